@@ -1,0 +1,123 @@
+// Package scop is the polyhedral model of a static control part: its statements, the integer
+// points at which they run, the array elements they touch, and what was assumed to say so.
+package scop
+
+import (
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// A Scop models one single-entry, single-exit region of a function. The model is exact
+// whenever its assumptions hold.
+type Scop struct {
+	Func        *ir.Func
+	Entry, Exit *ir.Block // Exit is the first block after the region
+
+	// Params names the integers that are fixed while the region runs. Every set of the model
+	// uses these names.
+	Params []string
+	// Context holds for the parameters whenever generated code runs: it is known or checked.
+	Context iset.Set
+
+	Arrays   []*Array
+	Stmts    []*Stmt        // in source order
+	Schedule *schedule.Tree // the original order
+}
+
+// ArrayKind says where an array lives.
+type ArrayKind uint8
+
+const (
+	// Memory is the program's own memory.
+	Memory ArrayKind = iota
+	// Scalar is an SSA value, or a web of phis, that crosses statements. It has no dimensions.
+	Scalar
+	// Temp is scratch space that generated code allocates, large enough for its accesses.
+	Temp
+)
+
+// An Array is a set of elements that overlaps no other array, unless both are only read.
+// Different subscripts name different elements.
+type Array struct {
+	Name string
+	Kind ArrayKind
+	Dims int
+	// Elem is the type of an element; neighbours in the last dimension lie side by side.
+	Elem ir.Type
+	// Indirect counts the leading dimensions that index tables of row pointers.
+	Indirect int
+	// LiveOut reports that the last value of a Scalar is used after the region.
+	LiveOut bool
+}
+
+// A Stmt is straight-line code that runs once for each point of its domain.
+type Stmt struct {
+	Name   string   // also the name of its domain's tuple
+	Domain iset.Set // one dimension for each surrounding loop, outermost first
+	// Body lists the operations in the order in which they run, operands first.
+	Body []*Op
+	// Accesses lists all that the body reads and writes, in order, also through calls.
+	Accesses []*Access
+	Pos      ir.Pos
+}
+
+// AccessKind says whether an access reads or writes.
+type AccessKind uint8
+
+const (
+	// Read may read the elements.
+	Read AccessKind = iota
+	// MustWrite overwrites every element that it names.
+	MustWrite
+	// MayWrite is under a guard, or names more elements than it writes.
+	MayWrite
+)
+
+// An Access relates each instance of a statement to the elements that it touches.
+type Access struct {
+	Stmt  *Stmt
+	Kind  AccessKind
+	Array *Array
+	// Relation maps the statement's space to the array's. It need not repeat the domain.
+	Relation iset.Map
+	// Subscripts locate the first element touched, one for each dimension. They are meaningless
+	// if Approximate.
+	Subscripts []iset.PwAff
+	// Approximate reports that Relation only bounds the access, whose operation computes its
+	// own address.
+	Approximate bool
+}
+
+// OpKind says what an operation does.
+type OpKind uint8
+
+const (
+	// Invariant yields Value, which is fixed while the region runs.
+	Invariant OpKind = iota
+	// Affine yields Affine at the current instance, truncated to Type.
+	Affine
+	// Load reads Access. If that is approximate, Args[0] is the address.
+	Load
+	// Store writes Args[0] to Access. If that is approximate, Args[1] is the address.
+	Store
+	// Compute does what Instr does, with Args in place of all its operands, the callee included.
+	Compute
+)
+
+// An Op is one operation of a statement. Branches on data have become guards and selects.
+type Op struct {
+	Kind OpKind
+	Type ir.Type // of the result; for a Store, of the value stored
+	Args []*Op
+	// Guard, if not nil, is an i1 that must be true for the operation to run; otherwise the result
+	// is arbitrary. Only operations that touch memory or may trap have one.
+	Guard *Op
+
+	Value  ir.Value
+	Affine iset.PwAff
+	Access *Access
+	// Instr is the pattern of a Compute, which may belong to no block. For a Load or Store of
+	// Memory it is the original instruction, which gives alignment and position.
+	Instr *ir.Instr
+}

@@ -1,0 +1,78 @@
+// Package schedule holds schedule trees, which say in which order statement instances run.
+package schedule
+
+import "github.com/facet/facet/scop/iset"
+
+// A Tree orders the instances of some statements. Trees are immutable: edits return copies.
+type Tree struct {
+	Domain iset.UnionSet
+	Root   Node
+}
+
+// A Node is a *Band, a *Sequence or a *Leaf.
+type Node interface {
+	// Stmts names the statements below the node.
+	Stmts() []string
+	node()
+}
+
+// A Leaf runs one statement. Instances that the loops above it do not tell apart run in
+// lexicographic order.
+type Leaf struct{ Stmt string }
+
+// A Sequence runs its children one after another. No statement is below two of them.
+type Sequence struct{ Children []Node }
+
+// A Band is a perfect nest of loops around its child.
+type Band struct {
+	Loops []Loop
+	// Permutable reports that the loops may be put in any order, and so may be tiled.
+	Permutable bool
+	Child      Node
+}
+
+// A Loop runs instances in the order of an integer function of them.
+type Loop struct {
+	// At gives the function for each statement below the loop.
+	At map[string]iset.PwAff
+	// Coincident reports that no dependence that reaches the band has a distance along this loop.
+	Coincident bool
+	Kind       LoopKind
+	// Lanes is how many iterations an Unrolled or Vector loop runs at once. For a Vector loop,
+	// zero leaves the choice to the code generator.
+	Lanes int
+}
+
+// LoopKind says how a loop is run.
+type LoopKind uint8
+
+const (
+	// Sequential runs one iteration after another.
+	Sequential LoopKind = iota
+	// Parallel spreads the iterations over threads. The loop must carry no dependence.
+	Parallel
+	// Vector runs neighbouring iterations of an innermost loop in the lanes of vectors. The loop
+	// must carry no dependence, but for reductions.
+	Vector
+	// Unrolled repeats the body, keeping the order of the iterations.
+	Unrolled
+)
+
+func (*Leaf) node()     {}
+func (*Sequence) node() {}
+func (*Band) node()     {}
+
+// Stmts names the leaf's statement.
+func (l *Leaf) Stmts() []string { return []string{l.Stmt} }
+
+// Stmts names the statements inside the band.
+func (b *Band) Stmts() []string { return b.Child.Stmts() }
+
+// Stmts names the statements of all children, in order.
+func (s *Sequence) Stmts() []string {
+	var names []string
+	for _, child := range s.Children {
+		names = append(names, child.Stmts()...)
+	}
+	return names
+}
