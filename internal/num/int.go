@@ -1,0 +1,192 @@
+// Package num has exact integers and integer vectors that use machine words
+// until a result no longer fits one.
+package num
+
+import (
+	"cmp"
+	"math"
+	"math/big"
+	"math/bits"
+	"strconv"
+)
+
+// An Int is an immutable integer of any size. The zero value is 0.
+type Int struct {
+	// word is the value clamped to ±MaxInt64, so it can always be negated and
+	// always has the right sign.
+	word int64
+	big  *big.Int // the value, if and only if word had to be clamped
+}
+
+// Of returns v as an Int.
+func Of(v int64) Int {
+	if v == math.MinInt64 {
+		return minInt64()
+	}
+	return Int{word: v}
+}
+
+//go:noinline
+func minInt64() Int { return own(big.NewInt(math.MinInt64)) }
+
+// OfBig returns v as an Int.
+func OfBig(v *big.Int) Int { return own(new(big.Int).Set(v)) }
+
+// Pow2 returns 2 to the power n.
+func Pow2(n int) Int { return own(new(big.Int).Lsh(big.NewInt(1), uint(n))) }
+
+func own(v *big.Int) Int {
+	if v.BitLen() < 64 {
+		return Int{word: v.Int64()}
+	}
+	return Int{word: int64(v.Sign()) * math.MaxInt64, big: v}
+}
+
+// Big returns x as a big.Int, which the caller must not change.
+func (x Int) Big() *big.Int {
+	if x.big != nil {
+		return x.big
+	}
+	return big.NewInt(x.word)
+}
+
+// Int64 returns x and whether it fits.
+func (x Int) Int64() (int64, bool) {
+	if x.big != nil {
+		return x.big.Int64(), x.big.IsInt64()
+	}
+	return x.word, true
+}
+
+// Words returns the number of machine words that x takes.
+func (x Int) Words() int {
+	if x.big != nil {
+		return 1 + x.big.BitLen()/64
+	}
+	return 1
+}
+
+// Is reports whether x equals v, which must not be ±MaxInt64.
+func (x Int) Is(v int64) bool { return x.word == v }
+
+// Sign returns -1, 0 or 1.
+func (x Int) Sign() int { return int(x.word>>63) | int(uint64(-x.word)>>63) }
+
+// Cmp returns the sign of x - y.
+func (x Int) Cmp(y Int) int {
+	if x.big == nil && y.big == nil || x.word != y.word {
+		return cmp.Compare(x.word, y.word)
+	}
+	return x.Big().Cmp(y.Big())
+}
+
+// Neg returns -x.
+func (x Int) Neg() Int {
+	if x.big == nil {
+		return Int{word: -x.word}
+	}
+	return x.negBig()
+}
+
+func (x Int) negBig() Int { return Int{word: -x.word, big: new(big.Int).Neg(x.big)} }
+
+// Abs returns |x|.
+func (x Int) Abs() Int {
+	if x.word < 0 {
+		return x.Neg()
+	}
+	return x
+}
+
+// Add returns x + y.
+func (x Int) Add(y Int) Int {
+	sum := x.word + y.word
+	if x.big == nil && y.big == nil && (sum^x.word)&(sum^y.word) >= 0 && sum != math.MinInt64 {
+		return Int{word: sum}
+	}
+	return own(new(big.Int).Add(x.Big(), y.Big()))
+}
+
+// Plus returns x + v.
+func (x Int) Plus(v int64) Int { return x.Add(Of(v)) }
+
+// Sub returns x - y.
+func (x Int) Sub(y Int) Int { return x.Add(y.Neg()) }
+
+// Mul returns x · y.
+func (x Int) Mul(y Int) Int {
+	switch {
+	case x.big == nil && y.big == nil:
+		if hi, lo := bits.Mul64(magnitude(x.word), magnitude(y.word)); hi == 0 && lo <= math.MaxInt64 {
+			return Int{word: x.word * y.word}
+		}
+	case x.word == 0 || y.word == 1:
+		return x
+	case y.word == 0 || x.word == 1:
+		return y
+	}
+	return own(new(big.Int).Mul(x.Big(), y.Big()))
+}
+
+// FloorDiv returns x / y rounded down; y must not be zero.
+func (x Int) FloorDiv(y Int) Int {
+	if y.word == 1 || x.word == 0 {
+		return x
+	}
+	if x.big == nil && y.big == nil {
+		q := x.word / y.word
+		if q*y.word != x.word && x.word^y.word < 0 {
+			q--
+		}
+		return Int{word: q}
+	}
+	if y.word < 0 {
+		x, y = x.Neg(), y.Neg()
+	}
+	return own(new(big.Int).Div(x.Big(), y.Big()))
+}
+
+// CeilDiv returns x / y rounded up; y must not be zero.
+func (x Int) CeilDiv(y Int) Int { return x.Neg().FloorDiv(y).Neg() }
+
+// Mod returns x - y·floor(x / y).
+func (x Int) Mod(y Int) Int { return x.Sub(y.Mul(x.FloorDiv(y))) }
+
+// GCD returns the non-negative greatest common divisor of x and y.
+func (x Int) GCD(y Int) Int {
+	switch {
+	case x.big == nil && y.big == nil:
+		return Int{word: GCD(x.word, y.word)}
+	case x.word == 1 || y.word == 0:
+		return x.Abs()
+	case y.word == 1 || x.word == 0:
+		return y.Abs()
+	}
+	return own(new(big.Int).GCD(nil, nil, x.Big(), y.Big()))
+}
+
+func (x Int) String() string {
+	if x.big != nil {
+		return x.big.String()
+	}
+	return strconv.FormatInt(x.word, 10)
+}
+
+// GCD returns the non-negative greatest common divisor of two words other than MinInt64.
+func GCD(x, y int64) int64 {
+	a, b := magnitude(x), magnitude(y)
+	for b > 1 {
+		a, b = b, a%b
+	}
+	if b == 1 {
+		return 1
+	}
+	return int64(a)
+}
+
+func magnitude(v int64) uint64 {
+	if v < 0 {
+		return uint64(-v)
+	}
+	return uint64(v)
+}

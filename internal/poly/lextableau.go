@@ -1,0 +1,197 @@
+package poly
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/num"
+)
+
+// A lexTableau is the dual simplex of Feautrier's parametric integer programming.
+// Every unknown is non-negative. A row is
+//
+//	[denominator | one entry for each column | M | 1, parameters…]
+//
+// and the first rows are the variables, in order. Read down those rows, every
+// column is lexicographically positive, so the vertex at which all columns are
+// zero is the least point as soon as no row is negative there.
+//
+// M is a number that exceeds every other and is a multiple of every denominator.
+// A variable x of any sign is stored as x + M.
+type lexTableau struct {
+	budget *budget.Budget
+	vars   int
+	rows   []num.Vec
+}
+
+func (t *lexTableau) bigColumn() int      { return 1 + t.vars }
+func (t *lexTableau) constantColumn() int { return 2 + t.vars }
+
+// newLexTableau starts the search over the variables of p that follow its first
+// params. Equalities among the parameters alone become two inequalities.
+func newLexTableau(b *budget.Budget, p Polyhedron, params int, signed bool) (*lexTableau, error) {
+	t := &lexTableau{budget: b, vars: p.Vars - params}
+	if err := b.Spend(p.Cost() + t.vars*(4+t.vars/8)); err != nil {
+		return nil, err
+	}
+	width := t.constantColumn() + 1 + params
+	to := make([]int, 1+p.Vars)
+	for i := range to {
+		if to[i] = i - params; i <= params {
+			to[i] = t.constantColumn() + i
+		}
+	}
+	t.rows = make([]num.Vec, 0, t.vars+len(p.Ineqs)+len(p.Eqs)+2)
+	for v := range t.vars {
+		row := num.Unit(width, 1+v)
+		row.Set(denominator, num.Of(1))
+		t.rows = append(t.rows, row)
+	}
+	for _, f := range slices.Concat(p.Ineqs, p.Eqs) {
+		row := f.Scattered(width, to)
+		row.Set(denominator, num.Of(1))
+		if signed {
+			var shift num.Int
+			for c := 1; c <= t.vars; c++ {
+				shift = shift.Sub(row.At(c))
+			}
+			row.Set(t.bigColumn(), shift)
+		}
+		t.rows = append(t.rows, row)
+	}
+	// Solving an equality for its last variable leaves each column's leading entry alone.
+	var parametric []num.Vec
+	for range p.Eqs {
+		eq := t.rows[len(t.rows)-1]
+		t.rows = t.rows[:len(t.rows)-1]
+		c := t.vars
+		for c > 0 && !eq.Has(c) {
+			c--
+		}
+		if c == 0 {
+			parametric = append(parametric, eq, eq.Neg().With(denominator, eq.At(denominator)))
+			continue
+		}
+		inverse := invert(eq, c)
+		inverse.Set(c, num.Int{})
+		if err := b.Spend(substitute(t.rows, c, inverse)); err != nil {
+			return nil, err
+		}
+	}
+	t.rows = append(t.rows, parametric...)
+	return t, nil
+}
+
+// pivotColumn returns the column whose growth mends row r at the least lexicographic cost, or -1.
+func (t *lexTableau) pivotColumn(r int) int {
+	row, best, steps := t.rows[r], -1, 0
+	for c := 1; c <= t.vars; c++ {
+		if row.Sign(c) <= 0 {
+			continue
+		}
+		if best < 0 {
+			best = c
+			continue
+		}
+		for _, v := range t.rows[:t.vars] {
+			steps++
+			if !v.Has(c) && !v.Has(best) {
+				continue
+			}
+			if order := v.At(c).Mul(row.At(best)).Cmp(v.At(best).Mul(row.At(c))); order != 0 {
+				if order < 0 {
+					best = c
+				}
+				break
+			}
+		}
+	}
+	_ = t.budget.Spend(steps / 4) // a spent budget stops the pivot
+	return best
+}
+
+// pivot makes the unknown of row r the column c. A variable keeps its row, and
+// a slack's row goes to the unknown that was the column.
+func (t *lexTableau) pivot(r, c int) error {
+	inverse := invert(t.rows[r], c)
+	steps := substitute(t.rows, c, inverse)
+	if r >= t.vars {
+		t.rows[r] = inverse
+	}
+	return t.budget.Spend(steps)
+}
+
+// fractionalVariable returns the first variable whose value is not plainly an integer, or -1.
+func (t *lexTableau) fractionalVariable() int {
+	for v, row := range t.rows[:t.vars] {
+		if den := row.At(denominator); !den.Is(1) && !row.GCD(t.constantColumn()).Mod(den).Is(0) {
+			return v
+		}
+	}
+	return -1
+}
+
+// gomoryCut returns the cut for variable v, as if the remainders of its negated
+// constant and parameter entries summed to less than the denominator.
+func (t *lexTableau) gomoryCut(v int) num.Vec {
+	row := t.rows[v]
+	den := row.At(denominator)
+	cut := num.Zeros(row.Len())
+	cut.Set(denominator, den)
+	for c := 1; c <= t.vars; c++ {
+		cut.Set(c, row.At(c).Mod(den))
+	}
+	for c := t.constantColumn(); c < row.Len(); c++ {
+		cut.Set(c, row.At(c).Neg().Mod(den).Neg())
+	}
+	return cut
+}
+
+func (p Polyhedron) nonNegativeLexMin(b *budget.Budget) (point num.Vec, found bool, err error) {
+	p, ok := p.Tidy()
+	if !ok {
+		return point, false, nil
+	}
+	t, err := newLexTableau(b, p, 0, false)
+	if err != nil {
+		return point, false, err
+	}
+	for cuts := 0; ; {
+		r := slices.IndexFunc(t.rows, func(row num.Vec) bool { return row.Sign(t.constantColumn()) < 0 })
+		if r < 0 {
+			v := t.fractionalVariable()
+			if v < 0 {
+				break
+			}
+			// Cuts are only sure to end if there is an integer point.
+			if cuts++; cuts == cutsBeforeDoubt {
+				if empty, err := p.IsEmpty(b, orthant(p.Vars)...); empty || err != nil {
+					return point, false, err
+				}
+			}
+			r, t.rows = len(t.rows), append(t.rows, t.gomoryCut(v))
+		}
+		c := t.pivotColumn(r)
+		if c < 0 {
+			return point, false, nil
+		}
+		if err := t.pivot(r, c); err != nil {
+			return point, false, err
+		}
+	}
+	point = num.Unit(1+t.vars, 0)
+	for v, row := range t.rows[:t.vars] {
+		point.Set(1+v, row.At(t.constantColumn()).FloorDiv(row.At(denominator)))
+	}
+	return point, true, nil
+}
+
+const cutsBeforeDoubt = 50
+
+func orthant(vars int) []num.Vec {
+	rows := make([]num.Vec, vars)
+	for v := range rows {
+		rows[v] = num.Unit(1+vars, 1+v)
+	}
+	return rows
+}
