@@ -1,0 +1,278 @@
+package ir
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+	"sync/atomic"
+)
+
+// ConstKind classifies constants.
+type ConstKind uint8
+
+// The kinds of constant.
+const (
+	ConstInt          ConstKind = iota // an integer of at most 64 bits, or a wider one whose value fits in an int64
+	ConstFloat                         // a float or double
+	ConstZero                          // a null pointer, or a vector, array or struct of zeros
+	ConstUndef                         // undef
+	ConstPoison                        // poison
+	ConstAggregate                     // a vector, array or struct of Elems
+	ConstBytes                         // an array of i8, in Text
+	ConstExpr                          // Op applied to Elems: a getelementptr or a cast
+	ConstMetadata                      // Node, as the argument of an intrinsic
+	ConstBlockAddress                  // the address of Block
+	ConstOther                         // Text, a template around Elems: inline assembly, an x86_fp80, other expressions
+)
+
+// A Const is an immutable constant. Equal constants are the same pointer, unless they refer to a global or a function.
+type Const struct {
+	kind     ConstKind
+	op       Op
+	flags    Flags
+	typ      Type
+	bits     uint64 // sign-extended integer, or the bits of the value as a float64
+	id       uint64 // 0 if not interned
+	elems    []Value
+	text     string
+	elemType Type
+	node     *Node
+	block    *Block
+}
+
+type constKey struct {
+	kind      ConstKind
+	typ, bits uint64
+	text      string
+}
+
+var (
+	consts interner[constKey, Const]
+	// smallInts spares the commonest constants, -1 to 62 of I1 to I64, the interner's lock.
+	smallInts [5][64]atomic.Pointer[Const]
+)
+
+func internConst(kind ConstKind, t Type, bits uint64, text string) *Const {
+	return consts.get(constKey{kind, t.data().id, bits, text}, func() *Const {
+		return &Const{kind: kind, typ: t, bits: bits, text: text, id: newID()}
+	})
+}
+
+// Int returns v, truncated to the integer type t. For a vector type it returns v in every lane.
+func Int(t Type, v int64) *Const {
+	if t.IsVector() {
+		return Splat(t.Len(), Int(t.Elem(), v))
+	}
+	if n := t.Bits(); n > 0 && n < 64 {
+		v = v << (64 - n) >> (64 - n)
+	}
+	if row := t.data().id - I1.d.id; row < uint64(len(smallInts)) && uint64(v+1) < 64 {
+		slot := &smallInts[row][v+1]
+		if slot.Load() == nil {
+			slot.Store(internConst(ConstInt, t, uint64(v), ""))
+		}
+		return slot.Load()
+	}
+	return internConst(ConstInt, t, uint64(v), "")
+}
+
+// Bool returns the i1 constant for v.
+func Bool(v bool) *Const {
+	if v {
+		return Int(I1, 1)
+	}
+	return Int(I1, 0)
+}
+
+// Float returns v, rounded to t, which is F32 or F64. For a vector type it returns v in every lane.
+func Float(t Type, v float64) *Const {
+	if t.IsVector() {
+		return Splat(t.Len(), Float(t.Elem(), v))
+	}
+	if t == F32 && !math.IsNaN(v) { // converting would quiet a signalling NaN
+		v = float64(float32(v))
+	}
+	bits := math.Float64bits(v)
+	if t == F32 && math.IsNaN(v) {
+		if bits &^= 1<<29 - 1; bits<<12 == 0 {
+			bits |= 1 << 51
+		}
+	}
+	return internConst(ConstFloat, t, bits, "")
+}
+
+// Zero returns the value of type t whose bits are all zero: 0, 0.0, null or zeroinitializer.
+func Zero(t Type) *Const {
+	switch {
+	case t.IsInt():
+		return Int(t, 0)
+	case t == F32 || t == F64:
+		return Float(t, 0)
+	}
+	return internConst(ConstZero, t, 0, "")
+}
+
+// Undef returns the undefined value of type t.
+func Undef(t Type) *Const { return internConst(ConstUndef, t, 0, "") }
+
+// Poison returns the poison value of type t.
+func Poison(t Type) *Const { return internConst(ConstPoison, t, 0, "") }
+
+// Bytes returns an array of i8.
+func Bytes(s string) *Const { return internConst(ConstBytes, ArrayType(len(s), I8), 0, s) }
+
+// Splat returns a vector with c in each of n lanes.
+func Splat(n int, c *Const) *Const {
+	return Aggregate(VectorType(n, c.typ), slices.Repeat([]Value{c}, n)...)
+}
+
+// Aggregate returns a vector, array or struct whose members are constants, globals or functions.
+func Aggregate(t Type, elems ...Value) *Const {
+	ids := make([]byte, 0, 2*len(elems))
+	zero := true
+	for _, e := range elems {
+		c, ok := e.(*Const)
+		if !ok || c.id == 0 {
+			return newComposite(&Const{kind: ConstAggregate, typ: t}, elems)
+		}
+		zero = zero && c.IsZero()
+		ids = binary.AppendUvarint(ids, c.id)
+	}
+	if zero {
+		return Zero(t)
+	}
+	return consts.get(constKey{ConstAggregate, t.data().id, 0, string(ids)}, func() *Const {
+		return &Const{kind: ConstAggregate, typ: t, elems: slices.Clone(elems), id: newID()}
+	})
+}
+
+// Expr returns a constant expression of type t: a cast, or a getelementptr that steps over elemType.
+func Expr(op Op, flags Flags, t, elemType Type, operands ...Value) *Const {
+	return newComposite(&Const{kind: ConstExpr, op: op, flags: flags, typ: t, elemType: elemType}, operands)
+}
+
+// OtherConst returns a constant that facet knows only by its LLVM spelling.
+func OtherConst(t Type, text Text) *Const {
+	if len(text.Values) == 0 {
+		return internConst(ConstOther, t, 0, text.Template)
+	}
+	return newComposite(&Const{kind: ConstOther, typ: t, text: text.Template}, text.Values)
+}
+
+// MetadataArg returns n as an argument for an intrinsic.
+func MetadataArg(n *Node) *Const {
+	return &Const{kind: ConstMetadata, typ: OtherType("metadata"), node: n}
+}
+
+// BlockAddress returns the address of b, and marks b as having its address taken.
+func BlockAddress(b *Block) *Const {
+	b.addressTaken = true
+	return newComposite(&Const{kind: ConstBlockAddress, typ: b.fn.Type(), block: b}, []Value{b.fn})
+}
+
+func newComposite(c *Const, elems []Value) *Const {
+	c.elems = slices.Clone(elems)
+	for _, e := range elems {
+		Pin(e)
+	}
+	return c
+}
+
+// Kind returns the constant's kind.
+func (c *Const) Kind() ConstKind { return c.kind }
+
+// Type returns the constant's type.
+func (c *Const) Type() Type { return c.typ }
+
+// Uses returns nil: constants are shared between modules, and keep no use lists.
+func (c *Const) Uses() []Use { return nil }
+
+func (c *Const) useList() *uses { return nil }
+
+// Int returns a ConstInt, sign-extended: true is -1.
+func (c *Const) Int() int64 { return int64(c.bits) }
+
+// Uint returns a ConstInt of at most 64 bits, zero-extended: true is 1.
+func (c *Const) Uint() uint64 {
+	if n := c.typ.Bits(); n < 64 {
+		return c.bits & (1<<n - 1)
+	}
+	return c.bits
+}
+
+// Float returns a ConstFloat.
+func (c *Const) Float() float64 { return math.Float64frombits(c.bits) }
+
+// IsZero reports whether all the constant's bits are zero.
+func (c *Const) IsZero() bool { return c.kind <= ConstZero && c.bits == 0 }
+
+// IsUndef reports whether the constant is undef or poison.
+func (c *Const) IsUndef() bool { return c.kind == ConstUndef || c.kind == ConstPoison }
+
+// Elems returns the values that the constant is made of.
+func (c *Const) Elems() []Value { return c.elems }
+
+// Member returns member i of a constant vector, array or struct, or nil if it is not known.
+func (c *Const) Member(i int) Value {
+	t := c.typ.Member(i)
+	if t.Kind() == KindInvalid {
+		return nil
+	}
+	switch c.kind {
+	case ConstAggregate:
+		return c.elems[i]
+	case ConstBytes:
+		return Int(I8, int64(c.text[i]))
+	case ConstZero:
+		return Zero(t)
+	case ConstUndef:
+		return Undef(t)
+	case ConstPoison:
+		return Poison(t)
+	}
+	return nil
+}
+
+// Text returns the bytes of a ConstBytes, or the template of a ConstOther.
+func (c *Const) Text() string { return c.text }
+
+// Op returns the operation of a ConstExpr, and OpInvalid for other constants.
+func (c *Const) Op() Op { return c.op }
+
+// Flags returns the flags of a ConstExpr.
+func (c *Const) Flags() Flags { return c.flags }
+
+// ElemType returns the type that a constant getelementptr steps over.
+func (c *Const) ElemType() Type { return c.elemType }
+
+// Node returns the node of a ConstMetadata.
+func (c *Const) Node() *Node { return c.node }
+
+// Block returns the block of a ConstBlockAddress.
+func (c *Const) Block() *Block { return c.block }
+
+func (c *Const) String() string { return c.typ.String() + " " + c.Ref() }
+
+// AsInt returns the sign-extended value of v, if v is a scalar integer constant.
+func AsInt(v Value) (int64, bool) {
+	if c, ok := v.(*Const); ok && c.kind == ConstInt {
+		return c.Int(), true
+	}
+	return 0, false
+}
+
+// AsFloat returns the value of v, if v is a float or double constant.
+func AsFloat(v Value) (float64, bool) {
+	if c, ok := v.(*Const); ok && c.kind == ConstFloat {
+		return c.Float(), true
+	}
+	return 0, false
+}
+
+// AsInstr returns v if it is an instruction with the given opcode, and otherwise nil.
+func AsInstr(v Value, op Op) *Instr {
+	if in, ok := v.(*Instr); ok && in.Op == op {
+		return in
+	}
+	return nil
+}
