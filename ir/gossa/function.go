@@ -1,0 +1,290 @@
+package gossa
+
+import (
+	"fmt"
+	"go/constant"
+	"go/token"
+	"slices"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/facet/facet/ir"
+)
+
+// A function is an ir.Func under construction.
+type function struct {
+	*module
+	ssa *ssa.Function
+	ir  *ir.Func
+	b   *ir.Builder
+
+	values  map[ssa.Value][]ir.Value // the leaves of each
+	results []*ir.Param              // where each leaf of the results goes; nil drops it
+	// first and last give the IR blocks of each SSA block that is lowered, by index.
+	first, last []*ir.Block
+	current     *ssa.BasicBlock
+	nonNil      map[ssa.Value][]*ssa.BasicBlock // the blocks that check each pointer
+
+	done   bool
+	writes bool // to memory that is not its own
+	size   int  // in SSA instructions, once its callees are inlined
+}
+
+// maxSize keeps calls from multiplying a loop's body beyond what a polyhedral model can take.
+const maxSize = 4000
+
+func (m *module) newFunction(fn *ssa.Function, name string, result ir.Type) *function {
+	f := &function{
+		module: m, ssa: fn, ir: m.ir.NewFunc(name, ir.FuncType(result)),
+		values: map[ssa.Value][]ir.Value{}, nonNil: map[ssa.Value][]*ssa.BasicBlock{},
+		first: make([]*ir.Block, len(fn.Blocks)), last: make([]*ir.Block, len(fn.Blocks)),
+	}
+	f.ir.Pos, f.ir.Attrs = m.irPos(fn.Pos()), ir.Attrs{{Key: "nounwind"}}
+	m.functions[fn] = f
+	return f
+}
+
+// lowerFunction gives the IR function these parameters: captured variables, arguments, results.
+func (m *module) lowerFunction(fn *ssa.Function, name, linkage string) *function {
+	if len(fn.Blocks) == 0 {
+		m.refuse("call", "%s has no Go body to inline", m.funcName(fn))
+	}
+	results := m.leaves(fn.Signature.Results())
+	returned := ir.Void
+	if len(results) == 1 {
+		returned, results = results[0].typ, nil
+	}
+	f := m.newFunction(fn, name, returned)
+	f.ir.Linkage = linkage
+	for _, free := range fn.FreeVars {
+		f.declareParam(free)
+	}
+	for _, param := range fn.Params {
+		f.declareParam(param)
+	}
+	for _, part := range results {
+		f.declareResult("result", part)
+	}
+	f.lowerBody()
+	return f
+}
+
+func (f *function) declareParam(v ssa.Value) {
+	values := []ir.Value{}
+	for _, part := range f.leaves(v.Type()) {
+		param := f.ir.AddParam(v.Name()+part.suffix, part.typ)
+		if part.role == extent {
+			param.Attrs = ir.Attrs{{Key: "range", Value: fmt.Sprintf("%s 0, %d", part.typ, minInt(part.typ).Int())}}
+		}
+		values = append(values, param)
+	}
+	f.values[v] = values
+}
+
+func (f *function) declareResult(name string, part leaf) {
+	param := f.ir.AddParam(name+part.suffix+".out", ir.Ptr)
+	param.Attrs = f.validPointer(f.module.ir.Layout.SizeOf(part.stored())).With(ir.Attr{Key: "noalias"})
+	f.results = append(f.results, param)
+}
+
+func (m *module) irPos(pos token.Pos) ir.Pos {
+	at := m.prog.ssa.Fset.Position(pos)
+	return ir.Pos{File: at.Filename, Line: at.Line, Col: at.Column}
+}
+
+func (f *function) moveTo(pos token.Pos) {
+	if pos.IsValid() {
+		f.pos, f.b.Pos = pos, f.irPos(pos)
+	}
+}
+
+func (f *function) lowerBody() {
+	live := f.prog.liveBlocks(f.ssa)
+	if !live[0] {
+		f.refuse("early-exit", "it ends only by panicking, or never")
+	}
+	f.b = ir.NewBuilder(f.ir.NewBlock("entry"))
+	f.moveTo(f.ssa.Pos())
+	order := slices.DeleteFunc(f.ssa.DomPreorder(), func(b *ssa.BasicBlock) bool { return !live[b.Index] })
+	for _, block := range order {
+		f.first[block.Index] = f.ir.NewBlock(block.Comment)
+	}
+	f.b.Br(f.first[0])
+	for _, block := range order {
+		f.current = block
+		f.b.SetBlock(f.first[block.Index])
+		f.moveTo(blockPos(block))
+		for _, instr := range block.Instrs {
+			if _, isPhi := instr.(*ssa.Phi); !isPhi { // its position is the variable's declaration
+				f.moveTo(instr.Pos())
+			}
+			f.lowerInstr(instr)
+		}
+		f.last[block.Index] = f.b.Block()
+		if f.size += len(block.Instrs); f.size > maxSize {
+			f.refuse("too-large", "the loop has more than %d operations once its calls are inlined", maxSize)
+		}
+	}
+	for _, block := range order {
+		f.fillPhis(block)
+	}
+	if err := f.b.Err(); err != nil {
+		panic(err)
+	}
+	f.done = true
+}
+
+// blockPos stands in for the instructions at the start of a block that have no position.
+func blockPos(block *ssa.BasicBlock) token.Pos {
+	for _, instr := range block.Instrs {
+		if _, isPhi := instr.(*ssa.Phi); !isPhi && instr.Pos().IsValid() {
+			return instr.Pos()
+		}
+	}
+	return token.NoPos
+}
+
+func (f *function) fillPhis(block *ssa.BasicBlock) {
+	for _, instr := range block.Instrs {
+		phi, ok := instr.(*ssa.Phi)
+		if !ok {
+			return
+		}
+		for i, pred := range block.Preds {
+			if from := f.last[pred.Index]; from != nil && slices.Contains(takenSuccs(pred), block) {
+				for j, v := range f.value(phi.Edges[i]) {
+					f.values[phi][j].(*ir.Instr).AddIncoming(v, from)
+				}
+			}
+		}
+	}
+}
+
+// takenSuccs leaves out the edge that a constant condition never takes.
+func takenSuccs(block *ssa.BasicBlock) []*ssa.BasicBlock {
+	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
+		if c, ok := branch.Cond.(*ssa.Const); ok {
+			if c.Value != nil && constant.BoolVal(c.Value) {
+				return block.Succs[:1]
+			}
+			return block.Succs[1:]
+		}
+	}
+	return block.Succs
+}
+
+// liveBlocks marks the blocks on some path from the entry to a return. What the others compute, such
+// as the message of a panic, needs no IR: they all become the call of go.panic.
+func (p *program) liveBlocks(fn *ssa.Function) []bool {
+	reached, live := make([]bool, len(fn.Blocks)), make([]bool, len(fn.Blocks))
+	var returns []*ssa.BasicBlock
+	var forward, backward func(*ssa.BasicBlock)
+	forward = func(block *ssa.BasicBlock) {
+		if reached[block.Index] || slices.ContainsFunc(block.Instrs, p.callsNoReturn) {
+			return
+		}
+		reached[block.Index] = true
+		if _, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok {
+			returns = append(returns, block)
+		}
+		for _, succ := range takenSuccs(block) {
+			forward(succ)
+		}
+	}
+	backward = func(block *ssa.BasicBlock) {
+		live[block.Index] = true
+		for _, pred := range block.Preds {
+			if reached[pred.Index] && !live[pred.Index] && slices.Contains(takenSuccs(pred), block) {
+				backward(pred)
+			}
+		}
+	}
+	forward(fn.Blocks[0])
+	for _, block := range returns {
+		backward(block)
+	}
+	return live
+}
+
+// target returns the IR block that an edge to block leads to.
+func (f *function) target(block *ssa.BasicBlock) *ir.Block {
+	if lowered := f.first[block.Index]; lowered != nil {
+		return lowered
+	}
+	return f.panicBlock()
+}
+
+// panicBlock makes a block for each check, so that every loop and branch keeps a single exit of its own.
+func (f *function) panicBlock() *ir.Block {
+	b := ir.NewBuilder(f.ir.NewBlock("panic"))
+	b.Pos = f.b.Pos
+	b.Call(f.panicFunc())
+	b.Unreachable()
+	return b.Block()
+}
+
+// require panics unless cond holds.
+func (f *function) require(cond ir.Value) {
+	if cond == ir.Value(ir.Bool(true)) {
+		return
+	}
+	next := f.ir.NewBlock("ok")
+	next.MoveAfter(f.b.Block())
+	f.b.CondBr(cond, next, f.panicBlock())
+	f.b.SetBlock(next)
+}
+
+func (f *function) lowerInstr(instr ssa.Instruction) {
+	switch instr := instr.(type) {
+	case *ssa.DebugRef, *ssa.RunDefers: // a defer itself is refused
+	case *ssa.Jump, *ssa.If:
+		if succs := takenSuccs(f.current); len(succs) == 1 {
+			f.b.Br(f.target(succs[0]))
+		} else {
+			f.b.CondBr(f.scalar(instr.(*ssa.If).Cond), f.target(succs[0]), f.target(succs[1]))
+		}
+	case *ssa.Return:
+		f.lowerReturn(instr)
+	case *ssa.Store:
+		f.lowerStore(instr)
+	case ssa.Value:
+		f.values[instr] = f.compute(instr)
+	default:
+		f.refuseInstr(instr)
+	}
+}
+
+func (f *function) lowerReturn(ret *ssa.Return) {
+	var values []ir.Value
+	for _, result := range ret.Results {
+		values = append(values, f.value(result)...)
+	}
+	if f.results == nil && len(values) == 1 {
+		f.b.Ret(values[0])
+		return
+	}
+	for i, v := range values {
+		if f.results[i] != nil {
+			f.b.Store(f.widenBool(v), f.results[i])
+		}
+	}
+	f.b.Ret(nil)
+}
+
+func (f *function) refuseInstr(instr ssa.Instruction) {
+	switch instr.(type) {
+	case *ssa.MakeSlice, *ssa.MakeMap, *ssa.MakeChan:
+		f.refuse("allocation", "make allocates memory")
+	case *ssa.Lookup, *ssa.MapUpdate:
+		f.refuse("map", "a map is used")
+	case *ssa.Range, *ssa.Next:
+		f.refuse("string", "range over a string or map does not step evenly")
+	case *ssa.MakeInterface, *ssa.ChangeInterface, *ssa.TypeAssert:
+		f.refuse("interface", "a value is converted to or from an interface")
+	case *ssa.Go, *ssa.Send, *ssa.Select:
+		f.refuse("concurrency", "a goroutine or channel is used")
+	case *ssa.Defer:
+		f.refuse("defer", "a call is deferred")
+	}
+	f.refuse("unsupported", "the operation %s has no IR", instr)
+}

@@ -1,0 +1,72 @@
+package gossa
+
+import (
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/facet/facet/ir"
+)
+
+// library lowers a call of a standard function that is known by name, and returns nil for any other.
+func (f *function) library(fn *ssa.Function, args []ir.Value) ir.Value {
+	if !token.IsExported(fn.Name()) {
+		return nil
+	}
+	switch packagePath(fn) {
+	case "math":
+		return f.mathCall(fn, args)
+	case "math/bits":
+		return f.bitsCall(fn.Name(), args)
+	}
+	return nil
+}
+
+func (f *function) mathCall(fn *ssa.Function, args []ir.Value) ir.Value {
+	results := fn.Signature.Results()
+	switch name := fn.Name(); name {
+	case "Sqrt", "Floor", "Ceil", "Trunc", "Copysign", "FMA":
+		return f.b.Intrinsic(strings.ToLower(name), args...)
+	case "Abs":
+		return f.b.Intrinsic("fabs", args...)
+	case "RoundToEven":
+		return f.b.Intrinsic("roundeven", args...)
+	case "Float32bits", "Float64bits", "Float32frombits", "Float64frombits":
+		return f.b.Cast(ir.OpBitcast, args[0], f.leaves(results)[0].typ)
+	}
+	// The rest must run the library's own code, which may be assembly, to give the same bits.
+	if len(args) == 0 || results.Len() != 1 || results.At(0).Type() != types.Typ[types.Float64] ||
+		slices.ContainsFunc(args, func(v ir.Value) bool { return v.Type() != ir.F64 }) {
+		return nil
+	}
+	callee := f.module.ir.Declare(fn.String(), ir.FuncType(ir.F64, slices.Repeat([]ir.Type{ir.F64}, len(args))...))
+	callee.Attrs = ir.Attrs{{Key: "nounwind"}, {Key: "willreturn"}, {Key: "speculatable"}, {Key: "memory", Value: "none"}}
+	return f.b.Call(callee, args...)
+}
+
+func (f *function) bitsCall(name string, args []ir.Value) ir.Value {
+	x := args[0]
+	count := func(intrinsic string, more ...ir.Value) ir.Value {
+		return f.b.IntCast(f.b.Intrinsic(intrinsic, append([]ir.Value{x}, more...)...), f.intType, false)
+	}
+	switch strings.TrimRight(name, "123468") {
+	case "OnesCount":
+		return count("ctpop")
+	case "LeadingZeros":
+		return count("ctlz", ir.Bool(false))
+	case "TrailingZeros":
+		return count("cttz", ir.Bool(false))
+	case "Len":
+		return f.b.Sub(f.int(int64(x.Type().Bits())), count("ctlz", ir.Bool(false)))
+	case "ReverseBytes":
+		return f.b.Intrinsic("bswap", x)
+	case "RotateLeft":
+		return f.b.Intrinsic("fshl", x, x, f.b.IntCast(args[1], x.Type(), true))
+	}
+	// The compiler has single instructions for these, which their Go bodies could not match.
+	f.refuse("call", "bits.%s cannot be inlined", name)
+	return nil
+}

@@ -1,0 +1,191 @@
+// Package gossa lowers Go to facet's IR, through go/packages and go/ssa.
+//
+// [Load] finds the loops of some packages. Each loop can be lowered as a function of its free
+// variables ([Instance.Lower]), and so can a whole function ([Package.Lower]).
+//
+// In the IR a value is split into its scalars: a slice into pointer, length and capacity, a string
+// into pointer and length, a struct or small array into its parts. Integer arithmetic wraps.
+// Whatever would panic branches to a block that calls the declared function go.panic, which does
+// not return. Callees are lowered too, and marked alwaysinline.
+package gossa
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/packages"
+	"golang.org/x/tools/go/ssa"
+)
+
+// Config says how to load and lower packages. The zero value loads from the current directory.
+type Config struct {
+	Dir        string            // where the go command runs
+	Env        []string          // its environment; nil means this process's
+	BuildFlags []string          // such as -tags
+	Overlay    map[string][]byte // contents to read in place of files, by absolute path
+	Tests      bool              // also load the packages' tests
+
+	// Portable refuses code whose IR would depend on the layout of another package's unexported
+	// fields, which may change without notice.
+	Portable bool
+}
+
+// A Package is a loaded package. It is not safe for concurrent use, nor are the others of the
+// same [Load].
+type Package struct {
+	// Source gives syntax, types and errors. A package with errors has no Funcs.
+	Source *packages.Package
+	// Funcs lists the functions that contain loops, in source order.
+	Funcs []*Func
+
+	prog *program
+	ssa  *ssa.Package
+}
+
+// program is what the packages of one Load share.
+type program struct {
+	ssa      *ssa.Program
+	portable bool
+	broken   map[*ssa.Package]bool // go/ssa could not build these
+	noReturn map[*ssa.Function]bool
+	goarch   string
+}
+
+// Load loads the packages that the patterns name, as the go command reads them.
+func Load(config Config, patterns ...string) ([]*Package, error) {
+	roots, err := packages.Load(&packages.Config{
+		Mode:       packages.LoadAllSyntax | packages.NeedModule | packages.NeedForTest,
+		Dir:        config.Dir,
+		Env:        config.Env,
+		BuildFlags: config.BuildFlags,
+		Overlay:    config.Overlay,
+		Tests:      config.Tests,
+		ParseFile:  parseFile(config, patterns),
+	}, patterns...)
+	if err != nil {
+		return nil, err
+	}
+	if len(roots) == 0 {
+		return nil, errors.New("no packages match " + strings.Join(patterns, " "))
+	}
+	goarch, err := config.goarch()
+	if err != nil {
+		return nil, err
+	}
+	prog := &program{
+		ssa:      ssa.NewProgram(roots[0].Fset, ssa.InstantiateGenerics|ssa.BareInits),
+		portable: config.Portable,
+		broken:   map[*ssa.Package]bool{},
+		noReturn: map[*ssa.Function]bool{},
+		goarch:   goarch,
+	}
+	packages.Visit(roots, nil, func(p *packages.Package) {
+		if p.Types != nil && p.TypesInfo != nil {
+			prog.ssa.CreatePackage(p.Types, p.Syntax, p.TypesInfo, true)
+		}
+	})
+	loaded := make([]*Package, len(roots))
+	outliner := outliner{loops: map[*ast.FuncLit]*Loop{}}
+	for i, root := range roots {
+		p := &Package{Source: root, prog: prog}
+		loaded[i] = p
+		if len(root.Errors) == 0 && root.Types != nil {
+			p.ssa = prog.ssa.Package(root.Types)
+			p.findFuncs()
+			outliner.insert(p)
+		}
+	}
+	defer outliner.restore()
+	for _, p := range loaded {
+		if p.ssa != nil && !prog.build(p.ssa) {
+			return nil, fmt.Errorf("%s: go/ssa cannot build this package", p.Source.PkgPath)
+		}
+	}
+	outliner.findInstances(loaded)
+	return loaded, nil
+}
+
+func (c Config) goarch() (string, error) {
+	cmd := exec.Command("go", "env", "GOARCH")
+	cmd.Dir, cmd.Env = c.Dir, c.Env
+	out, err := cmd.Output()
+	return strings.TrimSpace(string(out)), err
+}
+
+// build makes the bodies of a package's functions, once. It fails on a dependency that does not
+// compile, which the go command will report.
+func (p *program) build(pkg *ssa.Package) (ok bool) {
+	defer func() {
+		if recover() != nil {
+			p.broken[pkg], ok = true, false
+		}
+	}()
+	pkg.Build()
+	return !p.broken[pkg]
+}
+
+// opaqueFolders are the parts of the standard library that nearly every program imports and whose
+// functions no loop could inline. Skipping their bodies halves the time to load.
+var opaqueFolders = []string{"runtime", "reflect", "syscall", "os", "fmt", "sync", "internal/poll", "internal/runtime", "net", "testing", "regexp"}
+
+func parseFile(config Config, patterns []string) func(*token.FileSet, string, []byte) (*ast.File, error) {
+	opaque := opaqueDirs(config, patterns)
+	return func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
+		file, err := parser.ParseFile(fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
+		if err == nil && opaque[filepath.Dir(name)] {
+			for _, decl := range file.Decls {
+				if fn, ok := decl.(*ast.FuncDecl); ok && !isGeneric(fn) && fn.Name.Name != "init" {
+					fn.Body = nil
+				}
+			}
+		}
+		return file, err
+	}
+}
+
+// opaqueDirs returns the directories of the dependencies that lie in opaqueFolders.
+func opaqueDirs(config Config, patterns []string) map[string]bool {
+	roots, err := packages.Load(&packages.Config{
+		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
+		Dir:  config.Dir, Env: config.Env, BuildFlags: config.BuildFlags, Overlay: config.Overlay, Tests: config.Tests,
+	}, patterns...)
+	if err != nil {
+		return nil // the real load reports it
+	}
+	dirs := map[string]bool{}
+	packages.Visit(roots, nil, func(p *packages.Package) {
+		within := func(folder string) bool { return p.PkgPath == folder || strings.HasPrefix(p.PkgPath, folder+"/") }
+		if p.Module == nil && slices.ContainsFunc(opaqueFolders, within) {
+			dirs[p.Dir] = true
+		}
+	})
+	for _, p := range roots {
+		delete(dirs, p.Dir)
+	}
+	return dirs
+}
+
+func isGeneric(fn *ast.FuncDecl) bool {
+	if fn.Type.TypeParams != nil {
+		return true
+	}
+	return fn.Recv != nil && len(fn.Recv.List) == 1 && strings.Contains(types.ExprString(fn.Recv.List[0].Type), "[")
+}
+
+// Unsupported is the error for Go code that has no IR.
+type Unsupported struct {
+	Pos token.Position
+	// Kind groups like reasons, as in "dynamic-call" or "allocation".
+	Kind    string
+	Message string
+}
+
+func (u *Unsupported) Error() string { return fmt.Sprintf("%s: %s", u.Pos, u.Message) }

@@ -1,0 +1,198 @@
+package gossa
+
+import (
+	"fmt"
+	"go/token"
+	"go/types"
+	"math"
+
+	"golang.org/x/tools/go/ssa"
+
+	"github.com/facet/facet/ir"
+)
+
+// A Nest is a loop as a function that returns nothing.
+type Nest struct {
+	Module *ir.Module
+	Func   *ir.Func
+	// Params says what each parameter of Func stands for.
+	Params []Param
+	// Types gives the type of each of the loop's Vars in this instance.
+	Types []types.Type
+}
+
+// A Param is a scalar of one of a loop's Vars, or the address of a [Shared] one.
+type Param struct {
+	Var    int   // index in the loop's Vars
+	Offset int64 // of the scalar within the variable, in bytes
+	// Result marks the address at which the scalar's final value is stored.
+	Result bool
+}
+
+// Lower makes a new module of the loop and all that it calls. Package variables are globals of the
+// same name. If the loop has no IR the error is an [*Unsupported].
+func (in *Instance) Lower() (*Nest, error) {
+	nest := &Nest{}
+	err := in.loop.fn.pkg.lowerWith(func(m *module) {
+		m.pos = in.loop.Stmt.Pos()
+		nest.Module = m.ir
+		f := m.newFunction(in.fn, in.loop.fn.Name+".loop", ir.Void)
+		nest.Func = f.ir
+		f.declareVars(in.loop, nest)
+		f.lowerBody()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return nest, nil
+}
+
+func (f *function) declareVars(l *Loop, nest *Nest) {
+	params := f.ssa.Params
+	for i, v := range l.Vars {
+		if v.Mode == Shared {
+			nest.Types, nest.Params = append(nest.Types, nil), append(nest.Params, Param{Var: i})
+			address := f.ir.AddParam(v.Object.Name(), ir.Ptr)
+			for _, free := range f.ssa.FreeVars {
+				if free.Name() == v.Object.Name() {
+					nest.Types[i], f.values[free] = elemOf(free.Type()), []ir.Value{address}
+					address.Attrs = f.validPointer(f.sizes.Sizeof(nest.Types[i]))
+				}
+			}
+			continue
+		}
+		nest.Types = append(nest.Types, params[0].Type())
+		f.declareParam(params[0])
+		for _, part := range f.leaves(params[0].Type()) {
+			nest.Params = append(nest.Params, Param{Var: i, Offset: part.offset})
+		}
+		params = params[1:]
+	}
+	for i, v := range l.Vars {
+		if v.Mode != Updated && v.Mode != Advanced {
+			continue
+		}
+		for _, part := range f.leaves(nest.Types[i]) {
+			if part.role == pointer {
+				f.results = append(f.results, nil)
+				continue
+			}
+			f.declareResult(v.Object.Name(), part)
+			nest.Params = append(nest.Params, Param{Var: i, Offset: part.offset, Result: true})
+		}
+	}
+}
+
+// Lower makes a new module of the package's function called name, and all that it calls. The
+// function keeps its name. It returns a result that is one scalar, and stores the scalars of any
+// other results through added parameters. If it has no IR the error is an [*Unsupported].
+func (p *Package) Lower(name string) (*ir.Module, error) {
+	if p.ssa == nil {
+		return nil, fmt.Errorf("package %s has errors: %v", p.Source.PkgPath, p.Source.Errors)
+	}
+	fn := p.ssa.Func(name)
+	if fn == nil || !isConcrete(fn) {
+		return nil, fmt.Errorf("package %s has no function %s without type parameters", p.Source.PkgPath, name)
+	}
+	var lowered *ir.Module
+	err := p.lowerWith(func(m *module) {
+		m.pos = fn.Pos()
+		m.lowerFunction(fn, name, "")
+		lowered = m.ir
+	})
+	return lowered, err
+}
+
+// A module is an ir.Module under construction.
+type module struct {
+	ir      *ir.Module
+	prog    *program
+	home    *types.Package
+	sizes   types.Sizes
+	intType ir.Type
+	pos     token.Pos // of what is being lowered
+
+	functions map[*ssa.Function]*function
+	leafCache map[types.Type][]leaf
+	strings   map[string]*ir.Global
+	dataTag   *ir.Node
+	headerTag *ir.Node
+	natural   *ir.Node // the range of a length
+}
+
+func (p *Package) lowerWith(lower func(*module)) (err error) {
+	m := &module{
+		ir: ir.NewModule(p.Source.PkgPath), prog: p.prog, home: p.Source.Types, sizes: p.Source.TypesSizes,
+		functions: map[*ssa.Function]*function{}, leafCache: map[types.Type][]leaf{}, strings: map[string]*ir.Global{},
+	}
+	m.intType = ir.IntType(8 * int(m.sizes.Sizeof(types.Typ[types.Int])))
+	if m.ir.Layout, err = dataLayout(m.sizes, p.prog.goarch); err != nil {
+		return err
+	}
+	root, zero := ir.Tuple(ir.StringField("go")), ir.Field{Value: ir.Int(ir.I64, 0)}
+	tag := func(name string) *ir.Node {
+		class := ir.Field{Node: ir.Tuple(ir.StringField(name), ir.Field{Node: root}, zero)}
+		return ir.Tuple(class, class, zero)
+	}
+	m.dataTag, m.headerTag = tag("data"), tag("header")
+	m.natural = ir.Tuple(ir.Field{Value: ir.Int(m.intType, 0)}, ir.Field{Value: minInt(m.intType)})
+	defer func() {
+		switch fault := recover().(type) {
+		case nil:
+		case *Unsupported:
+			err = fault
+		default:
+			err = fmt.Errorf("%s: internal error in gossa: %v", p.Source.Fset.Position(m.pos), fault)
+		}
+	}()
+	lower(m)
+	return nil
+}
+
+func minInt(t ir.Type) *ir.Const { return ir.Int(t, math.MinInt64>>(64-t.Bits())) }
+
+// refuse gives up on the whole module; lowerWith turns it into an error.
+func (m *module) refuse(kind, format string, args ...any) {
+	panic(&Unsupported{Pos: m.prog.ssa.Fset.Position(m.pos), Kind: kind, Message: fmt.Sprintf(format, args...)})
+}
+
+func (m *module) validPointer(size int64) ir.Attrs {
+	attrs := ir.Attrs{{Key: "nonnull"}}
+	if size > 0 {
+		attrs = attrs.With(ir.Attr{Key: "dereferenceable", Value: fmt.Sprint(size)})
+	}
+	return attrs
+}
+
+func (m *module) panicFunc() *ir.Func {
+	f := m.ir.Declare("go.panic", ir.FuncType(ir.Void))
+	f.Attrs = ir.Attrs{{Key: "cold"}, {Key: "noreturn"}, {Key: "nounwind"}}
+	return f
+}
+
+func (m *module) global(g *ssa.Global) ir.Value {
+	if g.Pkg.Pkg != m.home {
+		m.refuse("foreign-variable", "%s.%s is a variable of another package", g.Pkg.Pkg.Name(), g.Name())
+	}
+	if known := m.ir.Global(g.Name()); known != nil {
+		return known
+	}
+	global := m.ir.NewGlobal(g.Name(), m.storage(elemOf(g.Type())), nil)
+	if global.Name() != g.Name() {
+		m.refuse("shadowed-name", "the name of variable %s is taken", g.Name())
+	}
+	return global
+}
+
+func (m *module) stringData(text string) ir.Value {
+	if text == "" {
+		return ir.Zero(ir.Ptr)
+	}
+	if m.strings[text] == nil {
+		bytes := ir.Bytes(text)
+		g := m.ir.NewGlobal("go.string", bytes.Type(), bytes)
+		g.Linkage, g.Constant = "private", true
+		m.strings[text] = g
+	}
+	return m.strings[text]
+}

@@ -1,0 +1,187 @@
+package gossa
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/ssa"
+)
+
+// An outliner has go/ssa build each loop as a function of its own. While a package is built, the
+// function that holds the loop starts with
+//
+//	_ = func(shared…) { _ = func(others…) (results…) { var private…; helpers; LOOP; return results… } }
+//
+// The parameters are the loop's own variables, so its syntax and types serve unchanged, and the
+// inner literal captures the shared ones by address. The outer literal captures nothing, which
+// leaves the enclosing function as it was, and it is instantiated along with that function.
+type outliner struct {
+	loops map[*ast.FuncLit]*Loop // by inner literal
+	undo  []func()
+}
+
+func (o *outliner) insert(p *Package) {
+	for _, fn := range p.Funcs {
+		var added []ast.Stmt
+		var visit func(loops []*Loop)
+		visit = func(loops []*Loop) {
+			for _, l := range loops {
+				if err := l.checkShape(); err != nil {
+					l.Err = err
+				} else {
+					l.findVars()
+					added = append(added, o.outline(l))
+				}
+				visit(l.Inner)
+			}
+		}
+		visit(fn.Loops)
+		original := fn.body.List
+		fn.body.List = append(added, original...)
+		o.undo = append(o.undo, func() { fn.body.List = original })
+	}
+}
+
+func (o *outliner) restore() {
+	for _, undo := range o.undo {
+		undo()
+	}
+}
+
+func (o *outliner) outline(l *Loop) ast.Stmt {
+	s := synthesizer{l.fn.pkg.Source.TypesInfo, l.Stmt.Pos()}
+	var shared, others, results []*types.Var
+	returned := &ast.ReturnStmt{Return: s.pos}
+	for _, v := range l.Vars {
+		if v.Mode == Shared {
+			shared = append(shared, v.Object)
+			continue
+		}
+		others = append(others, v.Object)
+		if v.Mode != Read {
+			results = append(results, types.NewVar(s.pos, v.Object.Pkg(), "", v.Object.Type()))
+			returned.Results = append(returned.Results, s.use(v.Object))
+		}
+	}
+	var body []ast.Stmt
+	for _, v := range l.private {
+		spec := &ast.ValueSpec{Names: []*ast.Ident{s.define(v)}}
+		body = append(body, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: s.pos, Tok: token.VAR, Specs: []ast.Spec{spec}}})
+	}
+	for _, helper := range l.helpers {
+		body = append(body, helper)
+	}
+	inner := s.function(others, results, append(body, l.Stmt, returned)...)
+	o.loops[inner] = l
+	return s.discard(s.function(shared, nil, s.discard(inner)))
+}
+
+// A synthesizer makes syntax together with the type information that go/ssa reads.
+type synthesizer struct {
+	info *types.Info
+	pos  token.Pos
+}
+
+func (s synthesizer) define(v *types.Var) *ast.Ident {
+	id := &ast.Ident{NamePos: s.pos, Name: v.Name()}
+	s.info.Defs[id] = v
+	return id
+}
+
+func (s synthesizer) use(v *types.Var) *ast.Ident {
+	id := &ast.Ident{NamePos: s.pos, Name: v.Name()}
+	s.info.Uses[id] = v
+	s.info.Types[id] = types.TypeAndValue{Type: v.Type()}
+	return id
+}
+
+func (s synthesizer) discard(e ast.Expr) ast.Stmt {
+	return &ast.AssignStmt{Lhs: []ast.Expr{&ast.Ident{NamePos: s.pos, Name: "_"}}, Tok: token.ASSIGN, Rhs: []ast.Expr{e}}
+}
+
+func (s synthesizer) function(params, results []*types.Var, body ...ast.Stmt) *ast.FuncLit {
+	typ := &ast.FuncType{Func: s.pos, Params: &ast.FieldList{}, Results: &ast.FieldList{}}
+	for _, v := range params {
+		typ.Params.List = append(typ.Params.List, &ast.Field{Names: []*ast.Ident{s.define(v)}})
+	}
+	for range results {
+		typ.Results.List = append(typ.Results.List, &ast.Field{})
+	}
+	literal := &ast.FuncLit{Type: typ, Body: &ast.BlockStmt{Lbrace: s.pos, List: body, Rbrace: s.pos}}
+	signature := types.TypeAndValue{Type: types.NewSignatureType(nil, nil, nil, types.NewTuple(params...), types.NewTuple(results...), false)}
+	s.info.Types[typ], s.info.Types[literal] = signature, signature
+	return literal
+}
+
+// findInstances gives each loop the functions that go/ssa made of it.
+func (o *outliner) findInstances(pkgs []*Package) {
+	seen := map[*ssa.Function]bool{}
+	var visit func(fn *ssa.Function)
+	visit = func(fn *ssa.Function) {
+		if fn == nil || seen[fn] || !isConcrete(fn) {
+			return
+		}
+		seen[fn] = true
+		if literal, ok := fn.Syntax().(*ast.FuncLit); ok && o.loops[literal] != nil {
+			o.loops[literal].addInstance(fn)
+			return
+		}
+		for _, anon := range fn.AnonFuncs {
+			visit(anon)
+		}
+		var operands []*ssa.Value
+		for _, block := range fn.Blocks {
+			for _, instr := range block.Instrs {
+				if boxed, ok := instr.(*ssa.MakeInterface); ok {
+					visitGenericMethods(fn.Prog, boxed.X.Type(), visit)
+				}
+				operands = instr.Operands(operands[:0])
+				for _, operand := range operands {
+					if callee, ok := (*operand).(*ssa.Function); ok && callee.Pkg == nil {
+						visit(callee)
+					}
+				}
+			}
+		}
+	}
+	for _, p := range pkgs {
+		if p.ssa == nil {
+			continue
+		}
+		visit(p.ssa.Func("init"))
+		for _, file := range p.Source.Syntax {
+			for _, decl := range file.Decls {
+				if decl, ok := decl.(*ast.FuncDecl); ok && !isGeneric(decl) {
+					visit(p.prog.ssa.FuncValue(p.Source.TypesInfo.Defs[decl.Name].(*types.Func)))
+				}
+			}
+		}
+	}
+}
+
+// visitGenericMethods visits the methods of an instantiated type, which may be called only through an interface.
+func visitGenericMethods(prog *ssa.Program, t types.Type, visit func(*ssa.Function)) {
+	base := types.Unalias(t)
+	if pointer, ok := base.(*types.Pointer); ok {
+		base = types.Unalias(pointer.Elem())
+	}
+	if named, ok := base.(*types.Named); ok && named.TypeArgs().Len() > 0 {
+		for method := range prog.MethodSets.MethodSet(t).Methods() {
+			visit(prog.MethodValue(method))
+		}
+	}
+}
+
+func isConcrete(fn *ssa.Function) bool {
+	return fn.TypeParams().Len() == 0 || len(fn.TypeArgs()) > 0 && !strings.HasPrefix(fn.Synthetic, "instantiation wrapper")
+}
+
+func (l *Loop) addInstance(fn *ssa.Function) {
+	l.Instances = append(l.Instances, &Instance{TypeArgs: fn.TypeArgs(), loop: l, fn: fn})
+	slices.SortStableFunc(l.Instances, func(a, b *Instance) int {
+		return slices.CompareFunc(a.TypeArgs, b.TypeArgs, func(s, t types.Type) int { return strings.Compare(s.String(), t.String()) })
+	})
+}
