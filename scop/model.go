@@ -12,17 +12,34 @@ import (
 // whenever its assumptions hold.
 type Scop struct {
 	Func        *ir.Func
-	Entry, Exit *ir.Block // Exit is the first block after the region
+	Entry, Exit *ir.Block // Exit is the first block after the region; nil for a whole function
+	// Blocks lists the region's blocks, Entry first. Error blocks, which the model assumes never
+	// run, are among them only if nothing but the region leads to them.
+	Blocks []*ir.Block
+	// Loops gives the position of each loop, outer before inner.
+	Loops []ir.Pos
+	// Depth is that of the deepest loop nest, and BoxedLoops counts the loops hidden in statements.
+	Depth, BoxedLoops int
 
 	// Params names the integers that are fixed while the region runs. Every set of the model
 	// uses these names.
 	Params []string
+	// ParamValues defines each of Params. They can be evaluated once Setup has run.
+	ParamValues []*Expr
 	// Context holds for the parameters whenever generated code runs: it is known or checked.
 	Context iset.Set
 
 	Arrays   []*Array
 	Stmts    []*Stmt        // in source order
 	Schedule *schedule.Tree // the original order
+
+	// Setup lists what to hoist and what to check. A step is safe only if all before it passed.
+	Setup []Step
+	// LiveOuts lists the values that are used after the region.
+	LiveOuts []LiveOut
+	// SetsErrno reports that some statement calls a libm function that may set errno. Such calls
+	// are unordered if they can only set one value; otherwise they write an array of kind Errno.
+	SetsErrno bool
 }
 
 // ArrayKind says where an array lives.
@@ -35,10 +52,16 @@ const (
 	Scalar
 	// Temp is scratch space that generated code allocates, large enough for its accesses.
 	Temp
+	// Errno stands for the C library's errno. No operation loads or stores it; it only orders calls.
+	Errno
 )
 
 // An Array is a set of elements that overlaps no other array, unless both are only read.
-// Different subscripts name different elements.
+// If it is written, different subscripts name different elements.
+//
+// An element of Memory is found like this: start at Base; for each dimension k add subscript k
+// times Strides[k]; after each of the first Indirect dimensions, also add RowOffsets[k] and go on
+// from the pointer stored there. Subscripts may be negative.
 type Array struct {
 	Name string
 	Kind ArrayKind
@@ -49,6 +72,18 @@ type Array struct {
 	Indirect int
 	// LiveOut reports that the last value of a Scalar is used after the region.
 	LiveOut bool
+
+	// Base is the pointer at which Memory starts, defined before the region or by a Hoist.
+	Base ir.Value
+	// Strides gives the bytes between neighbours in each dimension of Memory. They can be
+	// evaluated once Setup has run. The last, and those of row tables, are constants.
+	Strides []*Expr
+	// RowOffsets gives the place of the pointer within an entry of each row table, in bytes.
+	RowOffsets []int64
+	// InPlace lists the arrays that may be this very array, against the rule above. One instance
+	// alone then touches each element, and the value that it writes depends on all that it reads
+	// there, so any order of instances is right. The back end must not be told that they are apart.
+	InPlace []*Array
 }
 
 // A Stmt is straight-line code that runs once for each point of its domain.
