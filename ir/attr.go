@@ -6,6 +6,7 @@ import "slices"
 type Attr struct {
 	Key    string
 	Value  string // "8", "read" or "value"
+	Type   Type   // of byval, sret and the like
 	Quoted bool   // a string attribute
 }
 

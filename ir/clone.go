@@ -10,6 +10,7 @@ func (in *Instr) CloneWith(t Type, args ...Value) *Instr {
 	c := NewInstr(in.Op, t, args...)
 	c.Pred, c.Flags, c.Name, c.Align, c.ElemType = in.Pred, in.Flags, in.Name, in.Align, in.ElemType
 	c.Pos, c.Loc, c.Metadata, c.blocks = in.Pos, in.Loc, in.Metadata, slices.Clone(in.blocks)
+	c.line, c.col = in.line, in.col
 	if r := in.rare; r != nil && (in.IsCall() || r.template != "" || r.indices != nil) {
 		c.rare = &rareFields{call: r.call, template: r.template, indices: r.indices}
 		c.rare.call.ArgAttrs = slices.Clone(r.call.ArgAttrs)

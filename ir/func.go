@@ -1,6 +1,9 @@
 package ir
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // A Func is a function. As a value it is its address.
 type Func struct {
@@ -129,6 +132,48 @@ func (f *Func) DropBody() {
 	}
 	f.first, f.last, f.blocks = nil, nil, nil
 	f.edits++
+}
+
+// SwapBody exchanges the bodies of two functions of one type. Each keeps its own parameters and metadata.
+func (f *Func) SwapBody(g *Func) {
+	for i, p := range f.Params {
+		q, held := g.Params[i], &Param{}
+		p.ReplaceAllUsesWith(held)
+		q.ReplaceAllUsesWith(p)
+		held.ReplaceAllUsesWith(q)
+	}
+	f.first, f.last, f.blocks, g.first, g.last, g.blocks = g.first, g.last, g.blocks, f.first, f.last, f.blocks
+	f.nextValue, f.nextBlock, g.nextValue, g.nextBlock = g.nextValue, g.nextBlock, f.nextValue, f.nextBlock
+	for _, pair := range [...][2]*Func{{f, g}, {g, f}} {
+		owner, former := pair[0], pair[1]
+		owner.edits++
+		var params CloneMap
+		for i, p := range former.Params {
+			params.Set(p, owner.Params[i])
+		}
+		for _, b := range owner.Blocks() {
+			b.fn = owner
+		}
+		for in := range owner.Instrs() {
+			in.SetDebugRecords(params.records(in.DebugRecords()))
+		}
+	}
+}
+
+// Snapshot returns an exact copy of f that is in no module, for SwapBody to put back. The copy's instructions are uses
+// of the globals and functions that they name, until DropBody. It returns nil if a block's address is taken.
+func (f *Func) Snapshot() *Func {
+	if slices.ContainsFunc(f.Blocks(), (*Block).AddressTaken) {
+		return nil
+	}
+	c := (&Module{}).NewFunc(f.name, f.sig)
+	c.module, c.Metadata = nil, f.Metadata
+	var m CloneMap
+	for i, p := range f.Params {
+		m.Set(p, c.Params[i])
+	}
+	CloneBlocks(c, f.Blocks(), &m)
+	return c
 }
 
 // AddParam appends a parameter, and so changes the function's type. It is for outlining, before there are calls to f.

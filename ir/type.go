@@ -322,9 +322,13 @@ func isNumber(name string) bool {
 }
 
 // quoteName spells a name as LLVM text needs it after % or @.
+// A leading NUL marks a real name that consists of digits.
 func quoteName(name string) string {
 	if isNumber(name) {
 		return name
+	}
+	if name[0] == 0 {
+		return string(appendQuoted(nil, name[1:]))
 	}
 	for i := range len(name) {
 		c := name[i]
