@@ -179,6 +179,8 @@ func (f *function) builtin(name string, call *ssa.Call) []ir.Value {
 		return []ir.Value{f.value(args[0])[choose(name == "real", 0, 1)]}
 	case name == "complex":
 		return []ir.Value{f.scalar(args[0]), f.scalar(args[1])}
+	case name == "Sizeof": // of a type parameter; any other is a constant
+		return []ir.Value{f.int(f.sizeOf(t))}
 	case name == "ssa:wrapnilchk":
 		return []ir.Value{f.deref(args[0])}
 	case name == "append":

@@ -39,7 +39,7 @@ func (m *module) newFunction(fn *ssa.Function, name string, result ir.Type) *fun
 		values: map[ssa.Value][]ir.Value{}, nonNil: map[ssa.Value][]*ssa.BasicBlock{},
 		first: make([]*ir.Block, len(fn.Blocks)), last: make([]*ir.Block, len(fn.Blocks)),
 	}
-	f.ir.Pos, f.ir.Attrs = m.irPos(fn.Pos()), ir.Attrs{{Key: "nounwind"}}
+	f.ir.Pos, f.ir.Attrs = m.irPos(fn.Pos()), ir.Attrs{{Key: "nounwind"}, {Key: "facet-checked-memory", Quoted: true}}
 	m.functions[fn] = f
 	return f
 }
