@@ -1,0 +1,204 @@
+package interp_test
+
+import (
+	"errors"
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir/interp"
+	"github.com/facet/facet/ir/llvm"
+)
+
+func load(t *testing.T, text string, options interp.Options) *interp.Machine {
+	t.Helper()
+	module, err := llvm.Parse("test.ll", []byte(text))
+	require.NoError(t, err)
+	m, err := interp.New(module, options)
+	require.NoError(t, err)
+	return m
+}
+
+func call(t *testing.T, m *interp.Machine, name string, args ...interp.Value) interp.Value {
+	t.Helper()
+	result, err := m.Call(name, args...)
+	require.NoError(t, err)
+	return result
+}
+
+const declarations = `
+@fixed = constant i64 1
+declare ptr @malloc(i64)
+declare void @free(ptr)
+declare ptr @facet.alloc(i64)
+declare void @unknown()
+declare void @llvm.lifetime.end.p0(ptr)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+define ptr @local() {
+  %a = alloca i64
+  ret ptr %a
+}
+`
+
+func TestFaults(t *testing.T) {
+	for name, c := range map[string]struct {
+		body string
+		want error
+	}{
+		"null":           {"store i8 0, ptr null", interp.ErrMemory},
+		"before":         {"%a = alloca i64; %b = getelementptr i8, ptr %a, i32 -1; store i8 0, ptr %b", interp.ErrMemory},
+		"straddling":     {"%a = alloca [3 x i32]; %v = load <4 x i32>, ptr %a", interp.ErrMemory},
+		"after free":     {"%a = call ptr @malloc(i64 8); call void @free(ptr %a); store i8 0, ptr %a", interp.ErrMemory},
+		"double free":    {"%a = call ptr @malloc(i64 8); call void @free(ptr %a); call void @free(ptr %a)", interp.ErrMemory},
+		"wrong free":     {"%a = call ptr @facet.alloc(i64 8); call void @free(ptr %a)", interp.ErrMemory},
+		"after return":   {"%a = call ptr @local(); store i8 0, ptr %a", interp.ErrMemory},
+		"after lifetime": {"%a = alloca i8; call void @llvm.lifetime.end.p0(ptr %a); store i8 0, ptr %a", interp.ErrMemory},
+		"constant":       {"store i8 0, ptr @fixed", interp.ErrMemory},
+		"overlap":        {"%a = alloca i64; %b = getelementptr i8, ptr %a, i32 1; call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %b, i64 2, i1 0)", interp.ErrMemory},
+		"zero divisor":   {"%q = urem i32 1, 0", interp.ErrTrap},
+		"overflow":       {"%q = sdiv i8 -128, -1", interp.ErrTrap},
+		"recursion":      {"call void @f()", interp.ErrTrap},
+		"unreachable":    {"unreachable; rest:", interp.ErrTrap},
+		"endless":        {"br label %l; l:; br label %l; rest:", interp.ErrSteps},
+		"undefined":      {"call void @unknown()", interp.ErrUnsupported},
+	} {
+		t.Run(name, func(t *testing.T) {
+			text := declarations + "define void @f() {\n" + strings.ReplaceAll(c.body, ";", "\n") + "\nret void\n}"
+			m := load(t, text, interp.Options{MaxSteps: 100_000})
+			_, err := m.Call("f")
+			require.ErrorIs(t, err, c.want)
+			call(t, m, "local")
+		})
+	}
+}
+
+func TestSlicesOverlapAsInGo(t *testing.T) {
+	m := load(t, `
+define i64 @distance(ptr %a, ptr %rows) {
+  %b = load ptr, ptr %rows
+  store i32 7, ptr %b
+  %x = ptrtoint ptr %a to i64
+  %y = ptrtoint ptr %b to i64
+  %d = sub i64 %y, %x
+  ret i64 %d
+}`, interp.Options{})
+	data := make([]int32, 6)
+	require.EqualValues(t, -8, call(t, m, "distance", interp.Slice(data[3:]), interp.Rows([][]int32{data[1:4]})).Int())
+	require.EqualValues(t, 12, call(t, m, "distance", interp.Slice(data), interp.Table(interp.Slice(data).Offset(12))).Int())
+	require.Equal(t, []int32{0, 7, 0, 7, 0, 0}, data)
+
+	_, err := m.Call("distance", interp.Float(1), interp.Int(0))
+	require.ErrorContains(t, err, "wrong kind of value for ptr")
+}
+
+func TestExternalsParallelLoopsAndCounts(t *testing.T) {
+	var seen []int64
+	stop := errors.New("stop")
+	m := load(t, `
+declare void @see(i64)
+declare void @facet.parallel_for(ptr, ptr, i64)
+define void @body(ptr %context, i64 %i) {
+  call void @see(i64 %i)
+  ret void
+}
+define i1 @f(i64 %n) {
+  call void @facet.parallel_for(ptr @body, ptr null, i64 %n)
+  ret i1 true
+}`, interp.Options{ReverseParallel: true, Externals: map[string]interp.External{
+		"see": func(_ *interp.Machine, args []interp.Value) (interp.Value, error) {
+			if seen = append(seen, args[0].Int()); len(seen) > 3 {
+				return interp.Value{}, stop
+			}
+			return interp.Value{}, nil
+		},
+	}})
+	require.True(t, call(t, m, "f", interp.Int(3)).Bool())
+	require.Equal(t, []int64{2, 1, 0}, seen)
+	require.Equal(t, []int{3, 3, 1, 0}, []int{m.Calls("body"), m.Calls("see"), m.Returns("f", true), m.Returns("f", false)})
+	_, err := m.Call("f", interp.Int(1))
+	require.ErrorIs(t, err, stop)
+}
+
+func TestMaskedAccessesTouchOnlyTheirLanes(t *testing.T) {
+	m := load(t, `
+declare <4 x i16> @llvm.masked.load.v4i16.p0(ptr, i32, <4 x i1>, <4 x i16>)
+declare void @llvm.masked.store.v4i16.p0(<4 x i16>, ptr, <4 x i1>)
+define <4 x i16> @f(ptr %p, i4 %bits) {
+  %mask = bitcast i4 %bits to <4 x i1>
+  %v = call <4 x i16> @llvm.masked.load.v4i16.p0(ptr %p, i32 2, <4 x i1> %mask, <4 x i16> <i16 -1, i16 -2, i16 -3, i16 -4>)
+  %r = shufflevector <4 x i16> %v, <4 x i16> poison, <4 x i32> <i32 3, i32 2, i32 1, i32 0>
+  call void @llvm.masked.store.v4i16.p0(<4 x i16> %r, ptr %p, <4 x i1> %mask)
+  ret <4 x i16> %r
+}`, interp.Options{})
+	data := []int16{1, 2, 3}
+	got := call(t, m, "f", interp.Slice(data), interp.Int(0b0101))
+	require.Equal(t, interp.List(interp.Int(-4), interp.Int(3), interp.Int(-2), interp.Int(1)), got)
+	require.Equal(t, []int16{-4, 2, -2}, data)
+}
+
+func TestFloatFMARoundsOnce(t *testing.T) {
+	m := load(t, `
+declare float @llvm.fma.f32(float, float, float)
+define float @f(float %x, float %y, float %z) {
+  %r = call float @llvm.fma.f32(float %x, float %y, float %z)
+  ret float %r
+}`, interp.Options{})
+	// The product lies halfway between two floats, and the addend is too small for a double to keep.
+	got := call(t, m, "f", interp.Float(1+0x1p-12), interp.Float(1+0x1p-12), interp.Float(0x1p-90))
+	require.Equal(t, math.Float64bits(1+0x1p-11+0x1p-23), math.Float64bits(got.Float()))
+}
+
+const program = `
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+struct pair { char tag; double weight; };
+struct big { long a[5]; };
+static struct pair pairs[] = {{'a', 1.5}, {'b', -2.25}};
+static double *second = &pairs[1].weight;
+volatile long seed = -77;
+__attribute__((noinline)) struct pair twice(struct pair p) { p.weight *= 2; return p; }
+__attribute__((noinline)) long spoil(struct big b) { b.a[seed & 3] = 9; return b.a[3] + b.a[0]; }
+int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+int (*volatile indirect)(int) = fib;
+int main(void) {
+  long n = seed, product;
+  struct big b = {{1, 2, 3, 4, 5}};
+  printf("%c %g %5.2f %ld", pairs[n & 1].tag, twice(pairs[n & 1]).weight, *second, spoil(b));
+  printf(" %ld %d\n", b.a[3], indirect(10));
+  printf("%ld %ld %lu %hhd %-4x|\n", n / 5, n % 5, (unsigned long)n >> 3, (int)(n * 5), (unsigned)(n & 255));
+  printf("%ld %d\n", (long)((__int128)n * 0x7123456789abcdefL / 1000 >> 20), __builtin_mul_overflow(n, 1L << 60, &product));
+  printf("%d %d %d\n", __builtin_popcountl(n), __builtin_clz(-n), (int)__builtin_rotateleft8(n, 3));
+  int *heap = calloc(-n, sizeof(int));
+  for (int round = 1; round < 4; round++) {
+    int scratch[-n * round];
+    for (int i = 0; i < -n; i++) scratch[i] = i * i - 300 * round;
+    for (int i = 0; i < -n; i++)
+      switch (scratch[i] & 7) { case 0: heap[i]++; break; case 5: heap[i] -= abs(scratch[i]); break; default: heap[i] ^= i; }
+  }
+  heap = realloc(heap, 1000);
+  memmove(heap + 1, heap, 200);
+  int sum = 0, least = 0;
+  for (int i = 0; i < -n; i++) sum += heap[i], least = heap[i] < least ? heap[i] : least;
+  free(heap);
+  volatile double root = sqrt(n);
+  printf("%d %d %d %d %.9g %e\n", sum, least, errno == EDOM, !!isnan(root), sqrtf(-n) / 3, fmin(root, floor(n / 4.0)));
+  puts("done");
+}`
+
+func TestAgreesWithClang(t *testing.T) {
+	want := testkit.Run(t, "", testkit.BuildLLVM(t, testkit.CompileC(t, program, testkit.O1)))
+	for _, text := range []string{
+		testkit.CompileC(t, program, testkit.RawDebug),
+		testkit.CompileC(t, program, testkit.O2, "-fvectorize", "-fslp-vectorize"),
+	} {
+		var out strings.Builder
+		call(t, load(t, text, interp.Options{Stdout: &out}), "main")
+		require.Equal(t, want, out.String())
+	}
+}
