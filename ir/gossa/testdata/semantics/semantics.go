@@ -19,7 +19,8 @@ var All = map[string]func(s []int64, a, b int64) int64{
 func Divide(s []int64, a, b int64) int64 {
 	s[0], s[1] = a/-1, a%7
 	s[2], s[3] = a/b, a%b
-	s[4], s[5] = int64(uint64(a)/uint64(b)), int64(int8(a)/int8(b))
+	s[4] = int64(uint64(a) / uint64(b))
+	s[5] = int64(int8(a) / int8(b))
 	return int64(uint16(a) % uint16(b))
 }
 
