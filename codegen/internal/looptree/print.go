@@ -1,0 +1,159 @@
+package looptree
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/facet/facet/scop/schedule"
+)
+
+type printer struct {
+	strings.Builder
+	params []string
+}
+
+// String prints the tree as C-like text, with counters named c0, c1 and so on.
+func (t *Tree) String() string {
+	p := &printer{params: t.Params}
+	p.nodes(t.Body, "")
+	return p.String()
+}
+
+func (p *printer) nodes(nodes []Node, indent string) {
+	for _, n := range nodes {
+		switch n := n.(type) {
+		case *For:
+			p.loop(n, indent)
+		case *If:
+			p.block("if ("+p.conds(n.When)+")", n.Body, indent)
+		case *Run:
+			p.WriteString(indent + n.Stmt.Name + "(" + strings.Join(p.exprs(n.Instance), ", ") + ");\n")
+		}
+	}
+}
+
+func (p *printer) block(header string, body []Node, indent string) {
+	if len(body) == 1 {
+		p.WriteString(indent + header + "\n")
+		p.nodes(body, indent+"  ")
+		return
+	}
+	p.WriteString(indent + header + " {\n")
+	p.nodes(body, indent+"  ")
+	p.WriteString(indent + "}\n")
+}
+
+func (p *printer) loop(f *For, indent string) {
+	if note := map[schedule.LoopKind]string{schedule.Parallel: "threads", schedule.Vector: "vectors", schedule.Unrolled: "unrolled"}[f.Kind]; note != "" {
+		p.WriteString(indent + "// " + note + "\n")
+	}
+	for _, t := range f.Tiles {
+		note := fmt.Sprintf("%s// %s in register tiles of %d x %d", indent, t.Stmt, max(t.Rows, 1), max(t.Vectors*t.Lanes, 1))
+		if t.Pack != nil {
+			note += ", with packed operands"
+		}
+		p.WriteString(note + "\n")
+	}
+	lower, upper := p.exprs(f.Lower), p.exprs(f.Upper)
+	var firsts, lasts []string
+	for _, r := range f.Hull {
+		firsts, lasts = append(firsts, call("max", p.exprs(r.Lower))), append(lasts, call("min", p.exprs(r.Upper)))
+	}
+	if len(f.Hull) > 0 && len(f.Hull[0].Lower) > 0 {
+		lower = append(lower, call("min", firsts))
+	}
+	if len(f.Hull) > 0 && len(f.Hull[0].Upper) > 0 {
+		upper = append(upper, call("max", lasts))
+	}
+	name, first, step := p.name(f.Var), call("max", lower), "++"
+	if f.Step > 1 {
+		first, step = fmt.Sprintf("align(%s, %s, %d)", first, p.expr(f.Phase), f.Step), fmt.Sprintf(" += %d", f.Step)
+	}
+	header := fmt.Sprintf("for (%s = %s; %s <= %s; %s%s)", name, first, name, call("min", upper), name, step)
+	if f.Once() {
+		header = fmt.Sprintf("with (%s = %s)", name, first)
+	}
+	p.block(header, f.Body, indent)
+}
+
+func call(name string, args []string) string {
+	if len(args) == 1 {
+		return args[0]
+	}
+	return name + "(" + strings.Join(args, ", ") + ")"
+}
+
+func (p *printer) name(v int) string {
+	if v < len(p.params) {
+		return p.params[v]
+	}
+	return "c" + strconv.Itoa(v-len(p.params))
+}
+
+func (p *printer) conds(conds []Cond) string {
+	parts := make([]string, len(conds))
+	for i, c := range conds {
+		left, right := c.Expr.Sides()
+		op := " >= "
+		if c.Equal {
+			op = " == "
+		}
+		parts[i] = p.expr(left) + op + p.expr(right)
+	}
+	return strings.Join(parts, " && ")
+}
+
+// Sides splits e into left - right, with the variables that it subtracts and its constant on the right.
+func (e Expr) Sides() (left, right Expr) {
+	for v, c := range e.Coefs {
+		if c < 0 {
+			right = right.Plus(-c, variable(v))
+		}
+	}
+	right.Const = -e.Const
+	return e.Plus(1, right), right
+}
+
+func (p *printer) exprs(exprs []Expr) []string {
+	out := make([]string, len(exprs))
+	for i, e := range exprs {
+		out[i] = p.expr(e)
+	}
+	return out
+}
+
+func (p *printer) expr(e Expr) string {
+	var text string
+	term := func(coef int64, atom string) {
+		switch {
+		case coef == 0:
+			return
+		case text != "" && coef > 0:
+			text += " + "
+		case text != "":
+			text += " - "
+		case coef < 0:
+			text = "-"
+		}
+		size := strconv.FormatInt(max(coef, -coef), 10)
+		switch {
+		case atom == "":
+			text += size
+		case size == "1":
+			text += atom
+		default:
+			text += size + "*" + atom
+		}
+	}
+	for v, c := range e.Coefs {
+		term(c, p.name(v))
+	}
+	for _, f := range e.Floors {
+		term(f.Coef, fmt.Sprintf("floord(%s, %d)", p.expr(f.Num), f.Den))
+	}
+	if term(e.Const, ""); text == "" {
+		return "0"
+	}
+	return text
+}

@@ -1,0 +1,86 @@
+package looptree
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/internal/tuning"
+)
+
+// tiles finds where the planned register tiles can run in the next loop around the pieces.
+func (g *generator) tiles(plans []tuning.RegisterTile, pieces []*piece, in scope) []*Tile {
+	var tiles []*Tile
+	for _, plan := range plans {
+		for _, p := range pieces {
+			if p.run.Stmt.Name != plan.Stmt {
+				continue
+			}
+			t := g.tile(plan, p, in)
+			if t == nil {
+				continue
+			}
+			for _, other := range pieces {
+				if other != p {
+					when, _ := g.guard([]*piece{other}, in)
+					t.Others = append(t.Others, Range{when, span(endingAt(other.rows, in.next), in.next)})
+				}
+			}
+			tiles = append(tiles, t)
+		}
+	}
+	return tiles
+}
+
+// tile sorts the rows of a piece by what they bound. A convex piece holds a whole rectangle if each
+// row holds at the corner that is worst for it. It returns nil if the piece has no such rectangles.
+func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
+	k, end := in.next, len(g.params)+p.depth
+	if slices.ContainsFunc(p.floors, func(c Cond) bool { return c.Expr.lastVar() >= k }) {
+		return nil
+	}
+	t := &Tile{RegisterTile: plan, Run: p.run}
+	sides := end // the first variable of the rectangle
+	if plan.Vectors > 0 {
+		sides--
+		t.Column = &For{Var: sides, Step: 1}
+	}
+	if plan.Rows > 0 {
+		sides--
+		t.Row = &For{Var: sides, Step: 1}
+	}
+	for v := k + 1; v < sides; v++ {
+		t.Inner = append(t.Inner, &For{Var: v, Step: 1})
+	}
+	headers := slices.DeleteFunc(append(slices.Clone(t.Inner), t.Row, t.Column), func(f *For) bool { return f == nil })
+	t.Stretch.When, _ = g.guard([]*piece{p}, in)
+	for _, row := range inequalities(p.rows) {
+		last := linear.Last(row) - 1
+		switch {
+		case last < k:
+		case last > k && last < sides, last >= sides && linear.IsZero(row[1+k:1+last]):
+			headers[last-k-1].bound(last, Cond{Expr: fromRow(row)})
+		case !linear.IsZero(row[2+k : 1+sides]):
+			return nil
+		case row[1+k] != 0:
+			t.Stretch.bound(k, worstCorner(row, sides, end))
+		default:
+			t.Stretch.When = append(t.Stretch.When, worstCorner(row, sides, end))
+		}
+	}
+	if slices.ContainsFunc(headers, func(f *For) bool { return len(f.Lower) == 0 || len(f.Upper) == 0 }) {
+		return nil
+	}
+	return t
+}
+
+func worstCorner(row poly.Row, sides, end int) Cond {
+	moved := make(poly.Row, 1+end+FarCorner)
+	copy(moved, row[:1+end])
+	for v := sides; v < end; v++ {
+		if row[1+v] < 0 {
+			moved[1+v], moved[1+v+FarCorner] = 0, row[1+v]
+		}
+	}
+	return Cond{Expr: fromRow(moved)}
+}

@@ -1,0 +1,133 @@
+// Package looptree turns a schedule into loops that visit each statement instance once, in order.
+//
+// Each statement is cut into convex pieces, written in terms of the loop counters. Projecting a
+// piece onto ever fewer counters (Fourier-Motzkin) gives its bounds at each depth. Pieces that
+// never interleave at some depth get a loop each; the others share a loop over their hull and are
+// guarded inside it. No piece is ever emitted twice, so code size is linear in the input.
+package looptree
+
+import (
+	"github.com/facet/facet/internal/tuning"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// A Tree is the loops of one SCoP under one schedule.
+type Tree struct {
+	// Params names the first variables; the counter of a loop at depth d is variable len(Params)+d.
+	Params []string
+	Body   []Node
+	// ParamLimit bounds the magnitude of parameters for which no bound or condition overflows.
+	ParamLimit int64
+}
+
+// A Node is a *For, an *If or a *Run.
+type Node interface{ node() }
+
+// A Span is the values from the greatest of Lower to the least of Upper, inclusive.
+type Span struct {
+	Lower, Upper []Expr
+}
+
+// A Range is a span that is empty unless its conditions hold.
+type Range struct {
+	When []Cond
+	Span
+}
+
+// A For runs its body for each value of a counter, upwards.
+type For struct {
+	Var int
+	Span
+	// Hull, if not empty, narrows the span to the smallest that covers all these ranges. Either all
+	// of them have lower bounds or none has, and so for upper bounds.
+	Hull []Range
+	// Step is at least 1; the counter takes only values equal to Phase modulo Step.
+	Step  int64
+	Phase Expr
+
+	Kind          schedule.LoopKind
+	Lanes         int
+	MinThreadWork int64
+	// Tiles are faster ways to run stretches of the loop.
+	Tiles []*Tile
+	Body  []Node
+}
+
+// An If runs its body if all its conditions hold.
+type If struct {
+	When []Cond
+	Body []Node
+}
+
+// A Run runs one instance of a statement.
+type Run struct {
+	Stmt       *scop.Stmt
+	Instance   []Expr
+	Subscripts map[*scop.Access][]Piecewise // of the loads and stores that are not approximate
+	Values     map[*scop.Op]Piecewise       // of the Affine operations
+}
+
+// A Tile says where a register tile can stand in for the body of its loop.
+type Tile struct {
+	tuning.RegisterTile
+	// Row and Column, where not nil, span the rectangle. They have no body.
+	Row, Column *For
+	// Stretch is where the whole rectangle lies in the statement's domain. In it the variable of
+	// Row or Column stands for its first value, and the variable FarCorner later for its last.
+	Stretch Range
+	// Others are where other code runs in the loop. The stretch must be cut to avoid them.
+	Others []Range
+	// Inner are the loops between the tile's own and the rectangle, without bodies.
+	Inner []*For
+	Run   *Run
+}
+
+// FarCorner is the distance from the variable for a tile's first row or column to that for its last.
+const FarCorner = 2
+
+func (*For) node() {}
+func (*If) node()  {}
+func (*Run) node() {}
+
+// Once reports whether the loop has exactly one trip.
+func (f *For) Once() bool {
+	return f.Step == 1 && len(f.Hull) == 0 && len(f.Lower) == 1 && len(f.Upper) == 1 && f.Lower[0].Equal(f.Upper[0])
+}
+
+// Walk calls visit on each node, parents first.
+func Walk(nodes []Node, visit func(Node)) {
+	for _, n := range nodes {
+		visit(n)
+		switch n := n.(type) {
+		case *For:
+			Walk(n.Body, visit)
+		case *If:
+			Walk(n.Body, visit)
+		}
+	}
+}
+
+// Loops counts the loops that may have several trips.
+func (t *Tree) Loops() (count int) {
+	Walk(t.Body, func(n Node) {
+		if f, ok := n.(*For); ok && !f.Once() {
+			count++
+		}
+	})
+	return count
+}
+
+// bound adds what c says about v, which occurs in c outside the floors only.
+func (s *Span) bound(v int, c Cond) {
+	a := c.Expr.Coef(v)
+	rest := c.Expr.Plus(-a, variable(v))
+	if a > 0 {
+		s.Lower = append(s.Lower, Expr{Const: a - 1}.Plus(-1, rest).floorDiv(a))
+	} else {
+		s.Upper = append(s.Upper, rest.floorDiv(-a))
+	}
+	if c.Equal {
+		s.bound(v, Cond{Expr: c.Expr.times(-1)})
+	}
+}

@@ -1,0 +1,219 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/internal/simd"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+)
+
+// An instance writes a statement's body once: for the present values of the variables, or for
+// several values of one of them, in the lanes of vectors. A value that is the same in all lanes
+// stays a scalar.
+type instance struct {
+	*emitter
+	run    *looptree.Run
+	across int // the variable that goes up by one from lane to lane
+	lanes  int
+	values map[*scop.Op]ir.Value
+
+	// held gives the alloca that stands for the element of a load or store.
+	held map[*scop.Op]ir.Value
+	// loaded gives the values of loads that were made elsewhere.
+	loaded map[*scop.Op]ir.Value
+	// quiet promises that memory does not change, so that loads can be shared.
+	quiet bool
+	// reordered means that sums are taken in another order, in which they might wrap.
+	reordered bool
+}
+
+func (e *emitter) instance(run *looptree.Run) *instance {
+	return &instance{emitter: e, run: run, lanes: 1, values: make(map[*scop.Op]ir.Value, len(run.Stmt.Body))}
+}
+
+func (n *instance) inLanes(v, lanes int) *instance {
+	n.across, n.lanes = v, lanes
+	return n
+}
+
+func (n *instance) emit() {
+	for _, op := range n.run.Stmt.Body {
+		switch op.Kind {
+		case scop.Invariant:
+			n.values[op] = n.Value(op.Value)
+		case scop.Affine:
+			n.values[op] = n.affine(op)
+		case scop.Compute:
+			n.values[op] = n.compute(op)
+		case scop.Load:
+			if cell := n.held[op]; cell != nil {
+				n.values[op] = n.b.Load(n.wideType(op.Type), cell)
+			} else if n.values[op] = n.loaded[op]; n.values[op] == nil {
+				n.values[op] = n.load(op, n.values[op.Guard])
+			}
+		case scop.Store:
+			if cell := n.held[op]; cell != nil {
+				n.hold(cell, n.wide(n.values[op.Args[0]]), n.values[op.Guard])
+			} else {
+				n.store(op, n.values[op.Args[0]], n.values[op.Guard])
+			}
+		}
+	}
+}
+
+func (n *instance) hold(cell, v, guard ir.Value) {
+	if guard != nil {
+		v = n.b.Select(guard, v, n.b.Load(v.Type(), cell))
+	}
+	n.b.Store(v, cell)
+}
+
+func (n *instance) varies(v ir.Value) bool { return n.lanes > 1 && v != nil && v.Type().IsVector() }
+
+func (n *instance) wideType(t ir.Type) ir.Type {
+	if n.lanes == 1 {
+		return t
+	}
+	return ir.VectorType(n.lanes, t)
+}
+
+// wide returns v with a value for each lane.
+func (n *instance) wide(v ir.Value) ir.Value {
+	if n.lanes == 1 || n.varies(v) {
+		return v
+	}
+	return n.known.get(recipe{op: ir.OpShuffleVector, x: v, result: n.wideType(v.Type())}, func() ir.Value { return n.b.Splat(n.lanes, v) })
+}
+
+func (n *instance) lane(v ir.Value, lane int) ir.Value {
+	if !n.varies(v) {
+		return v
+	}
+	return n.b.ExtractElement(v, number(int64(lane)))
+}
+
+// anyLane reports whether a guard, which may be nil, holds in some lane.
+func (n *instance) anyLane(guard ir.Value) ir.Value {
+	if !n.varies(guard) {
+		return guard
+	}
+	return n.known.get(recipe{op: ir.OpOr, x: guard}, func() ir.Value { return n.b.Reduce("or", guard) })
+}
+
+// byLane does something for each lane in turn, where the guard holds, and gathers any results.
+func (n *instance) byLane(guard ir.Value, do func(lane int) ir.Value) (vector ir.Value) {
+	start := n.vars[n.across]
+	for lane := range n.lanes {
+		n.vars[n.across] = start.plus(int64(lane))
+		if v := n.valueWhen(n.lane(guard, lane), func() ir.Value { return do(lane) }); v != nil {
+			if vector == nil {
+				vector = ir.Zero(n.wideType(v.Type()))
+			}
+			vector = n.b.InsertElement(vector, v, number(int64(lane)))
+		}
+	}
+	n.vars[n.across] = start
+	return vector
+}
+
+func (n *instance) affine(op *scop.Op) ir.Value {
+	f := n.run.Values[op]
+	scalar := func(int) ir.Value { return n.b.IntCast(n.piecewise(f), op.Type, true) }
+	slope, even := f.Slope(n.across)
+	switch {
+	case n.lanes == 1 || even && slope == 0:
+		return scalar(0)
+	case !even:
+		return n.byLane(nil, scalar)
+	}
+	steps := make([]ir.Value, n.lanes)
+	for lane := range steps {
+		steps[lane] = ir.Int(op.Type, slope*int64(lane))
+	}
+	return n.b.Add(n.wide(scalar(0)), ir.Aggregate(n.wideType(op.Type), steps...))
+}
+
+// like inserts a copy of an operation's instruction.
+func (n *instance) like(op *scop.Op, t ir.Type, args []ir.Value) *ir.Instr {
+	in := op.Instr.CloneWith(t, args...)
+	in.Metadata, in.Loc = nil, nil
+	if n.reordered {
+		in.Flags &^= ir.NSW | ir.NUW | ir.Disjoint
+	}
+	return n.locate(n.b.Insert(in), op)
+}
+
+func (n *instance) locate(in *ir.Instr, op *scop.Op) *ir.Instr {
+	if op.Instr != nil && n.Locate != nil {
+		n.Locate(in, op.Instr)
+	}
+	return in
+}
+
+func (n *instance) compute(op *scop.Op) ir.Value {
+	args := make([]ir.Value, len(op.Args))
+	for i, arg := range op.Args {
+		args[i] = n.values[arg]
+	}
+	guard := n.values[op.Guard]
+	switch in := op.Instr; {
+	case !slices.ContainsFunc(args, n.varies):
+		return n.valueWhen(n.anyLane(guard), func() ir.Value { return n.like(op, op.Type, args) })
+	case simd.IsSqrt(in):
+		return n.sqrt(op, args, guard)
+	case !simd.Widens(in) || guard != nil && !in.IsSpeculatable():
+		return n.byLane(guard, func(lane int) ir.Value { return n.likeInLane(op, args, lane) })
+	case in.IsCall():
+		args = args[:len(args)-1]
+		for i, arg := range args {
+			if arg.Type().Scalar() == op.Type {
+				args[i] = n.wide(arg)
+			}
+		}
+		call := n.b.Intrinsic(in.Intrinsic(), args...)
+		call.Flags = in.Flags
+		return n.locate(call, op)
+	}
+	for i, arg := range args {
+		args[i] = n.wide(arg)
+	}
+	return n.like(op, n.wideType(op.Type), args)
+}
+
+func (n *instance) likeInLane(op *scop.Op, args []ir.Value, lane int) ir.Value {
+	own := make([]ir.Value, len(args))
+	for i, arg := range args {
+		own[i] = n.lane(arg, lane)
+	}
+	return n.like(op, op.Type, own)
+}
+
+// sqrt takes roots in a vector. If a lane is negative it calls the library instead, which sets errno
+// and chooses the NaN.
+func (n *instance) sqrt(op *scop.Op, args []ir.Value, guard ir.Value) ir.Value {
+	zero := ir.Zero(args[0].Type())
+	if guard != nil {
+		args[0] = n.b.Select(guard, args[0], zero)
+	}
+	fast := n.locate(n.b.Intrinsic("sqrt", args[0]), op)
+	var slow ir.Value
+	skipped, ran := n.branch(n.anyLane(n.b.FCmp(ir.FOLT, args[0], zero)), func() {
+		slow = n.byLane(nil, func(lane int) ir.Value { return n.likeInLane(op, args, lane) })
+	})
+	weigh(skipped.Term(), 1, rarely)
+	roots := n.b.Phi(fast.Type())
+	roots.AddIncoming(fast, skipped)
+	roots.AddIncoming(slow, ran)
+	return roots
+}
+
+// rarely is how many times a branch goes the usual way for each time that it does not.
+const rarely = 1000
+
+// weigh says how often a conditional branch goes each way.
+func weigh(branch *ir.Instr, then, otherwise int64) {
+	branch.Metadata = branch.Metadata.With("prof", ir.Tuple(
+		ir.StringField("branch_weights"), ir.Field{Value: ir.Int(ir.I32, then)}, ir.Field{Value: ir.Int(ir.I32, otherwise)}))
+}

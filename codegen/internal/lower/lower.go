@@ -1,0 +1,260 @@
+// Package lower writes a loop tree as IR: loops, statements, vectors, register tiles and the bodies
+// of parallel loops. It keeps accumulators in allocas, and leaves invariant arithmetic in the loops:
+// the clean-up passes see to both.
+package lower
+
+import (
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/target"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// Storage says where an array's elements are.
+type Storage struct {
+	// Base is the address of the element whose subscripts are all zero, but for Offset. For a
+	// scalar it is its alloca.
+	Base ir.Value
+	// Offset, if not nil, is an i64 number of bytes to add to Base.
+	Offset ir.Value
+	// Strides gives the i64 bytes between neighbours in each dimension.
+	Strides []ir.Value
+	// RowOffsets gives, for each indirect dimension, where in a table's entry the pointer is.
+	RowOffsets []int64
+}
+
+// An Env ties a loop tree to the function that it is written into.
+type Env struct {
+	// Params holds the i64 values of the tree's parameters.
+	Params []ir.Value
+	// Value returns what stands for the value of an invariant operation.
+	Value  func(ir.Value) ir.Value
+	Arrays map[*scop.Array]Storage
+	Target target.Target
+	// Annotate, if not nil, is told of each instruction that makes an access.
+	Annotate func(in *ir.Instr, a *scop.Access)
+	// AnnotateTable, if not nil, is told of each load of a row pointer.
+	AnnotateTable func(in *ir.Instr)
+	// Locate, if not nil, is told of each instruction that stands for one of the original.
+	Locate func(in, like *ir.Instr)
+	// NewFunc adds an internal function without blocks, for the body of a parallel loop.
+	NewFunc func(suffix string, sig ir.Type) *ir.Func
+}
+
+type emitter struct {
+	Env
+	b        *ir.Builder
+	vars     []binding
+	bound    int // bindings made so far
+	known    memo
+	panels   map[*looptree.Tile]ir.Value // the buffer of each tile that packs
+	outlined []*ir.Func
+	// cold is set in code that runs only at the edges of faster code.
+	cold bool
+}
+
+// Emit writes the tree where b stands, at the end of a block, and leaves b at the end of another.
+// It returns the functions that it made for parallel loops.
+func Emit(b *ir.Builder, tree *looptree.Tree, env Env) ([]*ir.Func, error) {
+	e := &emitter{Env: env, b: b, panels: map[*looptree.Tile]ir.Value{}}
+	for v, value := range env.Params {
+		e.bind(v, index{value: value})
+	}
+	for _, nest := range tree.Body {
+		e.withPanels([]looptree.Node{nest}, func() { e.node(nest) })
+	}
+	return e.outlined, b.Err()
+}
+
+func (e *emitter) nodes(nodes []looptree.Node) {
+	for _, n := range nodes {
+		e.node(n)
+	}
+}
+
+func (e *emitter) node(n looptree.Node) {
+	switch n := n.(type) {
+	case *looptree.If:
+		e.when(e.all(n.When), func() { e.nodes(n.Body) })
+	case *looptree.Run:
+		e.instance(n).emit()
+	case *looptree.For:
+		e.loop(n)
+	}
+}
+
+func (e *emitter) loop(f *looptree.For) {
+	e.clearPanels(f)
+	body := func() { e.nodes(f.Body) }
+	if f.Once() {
+		e.bind(f.Var, e.index(f.Lower[0]))
+		body()
+		return
+	}
+	first, last := e.bounds(f)
+	switch {
+	case f.Step != 1:
+	case len(f.Tiles) > 0:
+		e.tiled(f, first, last)
+		return
+	case spreads(f):
+		e.parallel(f, first, last)
+		return
+	case f.Kind == schedule.Vector:
+		e.vector(f, first, last)
+		return
+	case f.Kind == schedule.Unrolled && f.Lanes > 1:
+		e.unrolled(f, first, last)
+		return
+	}
+	latch := e.count(f.Var, first, last, f.Step, body)
+	if depth(f) == 1 && !e.cold {
+		latch.Metadata = nil // the back end may still do better
+	}
+}
+
+// bounds returns a loop's first value, and one that its last does not exceed.
+func (e *emitter) bounds(f *looptree.For) (first, last ir.Value) {
+	first, last = e.span(f.Span)
+	var least, greatest ir.Value
+	for _, r := range f.Hull {
+		lower, upper := e.span(r.Span)
+		active := e.all(r.When)
+		if lower != nil {
+			least = e.min(least, e.choose(active, lower, number(looptree.Beyond)))
+		}
+		if upper != nil {
+			greatest = e.max(greatest, e.choose(active, upper, number(-looptree.Beyond)))
+		}
+	}
+	first, last = e.max(first, least), e.min(last, greatest)
+	if f.Step > 1 {
+		gap := e.op(ir.OpSub, e.value(f.Phase), first)
+		first = e.op(ir.OpAdd, first, e.op(ir.OpSub, gap, e.op(ir.OpMul, e.floorDiv(gap, f.Step), number(f.Step))))
+	}
+	return first, last
+}
+
+// count runs body with a variable going from first up to last, and returns the loop's back edge.
+func (e *emitter) count(v int, first, last ir.Value, step int64, body func()) *ir.Instr {
+	return e.repeat(first, last, func(counter ir.Value) ir.Value {
+		e.bind(v, index{value: counter})
+		body()
+		return e.b.AddNSW(counter, number(step))
+	})
+}
+
+// repeat runs body, which returns the next value of the counter, while that does not exceed last.
+// The loop is marked as finished, so that LLVM spends no time on unrolling or vectorizing it.
+func (e *emitter) repeat(first, last ir.Value, body func(counter ir.Value) ir.Value) *ir.Instr {
+	b := e.b
+	enter, before := e.compare(ir.SLE, first, last), b.Block()
+	head := b.NewBlock("loop")
+	b.SetBlock(head)
+	counter := b.Phi(ir.I64)
+	counter.AddIncoming(first, before)
+	mark := e.known.mark()
+	next := body(counter)
+	e.known.forget(mark)
+	counter.AddIncoming(next, b.Block())
+	exit := b.NewBlock("done")
+	latch := b.CondBr(b.ICmp(ir.SLE, next, last), head, exit)
+	hint := func(fields ...ir.Field) ir.Field { return ir.Field{Node: ir.Tuple(fields...)} }
+	latch.Metadata = latch.Metadata.With("llvm.loop", ir.SelfTuple(
+		hint(ir.StringField("llvm.loop.unroll.disable")),
+		hint(ir.StringField("llvm.loop.unswitch.nontrivial.disable")),
+		hint(ir.StringField("llvm.loop.isvectorized"), ir.Field{Value: ir.Int(ir.I32, 1)})))
+	b.SetBlock(before)
+	b.CondBr(enter, head, exit)
+	b.SetBlock(exit)
+	return latch
+}
+
+// branch runs body if cond holds. It returns the blocks from which control comes to where the
+// builder then stands, without and with the body.
+func (e *emitter) branch(cond ir.Value, body func()) (skipped, ran *ir.Block) {
+	b := e.b
+	skipped = b.Block()
+	then := b.NewBlock("then")
+	b.SetBlock(then)
+	mark := e.known.mark()
+	body()
+	e.known.forget(mark)
+	ran = b.Block()
+	join := b.NewBlock("join")
+	b.Br(join)
+	b.SetBlock(skipped)
+	b.CondBr(cond, then, join)
+	b.SetBlock(join)
+	return skipped, ran
+}
+
+// when runs body if cond holds or is nil.
+func (e *emitter) when(cond ir.Value, body func()) {
+	if cond == nil || cond == ir.Value(ir.Bool(true)) {
+		body()
+	} else {
+		e.branch(cond, body)
+	}
+}
+
+// valueWhen is like when for a body with a result, which may be nil. Without the body, that is zero.
+func (e *emitter) valueWhen(cond ir.Value, body func() ir.Value) ir.Value {
+	if cond == nil {
+		return body()
+	}
+	var result ir.Value
+	skipped, ran := e.branch(cond, func() { result = body() })
+	if result == nil || result.Type() == ir.Void {
+		return nil
+	}
+	phi := e.b.Phi(result.Type())
+	phi.AddIncoming(ir.Zero(result.Type()), skipped)
+	phi.AddIncoming(result, ran)
+	return phi
+}
+
+// inGroups runs whole groups of iterations through group, and those left over through f's body.
+func (e *emitter) inGroups(f *looptree.For, first, last ir.Value, size int, groups func(lastStart ir.Value)) {
+	groups(e.op(ir.OpAdd, last, number(int64(1-size))))
+	trips := e.max(e.op(ir.OpAdd, e.op(ir.OpSub, last, first), number(1)), number(0))
+	rest := e.op(ir.OpAdd, first, e.op(ir.OpMul, e.op(ir.OpUDiv, trips, number(int64(size))), number(int64(size))))
+	e.coldly(func() { e.count(f.Var, rest, last, 1, func() { e.nodes(f.Body) }) })
+}
+
+func (e *emitter) coldly(emit func()) {
+	was := e.cold
+	e.cold = true
+	emit()
+	e.cold = was
+}
+
+func (e *emitter) unrolled(f *looptree.For, first, last ir.Value) {
+	e.inGroups(f, first, last, f.Lanes, func(lastStart ir.Value) {
+		e.count(f.Var, first, lastStart, int64(f.Lanes), func() {
+			start := e.vars[f.Var]
+			for i := range int64(f.Lanes) {
+				e.vars[f.Var] = start.plus(i)
+				e.nodes(f.Body)
+			}
+		})
+	})
+}
+
+// tilesIn lists the tiles in nodes that run on the thread that runs nodes.
+func tilesIn(nodes []looptree.Node) (tiles []*looptree.Tile) {
+	for _, n := range nodes {
+		switch n := n.(type) {
+		case *looptree.If:
+			tiles = append(tiles, tilesIn(n.Body)...)
+		case *looptree.For:
+			if !spreads(n) {
+				tiles = slices.Concat(tiles, n.Tiles, tilesIn(n.Body))
+			}
+		}
+	}
+	return tiles
+}

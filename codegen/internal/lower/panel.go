@@ -1,0 +1,129 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+)
+
+// A tile's buffer is a direct-mapped cache. It begins with a tag for each panel: the first and last
+// column, and the first and last value of the tile's loop, that the panel holds. The panels follow,
+// each with one line for each value of the loop; a line has all the vectors of all packed operands.
+const (
+	tagFirstColumn = iota
+	tagLastColumn
+	tagFirst
+	tagLast
+	tagBytes = 64
+)
+
+// A panel is the part of a buffer that serves one stretch.
+type panel struct {
+	*stretch
+	// origin is the offset at which the line for zero would lie.
+	origin ir.Value
+}
+
+// packedOps returns the loads that a tile packs.
+func packedOps(t *looptree.Tile) []*scop.Op {
+	return slices.DeleteFunc(slices.Clone(t.Run.Stmt.Body), func(op *scop.Op) bool {
+		return !slices.Contains(t.Pack.Accesses, slices.Index(t.Run.Stmt.Accesses, op.Access))
+	})
+}
+
+func (e *emitter) lineBytes(t *looptree.Tile) (bytes int64) {
+	for _, op := range packedOps(t) {
+		bytes += int64(t.Vectors*t.Lanes) * e.sizeOf(op.Type)
+	}
+	return (bytes + 7) &^ 7
+}
+
+// withPanels gives the tiles in nodes their buffers while emit runs. A tile whose buffer could not
+// be had never runs.
+func (e *emitter) withPanels(nodes []looptree.Node, emit func()) {
+	tiles := slices.DeleteFunc(tilesIn(nodes), func(t *looptree.Tile) bool { return t.Pack == nil })
+	for _, t := range tiles {
+		bytes := int64(t.Pack.Panels) * (tagBytes + int64(t.Pack.Depth)*e.lineBytes(t))
+		e.panels[t] = e.b.Call(e.b.Module().Declare("facet.alloc", ir.FuncType(ir.Ptr, ir.I64)), number(bytes))
+	}
+	emit()
+	for _, t := range tiles {
+		e.b.Call(e.b.Module().Declare("facet.free", ir.FuncType(ir.Void, ir.Ptr)), e.panels[t])
+	}
+}
+
+func (e *emitter) tagField(t *looptree.Tile, slot ir.Value, field int64) ir.Value {
+	return e.b.PtrAdd(e.panels[t], e.add(e.op(ir.OpMul, slot, number(tagBytes)), number(8*field)))
+}
+
+// clearPanels empties the buffers whose scope is the loop f.
+func (e *emitter) clearPanels(f *looptree.For) {
+	for _, t := range tilesIn(f.Body) {
+		if t.Pack == nil || t.Pack.Scope != f.Var-len(e.Params) {
+			continue
+		}
+		e.when(e.compare(ir.NE, e.panels[t], ir.Zero(ir.Ptr)), func() {
+			e.repeat(number(0), number(int64(t.Pack.Panels-1)), func(slot ir.Value) ir.Value {
+				for field := range int64(tagLast + 1) {
+					e.b.Store(number(looptree.Beyond), e.tagField(t, slot, field))
+				}
+				return e.b.AddNSW(slot, number(1))
+			})
+		})
+	}
+}
+
+// fill makes sure that the stretch's panel holds its operands, given the cells of its first row.
+func (s *stretch) fill(row []cell) *panel {
+	panels, depth, line := int64(s.Pack.Panels), int64(s.Pack.Depth), s.lineBytes(s.Tile)
+	slot := s.op(ir.OpAnd, s.whole(s.vars[s.k-1].index), number(panels-1))
+	lines := s.op(ir.OpSub, s.op(ir.OpMul, slot, number(depth)), s.op(ir.OpAnd, s.first, number(-depth)))
+	p := &panel{s, s.add(s.op(ir.OpMul, lines, number(line)), number(panels*tagBytes))}
+
+	var tag [tagLast + 1]ir.Value
+	for field := range tag {
+		tag[field] = s.b.Load(ir.I64, s.tagField(s.Tile, slot, int64(field)))
+	}
+	next := s.op(ir.OpAdd, tag[tagLast], number(1))
+	continues := s.op(ir.OpAnd,
+		s.op(ir.OpAnd, s.compare(ir.EQ, tag[tagFirstColumn], s.columns.first), s.compare(ir.EQ, tag[tagLastColumn], s.columns.last)),
+		s.op(ir.OpAnd, s.compare(ir.SLE, tag[tagFirst], s.first), s.compare(ir.SLE, s.first, next)))
+	missing := s.choose(continues, next, s.first)
+	skipped, _ := s.branch(s.compare(ir.SLE, missing, s.last), func() {
+		for field, v := range []ir.Value{s.columns.first, s.columns.last, s.choose(continues, tag[tagFirst], s.first), s.last} {
+			s.b.Store(v, s.tagField(s.Tile, slot, int64(field)))
+		}
+		s.count(s.k, missing, s.last, 1, func() {
+			for _, c := range row {
+				n := s.at(c)
+				p.each(c.vector, func(op *scop.Op, at address) { s.b.Store(n.wide(n.load(op, nil)), s.pointer(at)) })
+			}
+		})
+	})
+	weigh(skipped.Term(), 1, 16)
+	return p
+}
+
+// each visits the place of one vector of each operand in the line for the loop's present value.
+func (p *panel) each(vector int, visit func(op *scop.Op, at address)) {
+	line := p.add(p.origin, p.op(ir.OpMul, p.whole(p.vars[p.k].index), number(p.lineBytes(p.Tile))))
+	var offset int64
+	for _, op := range packedOps(p.Tile) {
+		size := int64(p.Lanes) * p.sizeOf(op.Type)
+		visit(op, address{p.panels[p.Tile], p.add(line, number(offset+int64(vector)*size))})
+		offset += int64(p.Vectors) * size
+	}
+}
+
+func (p *panel) read(n *instance, vector int) map[*scop.Op]ir.Value {
+	values := map[*scop.Op]ir.Value{}
+	p.each(vector, func(op *scop.Op, at address) {
+		t := n.wideType(op.Type)
+		values[op] = p.known.get(recipe{op: ir.OpLoad, x: at.base, y: at.offset, result: t}, func() ir.Value {
+			return p.b.Load(t, p.pointer(at))
+		})
+	})
+	return values
+}

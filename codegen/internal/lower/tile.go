@@ -1,0 +1,233 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+)
+
+// A stretch is a register tile at one place: its rectangle, and the values of its loop that it takes.
+//
+// A tile that holds its results can stand in for a smaller rectangle too. Rows and vectors that
+// would lie beyond it are moved back onto its edge: they then compute the same results again, and
+// as nothing is stored until the end, it does no harm to store those twice.
+type stretch struct {
+	*emitter
+	*looptree.Tile
+	k             int // the loop's variable
+	rows, columns interval
+	interval
+	// start is first if the tile can run, and otherwise no value of the loop.
+	start ir.Value
+}
+
+type interval struct{ first, last ir.Value }
+
+// tiled writes a loop that runs register tiles where it can, and its plain body elsewhere.
+func (e *emitter) tiled(f *looptree.For, first, last ir.Value) {
+	stretches := make([]*stretch, len(f.Tiles))
+	for i, t := range f.Tiles {
+		stretches[i] = e.stretch(t, f.Var, interval{first, last})
+	}
+	e.repeat(first, last, func(k ir.Value) ir.Value {
+		var from []*ir.Block
+		for _, s := range stretches {
+			here := e.b.Block()
+			begins, run := e.b.ICmp(ir.EQ, k, s.start), e.b.NewBlock("tile")
+			e.b.SetBlock(run)
+			mark := e.known.mark()
+			s.emit()
+			e.known.forget(mark)
+			from = append(from, e.b.Block())
+			other := e.b.NewBlock("edge")
+			e.b.SetBlock(here)
+			weigh(e.b.CondBr(begins, run, other), 16, 1)
+			e.b.SetBlock(other)
+		}
+		e.bind(f.Var, index{value: k})
+		e.coldly(func() { e.nodes(f.Body) })
+		plain, join := e.b.Block(), e.b.NewBlock("next")
+		e.b.Br(join)
+		for _, block := range from {
+			e.b.SetBlock(block)
+			e.b.Br(join)
+		}
+		e.b.SetBlock(join)
+		done := e.b.Phi(ir.I64)
+		done.AddIncoming(k, plain)
+		for i, s := range stretches {
+			done.AddIncoming(s.last, from[i])
+		}
+		return e.b.AddNSW(done, number(1))
+	})
+}
+
+func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
+	s := &stretch{emitter: e, Tile: t, k: k}
+	var runs ir.Value = ir.Bool(true)
+	need := func(cond ir.Value) { runs = e.op(ir.OpAnd, cond, runs) }
+	side := func(f *looptree.For, least, most int) (i interval) {
+		if f == nil {
+			return i
+		}
+		if !t.Hold {
+			least = most
+		}
+		i.first, i.last = e.span(f.Span)
+		e.bind(f.Var, index{value: i.first})
+		e.bind(f.Var+looptree.FarCorner, index{value: i.last})
+		spare := e.op(ir.OpAdd, e.op(ir.OpSub, i.last, i.first), number(int64(1-least)))
+		need(e.compare(ir.ULE, spare, number(int64(most-least))))
+		return i
+	}
+	s.rows, s.columns = side(t.Row, 1, t.Rows), side(t.Column, t.Lanes, t.Vectors*t.Lanes)
+	need(e.all(t.Stretch.When))
+	first, last := e.span(t.Stretch.Span)
+	s.interval = interval{e.max(loop.first, first), e.min(loop.last, last)}
+	for _, other := range t.Others {
+		s.avoid(other, loop)
+	}
+	need(e.compare(ir.SLE, s.first, s.last))
+	if t.Pack != nil {
+		need(e.compare(ir.NE, e.panels[t], ir.Zero(ir.Ptr)))
+	}
+	s.start = e.choose(runs, s.first, number(looptree.Beyond))
+	return s
+}
+
+// avoid cuts the stretch to what lies before a range or, if nothing does, after it.
+func (s *stretch) avoid(other looptree.Range, loop interval) {
+	first, last := s.span(other.Span)
+	first, last = s.max(first, loop.first), s.min(last, loop.last)
+	overlaps := s.op(ir.OpAnd, s.compare(ir.SLE, s.max(first, s.first), s.min(last, s.last)), s.all(other.When))
+	later := s.compare(ir.SGT, first, s.first)
+	s.last = s.choose(overlaps, s.choose(later, s.op(ir.OpAdd, first, number(-1)), s.last), s.last)
+	s.first = s.choose(overlaps, s.choose(later, s.first, s.op(ir.OpAdd, last, number(1))), s.first)
+}
+
+// places returns where each of count groups of size values begins along one side.
+func (s *stretch) places(side *looptree.For, values interval, count, size int) []binding {
+	if side == nil {
+		return []binding{{}}
+	}
+	places := make([]binding, count)
+	for i := range places {
+		at := index{values.first, int64(i * size)}
+		if s.Hold && i > 0 {
+			at = index{value: s.min(s.whole(at), s.op(ir.OpAdd, values.last, number(int64(1-size))))}
+		}
+		s.bind(side.Var, at)
+		places[i] = s.vars[side.Var]
+	}
+	return places
+}
+
+// A cell is one row of one vector of the rectangle.
+type cell struct {
+	row, column binding
+	vector      int
+	held        map[*scop.Op]ir.Value
+}
+
+// at sets the variables to a cell, and returns an instance for it.
+func (s *stretch) at(c cell) *instance {
+	n := s.instance(s.Run)
+	if s.Row != nil {
+		s.vars[s.Row.Var] = c.row
+	}
+	if s.Column != nil {
+		s.vars[s.Column.Var] = c.column
+		n.inLanes(s.Column.Var, s.Lanes)
+	}
+	n.held, n.quiet = c.held, s.Hold
+	return n
+}
+
+func (s *stretch) emit() {
+	var cells []cell
+	columns := s.places(s.Column, s.columns, s.Vectors, s.Lanes)
+	for _, row := range s.places(s.Row, s.rows, s.Rows, 1) {
+		for vector, column := range columns {
+			cells = append(cells, cell{row, column, vector, map[*scop.Op]ir.Value{}})
+		}
+	}
+	var panel *panel
+	if s.Pack != nil {
+		panel = s.fill(cells[:len(columns)])
+	}
+	stores := s.heldStores()
+	for _, c := range cells {
+		s.takeUp(c, stores)
+	}
+	s.count(s.k, s.first, s.last, 1, func() {
+		s.inner(s.Inner, func() {
+			for _, c := range cells {
+				n := s.at(c)
+				if panel != nil {
+					n.loaded = panel.read(n, c.vector)
+				}
+				n.emit()
+			}
+		})
+	})
+	for _, c := range cells {
+		s.putBack(c, stores)
+	}
+}
+
+func (s *stretch) inner(loops []*looptree.For, body func()) {
+	if len(loops) == 0 {
+		body()
+		return
+	}
+	first, last := s.bounds(loops[0])
+	s.count(loops[0].Var, first, last, 1, func() { s.inner(loops[1:], body) })
+}
+
+// heldStores returns one store for each element that the tile holds.
+func (s *stretch) heldStores() (stores []*scop.Op) {
+	for _, op := range s.Run.Stmt.Body {
+		if s.Hold && op.Kind == scop.Store && !slices.ContainsFunc(stores, func(o *scop.Op) bool { return sameElement(s.Run, o, op) }) {
+			stores = append(stores, op)
+		}
+	}
+	return stores
+}
+
+func (s *stretch) takeUp(c cell, stores []*scop.Op) {
+	n := s.at(c)
+	n.quiet = false
+	for _, store := range stores {
+		register := s.b.Alloca(n.wideType(store.Type))
+		s.b.Store(n.load(store, nil), register)
+		for _, op := range s.Run.Stmt.Body {
+			if sameElement(s.Run, store, op) {
+				c.held[op] = register
+			}
+		}
+	}
+}
+
+// putBack stores a cell's results. Where the statement writes only under a guard, an element that
+// has not changed is left alone, for the program may never have written it.
+func (s *stretch) putBack(c cell, stores []*scop.Op) {
+	n := s.at(c)
+	n.quiet = false
+	for _, store := range stores {
+		result := s.b.Load(n.wideType(store.Type), c.held[store])
+		var changed ir.Value
+		if store.Guard != nil {
+			changed = s.b.ICmp(ir.NE, s.bitsOf(result), s.bitsOf(n.load(store, nil)))
+		}
+		n.store(store, result, changed)
+	}
+}
+
+func (e *emitter) bitsOf(v ir.Value) ir.Value {
+	if t := v.Type(); t.Scalar().IsFloat() {
+		return e.b.Cast(ir.OpBitcast, v, t.WithScalar(ir.IntType(t.Scalar().Bits())))
+	}
+	return v
+}

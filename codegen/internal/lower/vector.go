@@ -1,0 +1,140 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/internal/reduction"
+	"github.com/facet/facet/internal/simd"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+)
+
+// A vectorLoop is a loop around one statement, run in vectors.
+type vectorLoop struct {
+	*emitter
+	run   *looptree.Run
+	v     int
+	lanes int
+	// sums are the reductions along the loop. Each lane keeps a partial result of its own.
+	sums []reduction.Reduction
+}
+
+// vector writes a vector loop, and a scalar one for the iterations that do not fill a vector.
+func (e *emitter) vector(f *looptree.For, first, last ir.Value) {
+	l := e.vectorLoop(f)
+	if l == nil {
+		e.count(f.Var, first, last, 1, func() { e.nodes(f.Body) })
+		return
+	}
+	e.inGroups(f, first, last, l.lanes, func(lastStart ir.Value) {
+		reach := int64(e.Target.MaxVectorTrips * l.lanes)
+		if reach == 0 {
+			l.emit(first, lastStart)
+			return
+		}
+		e.repeat(first, lastStart, func(from ir.Value) ir.Value {
+			l.emit(from, e.min(lastStart, e.add(from, number(reach-1))))
+			return e.b.AddNSW(from, number(reach))
+		})
+	})
+}
+
+// vectorLoop returns nil for a loop that has to stay scalar.
+func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
+	run, ok := f.Body[0].(*looptree.Run)
+	if !ok || len(f.Body) > 1 {
+		return nil
+	}
+	l := &vectorLoop{emitter: e, run: run, v: f.Var}
+	moves := func(op *scop.Op) bool {
+		if op.Kind == scop.Affine {
+			return run.Values[op].Uses(f.Var)
+		}
+		return slices.ContainsFunc(run.Subscripts[op.Access], func(p looptree.Piecewise) bool { return p.Uses(f.Var) })
+	}
+	stores := slices.DeleteFunc(slices.Clone(run.Stmt.Body), func(op *scop.Op) bool { return op.Kind != scop.Store })
+	reductions := reduction.Find(run.Stmt, true) // the schedule's check saw to rounding
+	for _, r := range reductions {
+		shared := slices.ContainsFunc(stores, func(op *scop.Op) bool { return op != r.Store && op.Access.Array == r.Store.Access.Array })
+		slope, even := int64(0), true
+		for _, subscript := range run.Subscripts[r.Store.Access] {
+			step, constant := subscript.Slope(f.Var)
+			slope, even = slope|step, even && constant
+		}
+		switch {
+		case slope != 0:
+		case shared || !even: // lanes may or may not share an element
+			return nil
+		default:
+			l.sums = append(l.sums, r)
+		}
+	}
+	varying := simd.Varying(run.Stmt, func(op *scop.Op) bool {
+		return moves(op) || slices.ContainsFunc(l.sums, func(r reduction.Reduction) bool { return r.Load == op })
+	})
+	if l.lanes = simd.Lanes(run.Stmt, varying, e.Target, false); l.lanes == 1 {
+		return nil
+	}
+	if f.Lanes > 1 && (f.Lanes < l.lanes || !e.Target.SimpleBackEnd) {
+		l.lanes = f.Lanes
+	}
+	return l
+}
+
+func (l *vectorLoop) emit(first, lastStart ir.Value) {
+	l.when(l.compare(ir.SLE, first, lastStart), func() {
+		held := map[*scop.Op]ir.Value{}
+		for _, r := range l.sums {
+			n := l.instance(l.run).inLanes(l.v, l.lanes)
+			start := n.load(r.Load, nil)
+			partial := n.wide(start)
+			if neutral := neutralOf(r.Op, start.Type()); neutral != nil {
+				partial = l.b.InsertElement(n.wide(neutral), start, number(0))
+			}
+			register := l.b.Alloca(partial.Type())
+			l.b.Store(partial, register)
+			held[r.Load], held[r.Store] = register, register
+		}
+		l.count(l.v, first, lastStart, int64(l.lanes), func() {
+			n := l.instance(l.run).inLanes(l.v, l.lanes)
+			n.held, n.reordered = held, len(l.sums) > 0
+			n.emit()
+		})
+		for _, r := range l.sums {
+			partial := l.b.Load(ir.VectorType(l.lanes, r.Store.Type), held[r.Store])
+			l.instance(l.run).store(r.Store, l.combine(r.Op, partial), nil)
+		}
+	})
+}
+
+// neutralOf returns the value that an operator ignores, or nil if it may as well see one twice.
+func neutralOf(op reduction.Operator, t ir.Type) ir.Value {
+	switch {
+	case op == reduction.Add && t.IsFloat():
+		return ir.Float(t, math.Copysign(0, -1))
+	case op == reduction.Mul && t.IsFloat():
+		return ir.Float(t, 1)
+	case op == reduction.Mul:
+		return ir.Int(t, 1)
+	case op == reduction.Add, op == reduction.Xor:
+		return ir.Zero(t)
+	}
+	return nil
+}
+
+// combine folds the lanes of a vector into one value.
+func (e *emitter) combine(op reduction.Operator, partial ir.Value) ir.Value {
+	t := partial.Type().Scalar()
+	switch op {
+	case reduction.MinNum, reduction.MaxNum:
+		return e.b.Reduce("f"+op.String()[:3], partial)
+	case reduction.Minimum, reduction.Maximum:
+		return e.b.Reduce("f"+op.String(), partial)
+	}
+	if t.IsFloat() {
+		return e.b.Reduce("f"+op.String(), neutralOf(op, t), partial)
+	}
+	return e.b.Reduce(op.String(), partial)
+}

@@ -1,0 +1,101 @@
+// Command benchmark times the kernels in testdata with and without facet, and beside its peers.
+// Run it from the module's root, on an idle machine:
+//
+//	go run ./internal/benchmark [-threads] [-only a,b] [-chart FILE.svg] c | more | go | blas
+//
+// It prints a Markdown table. Every program must print what the plainly compiled one prints.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/internal/atomicfile"
+)
+
+// A session holds the settings and the scratch folder of one run.
+type session struct {
+	threads, polly bool
+	runs           int
+	only           []string
+	clang          string
+	scratch        string
+	facet          string
+}
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "benchmark:", err)
+		os.Exit(1)
+	}
+}
+
+func run() (err error) {
+	s := &session{}
+	flag.BoolVar(&s.threads, "threads", false, "let facet and Polly use every core")
+	flag.BoolVar(&s.polly, "polly", true, "time Polly too, which builds slowly")
+	flag.IntVar(&s.runs, "runs", 3, "timed runs of each program; the best counts")
+	flag.StringVar(&s.clang, "clang", "clang-22", "the C compiler")
+	flag.Func("only", "kernel names, separated by commas", func(list string) error {
+		s.only = strings.Split(list, ",")
+		return nil
+	})
+	chart := flag.String("chart", "", "also draw the speed-ups into this SVG `file`")
+	flag.Parse()
+	suite := map[string]func() (*table, error){
+		"c":    func() (*table, error) { return s.timeC("c-kernels") },
+		"more": func() (*table, error) { return s.timeC("more-kernels") },
+		"go":   s.timeGo,
+		"blas": s.timeBLAS,
+	}[flag.Arg(0)]
+	if suite == nil || flag.NArg() != 1 || s.runs < 1 {
+		return errors.New("name one suite after the flags (c, more, go or blas), and run it at least once")
+	}
+	if s.scratch, err = os.MkdirTemp("", "facet-benchmark"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(s.scratch)
+	s.facet = s.path("facet")
+	if err := build([]string{"go", "build", "-o", s.facet, "./cmd/facet"}); err != nil {
+		return err
+	}
+	t, err := suite()
+	if err != nil {
+		return err
+	}
+	fmt.Print(t.markdown())
+	if *chart != "" {
+		return atomicfile.Write(*chart, []byte(t.svg()))
+	}
+	return nil
+}
+
+func (s *session) path(name string) string { return filepath.Join(s.scratch, name) }
+
+// kernels returns the names of the chosen kernels in a folder of testdata.
+func (s *session) kernels(folder, suffix string) ([]string, error) {
+	paths, _ := filepath.Glob(filepath.Join("testdata", folder, "*"+suffix))
+	var names []string
+	for _, path := range paths {
+		if name := strings.TrimSuffix(filepath.Base(path), suffix); s.only == nil || slices.Contains(s.only, name) {
+			names = append(names, name)
+		}
+	}
+	if names == nil {
+		return nil, fmt.Errorf("no such kernels in testdata/%s", folder)
+	}
+	return names, nil
+}
+
+// ifThreads returns the flags when threads are on.
+func (s *session) ifThreads(flags ...string) []string {
+	if s.threads {
+		return flags
+	}
+	return nil
+}

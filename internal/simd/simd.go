@@ -1,0 +1,87 @@
+// Package simd says how the operations of a statement run in vectors. The cost model and the code
+// generator both go by it.
+package simd
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/target"
+	"github.com/facet/facet/scop"
+)
+
+func fitsLane(t ir.Type) bool {
+	switch t {
+	case ir.I1, ir.I8, ir.I16, ir.I32, ir.I64, ir.F32, ir.F64:
+		return true
+	}
+	return false
+}
+
+// Widens reports whether an instruction has a vector form that gives the same bits in each lane.
+func Widens(in *ir.Instr) bool {
+	switch in.Intrinsic() {
+	case "fmuladd", "fma", "sqrt", "fabs", "copysign", "smin", "smax", "umin", "umax", "abs", "minimum", "maximum",
+		"floor", "ceil", "trunc", "rint", "nearbyint", "roundeven", "fshl", "fshr", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat":
+		return true
+	}
+	switch in.Op {
+	case ir.OpFNeg, ir.OpFreeze, ir.OpICmp, ir.OpFCmp, ir.OpSelect:
+		return true
+	}
+	return in.Op.IsBinary() || in.Op.IsCast()
+}
+
+// IsSqrt reports whether an instruction calls the C library's square root, which sets errno for a
+// negative number and otherwise does what the instruction does.
+func IsSqrt(in *ir.Instr) bool {
+	if in.Op != ir.OpCall || in.CalledFunc() == nil || !in.CalledFunc().IsDecl() || in.HasAttr("nobuiltin") {
+		return false
+	}
+	name, sig := in.CalledFunc().Name(), in.CalledFunc().Sig()
+	return name == "sqrt" && sig == ir.FuncType(ir.F64, ir.F64) || name == "sqrtf" && sig == ir.FuncType(ir.F32, ir.F32)
+}
+
+// Varying returns the operations whose results differ from lane to lane, given which loads, stores
+// and affine values do.
+func Varying(stmt *scop.Stmt, moves func(*scop.Op) bool) map[*scop.Op]bool {
+	varying := map[*scop.Op]bool{}
+	for _, op := range stmt.Body {
+		if (op.Access != nil || op.Kind == scop.Affine) && moves(op) || slices.ContainsFunc(op.Args, func(arg *scop.Op) bool { return varying[arg] }) {
+			varying[op] = true
+		}
+	}
+	return varying
+}
+
+// Lanes returns how many instances of a statement fill the target's vectors, or 1 if it cannot run
+// in vectors. With single, no value takes more than one register.
+func Lanes(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, single bool) int {
+	widest, narrowest, accesses := 8, 64, 0
+	for _, op := range stmt.Body {
+		if op.Access != nil {
+			accesses++
+		}
+		if op.Type.IsVector() || op.Access != nil && op.Access.Approximate {
+			return 1
+		}
+		if !varying[op] {
+			continue
+		}
+		if !fitsLane(op.Type) {
+			return 1
+		}
+		widest = max(widest, op.Type.Bits())
+		if op.Access != nil && op.Type != ir.I1 {
+			narrowest = min(narrowest, op.Type.Bits())
+		}
+	}
+	switch {
+	case t.VectorBits == 0 || accesses != len(stmt.Accesses):
+		return 1
+	case !single && !t.SimpleBackEnd && narrowest < min(widest, 32):
+		// C widens narrow integers before it computes, and LLVM narrows them again where it can.
+		return 2 * t.VectorBits / widest
+	}
+	return t.VectorBits / widest
+}

@@ -1,0 +1,88 @@
+// Package target describes the machines that facet generates code for.
+package target
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/facet/facet/ir"
+)
+
+// A Target holds the facts about a processor, and about the compiler that takes facet's output,
+// that steer optimization. They affect speed only, never results.
+type Target struct {
+	Name string
+	// VectorBits is the width of a vector register, or zero for scalar code only.
+	VectorBits int
+	// Registers counts the vector registers, or the floating-point ones for scalar code.
+	Registers int
+	// FMA reports that a multiplication and an addition can be one instruction.
+	FMA bool
+	// L1 and L2 are the sizes in bytes of one core's data caches.
+	L1, L2 int
+	// SimpleBackEnd reports that the compiler that follows neither vectorizes loops nor splits
+	// vectors that are wider than a register.
+	SimpleBackEnd bool
+	// MaxVectorTrips, if not zero, bounds the trips of a vector loop. Go cannot preempt assembly.
+	MaxVectorTrips int
+}
+
+const kib = 1 << 10
+
+func known() []Target {
+	return []Target{
+		{Name: "scalar", Registers: 16, L1: 32 * kib, L2: 256 * kib},
+		{Name: "sse2", VectorBits: 128, Registers: 16, L1: 32 * kib, L2: 256 * kib},
+		{Name: "avx2", VectorBits: 256, Registers: 16, FMA: true, L1: 32 * kib, L2: 512 * kib},
+		{Name: "avx512", VectorBits: 512, Registers: 32, FMA: true, L1: 32 * kib, L2: 1024 * kib},
+		{Name: "neon", VectorBits: 128, Registers: 32, FMA: true, L1: 64 * kib, L2: 1024 * kib},
+	}
+}
+
+// Named returns the target called scalar, sse2, avx2, avx512 or neon.
+func Named(name string) (Target, error) {
+	var names []string
+	for _, t := range known() {
+		if t.Name == name {
+			return t, nil
+		}
+		names = append(names, t.Name)
+	}
+	return Target{}, fmt.Errorf("unknown target %q: choose one of %s", name, strings.Join(names, ", "))
+}
+
+// ForFunc returns the target that f's "target-features" attribute, or else its module's triple, names.
+// With neither, it is sse2, whose code runs well enough on any machine with vectors.
+func ForFunc(f *ir.Func) Target {
+	features, triple := featuresOf(f)
+	has := func(feature string) bool { return strings.Contains(","+features+",", ",+"+feature+",") }
+	name := "scalar"
+	switch {
+	case has("avx512f"):
+		name = "avx512"
+	case has("avx2"):
+		name = "avx2"
+	case has("neon"), strings.HasPrefix(triple, "aarch64"), strings.HasPrefix(triple, "arm64"):
+		name = "neon"
+	case strings.Contains(features, "-sse2"):
+	case has("sse2"), strings.HasPrefix(triple, "x86_64"), triple == "":
+		name = "sse2"
+	}
+	t, _ := Named(name)
+	return t
+}
+
+// Go returns the target for Go output on the architecture goarch: assembly if that is amd64 and
+// avx2 is set, and otherwise scalar Go.
+func Go(goarch string, avx2 bool) Target {
+	t, _ := Named("scalar")
+	switch {
+	case goarch == "amd64" && avx2:
+		t, _ = Named("avx2")
+		t.FMA, t.MaxVectorTrips = false, 4096
+	case goarch == "arm64":
+		t.Registers = 32
+	}
+	t.Name, t.SimpleBackEnd = "go-"+t.Name, true
+	return t
+}

@@ -1,0 +1,85 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/poly"
+)
+
+// An edge is a convex set of dependences that the loops placed so far leave open. Its columns are
+// the parameters, the source's iterators, the target's, and locals.
+type edge struct {
+	from, to  *stmt
+	system    poly.System
+	reduction bool
+}
+
+// distance returns the row for how far the target lies behind the source along an axis.
+func (p *planner) distance(e edge, a axis) poly.Row {
+	first := 1 + len(p.scop.Params)
+	from, to := a[e.from], a[e.to]
+	row := make(poly.Row, 1+e.system.Vars)
+	copy(row, linear.Combine(1, to[:first], -1, from[:first]))
+	copy(row[first:], linear.Negate(from[first:]))
+	copy(row[len(from):], to[first:])
+	return row
+}
+
+// within keeps the dependences whose two ends lie in one iteration of the axes.
+func (p *planner) within(edges []edge, axes ...axis) []edge {
+	if len(axes) == 0 {
+		return edges
+	}
+	var out []edge
+	for _, e := range edges {
+		e.system.Eqs = slices.Clip(e.system.Eqs)
+		for _, a := range axes {
+			e.system.Eqs = append(e.system.Eqs, p.distance(e, a))
+		}
+		if !bail.Must(e.system.IsEmpty(p.budget)) {
+			out = append(out, e)
+		}
+	}
+	return out
+}
+
+// carries reports whether a dependence has a distance along an axis. None may have a negative one.
+func (p *planner) carries(edges []edge, a axis) bool {
+	return slices.ContainsFunc(edges, func(e edge) bool {
+		ahead := p.distance(e, a)
+		ahead[0]--
+		e.system.Ineqs = append(slices.Clip(e.system.Ineqs), ahead)
+		return !bail.Must(e.system.IsEmpty(p.budget))
+	})
+}
+
+// among keeps the dependences between the given statements.
+func among(edges []edge, stmts ...*stmt) []edge {
+	var out []edge
+	for _, e := range edges {
+		if slices.Contains(stmts, e.from) && slices.Contains(stmts, e.to) {
+			out = append(out, e)
+		}
+	}
+	return out
+}
+
+// components sorts statements into the groups that must share loops, in an order they may run in.
+func (p *planner) components(stmts []*stmt, edges []edge) [][]*stmt {
+	bail.Out(p.budget.Spend(len(stmts) * len(stmts) * len(stmts) / 8))
+	linked := make(map[[2]*stmt]bool, len(edges))
+	for _, e := range edges {
+		linked[[2]*stmt{e.from, e.to}] = true
+	}
+	var groups [][]*stmt
+	for _, members := range linear.Components(len(stmts), func(a, b int) bool { return linked[[2]*stmt{stmts[a], stmts[b]}] }) {
+		group := make([]*stmt, len(members))
+		for i, m := range members {
+			group[i] = stmts[m]
+		}
+		groups = append(groups, group)
+	}
+	return groups
+}

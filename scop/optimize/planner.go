@@ -1,0 +1,290 @@
+package optimize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// A planner turns a tree of linear loops into one with tiles, vectors and threads.
+type planner struct {
+	budget *iset.Budget
+	scop   *scop.Scop
+	graph  *depgraph.Graph
+	opts   Options
+	stmts  map[string]*stmt
+	edges  []edge
+	// deepest is the greatest dimension of a statement's domain.
+	deepest int
+}
+
+// A stmt is a statement with what the planner knows of it.
+type stmt struct {
+	*scop.Stmt
+	space    iset.Space
+	accesses []*access
+	// extent is the dimension of its domain: the number of iterators that no equality fixes.
+	extent int
+	body   profile
+	part   bool // of a statement that was split
+	// baseline is the cycles that an instance takes in the original nest.
+	baseline float64
+}
+
+// An axis is a loop as a row over each statement's constant, parameters and iterators.
+type axis map[*stmt][]int64
+
+// A site is a place in the tree being planned.
+type site struct {
+	outer    []axis
+	edges    []edge // between the statements here, in one iteration of outer
+	threaded bool   // one of the outer loops is spread over threads
+}
+
+// of narrows a site to some of its statements.
+func (at site) of(stmts []*stmt) site {
+	at.edges = among(at.edges, stmts...)
+	return at
+}
+
+// A plan is a scheduled subtree.
+type plan struct {
+	node schedule.Node
+	// cycles is the predicted time, in instances of the deepest statements.
+	cycles float64
+	done   transformations
+}
+
+func newPlanner(m *rewrite, graph *depgraph.Graph, opts Options) *planner {
+	s := m.Scop
+	p := &planner{budget: m.budget, scop: s, graph: graph, opts: opts, stmts: map[string]*stmt{}}
+	for _, model := range s.Stmts {
+		st := &stmt{Stmt: model, space: iset.SetSpace(s.Params, model.Name, model.Domain.Dims()), extent: p.extent(model.Domain)}
+		for _, op := range model.Body {
+			if op.Access != nil {
+				st.accesses = append(st.accesses, p.newAccess(op))
+			}
+		}
+		_, whole := m.parts[model.Name]
+		st.part, st.body = !whole, newProfile(st, opts.Target)
+		p.stmts[model.Name], p.deepest = st, max(p.deepest, st.extent)
+	}
+	for _, e := range graph.Edges {
+		p.edges = append(p.edges, edge{p.stmts[s.Stmts[e.From].Name], p.stmts[s.Stmts[e.To].Name], e.System, e.Reduction})
+	}
+	for _, model := range s.Stmts {
+		p.stmts[model.Name].baseline = p.baseline(p.stmts[model.Name])
+	}
+	return p
+}
+
+func (p *planner) extent(domain iset.Set) (extent int) {
+	for _, c := range bail.Must(domain.Relaxed(p.scop.Params)) {
+		var fixed linear.Basis
+		for _, row := range c.Eqs {
+			if iterators := row[1+len(p.scop.Params):]; linear.IsZero(iterators[domain.Dims():]) {
+				fixed.Add(iterators)
+			}
+		}
+		extent = max(extent, domain.Dims()-fixed.Rank())
+	}
+	return extent
+}
+
+func (p *planner) under(n schedule.Node) []*stmt {
+	var stmts []*stmt
+	for _, name := range n.Stmts() {
+		stmts = append(stmts, p.stmts[name])
+	}
+	return stmts
+}
+
+func namesOf(stmts []*stmt) []string {
+	names := make([]string, len(stmts))
+	for i, s := range stmts {
+		names[i] = s.Name
+	}
+	return names
+}
+
+func (p *planner) axes(band *schedule.Band) []axis {
+	axes := make([]axis, len(band.Loops))
+	for i, loop := range band.Loops {
+		axes[i] = axis{}
+		for _, s := range p.under(band) {
+			row, ok := loop.At[s.Name].Linear(p.scop.Params)
+			if !ok {
+				bail.Out(fmt.Errorf("the loop at %v is not linear", loop.At[s.Name]))
+			}
+			axes[i][s] = row
+		}
+	}
+	return axes
+}
+
+// path returns the axes of the loops in n that are around s.
+func (p *planner) path(n schedule.Node, s *stmt) []axis {
+	switch n := n.(type) {
+	case *schedule.Band:
+		return append(p.axes(n), p.path(n.Child, s)...)
+	case *schedule.Sequence:
+		for _, child := range n.Children {
+			if slices.Contains(child.Stmts(), s.Name) {
+				return p.path(child, s)
+			}
+		}
+	}
+	return nil
+}
+
+// best plans each nest of the scheduler's tree, in its new order or, if that is no better, the old.
+func (p *planner) best(root schedule.Node) plan {
+	nests := []schedule.Node{root}
+	if seq, ok := root.(*schedule.Sequence); ok {
+		nests = seq.Children
+	}
+	var plans []plan
+	for _, nest := range nests {
+		at := site{edges: among(p.edges, p.under(nest)...)}
+		chosen := p.plan(nest, at)
+		if !p.opts.Force && p.gain(chosen) < minGain {
+			if old := p.plan(restrict(p.scop.Schedule.Root, nest.Stmts()), at); old.cycles < chosen.cycles {
+				chosen = old
+			}
+		}
+		plans = append(plans, chosen)
+	}
+	all := inTurn(plans)
+	if all.node == nil {
+		all.node = root
+	}
+	all.done |= p.regrouped(root)
+	return all
+}
+
+// regrouped compares which statements share their outermost loop before and after scheduling.
+func (p *planner) regrouped(root schedule.Node) (done transformations) {
+	nestOf := func(n schedule.Node) map[string]int {
+		nests := map[string]int{}
+		if seq, ok := n.(*schedule.Sequence); ok {
+			for i, child := range seq.Children {
+				for _, name := range child.Stmts() {
+					nests[name] = i
+				}
+			}
+		}
+		return nests
+	}
+	before, after := nestOf(p.scop.Schedule.Root), nestOf(root)
+	for _, a := range p.scop.Stmts {
+		for _, b := range p.scop.Stmts {
+			switch was, is := before[a.Name] == before[b.Name], after[a.Name] == after[b.Name]; {
+			case was && !is:
+				done |= distributed
+			case is && !was:
+				done |= fused
+			}
+		}
+	}
+	return done
+}
+
+func inTurn(plans []plan) (all plan) {
+	nodes := make([]schedule.Node, len(plans))
+	for i, p := range plans {
+		nodes[i], all.cycles, all.done = p.node, all.cycles+p.cycles, all.done|p.done
+	}
+	all.node = sequence(nodes)
+	return all
+}
+
+func (p *planner) plan(n schedule.Node, at site) plan {
+	switch n := n.(type) {
+	case *schedule.Sequence:
+		plans := make([]plan, len(n.Children))
+		for i, child := range n.Children {
+			plans[i] = p.plan(child, at.of(p.under(child)))
+		}
+		return inTurn(plans)
+	case *schedule.Band:
+		if !n.Permutable && len(n.Loops) > 1 {
+			n = &schedule.Band{Loops: n.Loops[:1], Child: &schedule.Band{Loops: n.Loops[1:], Child: n.Child}}
+		}
+		return p.planBand(&band{planner: p, site: at, stmts: p.under(n), axes: p.axes(n), child: n.Child})
+	}
+	s := p.under(n)[0]
+	var d direction
+	if len(at.outer) > 0 {
+		last := len(at.outer) - 1
+		d = p.direction(s, at.outer[last], at.outer[:last])
+	}
+	return plan{node: n, cycles: p.weight(s) * (s.scalarCycles(d) + s.memoryCycles(d))}
+}
+
+// direction returns how the instances of s advance along an axis while the others stand still.
+func (p *planner) direction(s *stmt, along axis, others []axis) direction {
+	first, dims := 1+len(p.scop.Params), s.Domain.Dims()
+	var fixed linear.Basis
+	for _, a := range others {
+		fixed.Add(a[s][first:])
+	}
+	if fixed.Rank() != dims-1 {
+		return nil
+	}
+	d := fixed.Normal(dims)
+	switch step := linear.Dot(along[s][first:], d); {
+	case step == 0:
+		return nil
+	case step < 0:
+		return linear.Negate(d)
+	}
+	return d
+}
+
+// loop makes a schedule loop over floor(a/size), for the given statements.
+func loop(stmts []*stmt, a axis, size int) schedule.Loop {
+	at := make(map[string]iset.PwAff, len(stmts))
+	for _, s := range stmts {
+		if at[s.Name] = iset.Linear(s.space, a[s]); size > 1 {
+			at[s.Name] = at[s.Name].FloorDiv(int64(size))
+		}
+	}
+	return schedule.Loop{At: at}
+}
+
+// wavefront makes a loop over the sum of the loops.
+func wavefront(loops ...schedule.Loop) schedule.Loop {
+	at := map[string]iset.PwAff{}
+	for name, sum := range loops[0].At {
+		for _, l := range loops[1:] {
+			sum = sum.Add(l.At[name])
+		}
+		at[name] = sum
+	}
+	return schedule.Loop{At: at}
+}
+
+// inside puts loops around a plan.
+func (pl plan) inside(loops ...schedule.Loop) plan {
+	if len(loops) > 0 {
+		pl.node = &schedule.Band{Loops: loops, Child: pl.node}
+	}
+	return pl
+}
+
+// without returns a copy of a list that lacks the given places; negative ones are ignored.
+func without[T any](list []T, places ...int) []T {
+	var out []T
+	for i, x := range list {
+		if !slices.Contains(places, i) {
+			out = append(out, x)
+		}
+	}
+	return out
+}
