@@ -2,7 +2,6 @@ package gossa
 
 import (
 	"fmt"
-	"go/constant"
 	"go/token"
 	"slices"
 
@@ -99,7 +98,7 @@ func (f *function) moveTo(pos token.Pos) {
 }
 
 func (f *function) lowerBody() {
-	live := f.prog.liveBlocks(f.ssa)
+	live := f.liveBlocks()
 	if !live[0] {
 		f.refuse("early-exit", "it ends only by panicking, or never")
 	}
@@ -118,7 +117,9 @@ func (f *function) lowerBody() {
 			if _, isPhi := instr.(*ssa.Phi); !isPhi { // its position is the variable's declaration
 				f.moveTo(instr.Pos())
 			}
-			f.lowerInstr(instr)
+			if f.lowerInstr(instr); f.b.Block().Term() != nil {
+				break
+			}
 		}
 		f.last[block.Index] = f.b.Block()
 		if f.size += len(block.Instrs); f.size > maxSize {
@@ -160,52 +161,6 @@ func (f *function) fillPhis(block *ssa.BasicBlock) {
 	}
 }
 
-// takenSuccs leaves out the edge that a constant condition never takes.
-func takenSuccs(block *ssa.BasicBlock) []*ssa.BasicBlock {
-	if branch, ok := block.Instrs[len(block.Instrs)-1].(*ssa.If); ok {
-		if c, ok := branch.Cond.(*ssa.Const); ok {
-			if c.Value != nil && constant.BoolVal(c.Value) {
-				return block.Succs[:1]
-			}
-			return block.Succs[1:]
-		}
-	}
-	return block.Succs
-}
-
-// liveBlocks marks the blocks on some path from the entry to a return. What the others compute, such
-// as the message of a panic, needs no IR: they all become the call of go.panic.
-func (p *program) liveBlocks(fn *ssa.Function) []bool {
-	reached, live := make([]bool, len(fn.Blocks)), make([]bool, len(fn.Blocks))
-	var returns []*ssa.BasicBlock
-	var forward, backward func(*ssa.BasicBlock)
-	forward = func(block *ssa.BasicBlock) {
-		if reached[block.Index] || slices.ContainsFunc(block.Instrs, p.callsNoReturn) {
-			return
-		}
-		reached[block.Index] = true
-		if _, ok := block.Instrs[len(block.Instrs)-1].(*ssa.Return); ok {
-			returns = append(returns, block)
-		}
-		for _, succ := range takenSuccs(block) {
-			forward(succ)
-		}
-	}
-	backward = func(block *ssa.BasicBlock) {
-		live[block.Index] = true
-		for _, pred := range block.Preds {
-			if reached[pred.Index] && !live[pred.Index] && slices.Contains(takenSuccs(pred), block) {
-				backward(pred)
-			}
-		}
-	}
-	forward(fn.Blocks[0])
-	for _, block := range returns {
-		backward(block)
-	}
-	return live
-}
-
 // target returns the IR block that an edge to block leads to.
 func (f *function) target(block *ssa.BasicBlock) *ir.Block {
 	if lowered := f.first[block.Index]; lowered != nil {
@@ -244,7 +199,13 @@ func (f *function) lowerInstr(instr ssa.Instruction) {
 			f.b.CondBr(f.scalar(instr.(*ssa.If).Cond), f.target(succs[0]), f.target(succs[1]))
 		}
 	case *ssa.Return:
-		f.lowerReturn(instr)
+		f.lowerReturn(instr.Results)
+	case *ssa.Call:
+		if f.ssa == f.root && instr.Pos() == f.ssa.Pos() { // the outliner's mark
+			f.lowerReturn(instr.Call.Args)
+		} else {
+			f.values[instr] = f.call(instr)
+		}
 	case *ssa.Store:
 		f.lowerStore(instr)
 	case ssa.Value:
@@ -254,9 +215,9 @@ func (f *function) lowerInstr(instr ssa.Instruction) {
 	}
 }
 
-func (f *function) lowerReturn(ret *ssa.Return) {
+func (f *function) lowerReturn(results []ssa.Value) {
 	var values []ir.Value
-	for _, result := range ret.Results {
+	for _, result := range results {
 		values = append(values, f.value(result)...)
 	}
 	if f.results == nil && len(values) == 1 {

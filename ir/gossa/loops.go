@@ -147,6 +147,33 @@ func (l *Loop) contains(pos token.Pos) bool { return within(pos, l.Stmt) }
 
 func within(pos token.Pos, n ast.Node) bool { return n.Pos() <= pos && pos < n.End() }
 
+// returnsError recognises a return that reports a failure, which like a panic is assumed not to happen.
+func (l *Loop) returnsError(ret *ast.ReturnStmt) bool {
+	results := l.enclosingResults()
+	return len(ret.Results) > 0 && isError(results.At(results.Len()-1).Type()) &&
+		!l.fn.pkg.Source.TypesInfo.Types[ret.Results[len(ret.Results)-1]].IsNil()
+}
+
+func isError(t types.Type) bool { return t == types.Universe.Lookup("error").Type() }
+
+// enclosingResults returns the results of the innermost function around the loop.
+func (l *Loop) enclosingResults() (results *types.Tuple) {
+	info := l.fn.pkg.Source.TypesInfo
+	ast.Inspect(l.fn.syntax, func(n ast.Node) bool {
+		if n == nil || n == l.Stmt || !within(l.Stmt.Pos(), n) {
+			return false
+		}
+		switch n := n.(type) {
+		case *ast.FuncDecl:
+			results = info.Defs[n.Name].(*types.Func).Signature().Results()
+		case *ast.FuncLit:
+			results = info.TypeOf(n).(*types.Signature).Results()
+		}
+		return true
+	})
+	return results
+}
+
 // checkShape says why the loop would mean something else as the body of another function.
 func (l *Loop) checkShape() (err *Unsupported) {
 	if directive := forbiddingDirective(l.fn.syntax); directive != "" {
@@ -168,6 +195,9 @@ func (l *Loop) checkShape() (err *Unsupported) {
 		case *ast.FuncLit:
 			return false
 		case *ast.ReturnStmt:
+			if l.returnsError(n) {
+				return false
+			}
 			refuse(n, "early-exit", "the loop returns from its function")
 		case *ast.BranchStmt:
 			if n.Label != nil && !l.contains(info.Uses[n.Label].Pos()) {

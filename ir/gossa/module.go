@@ -30,14 +30,14 @@ type Param struct {
 }
 
 // Lower makes a new module of the loop and all that it calls. Package variables are globals of the
-// same name. If the loop has no IR the error is an [*Unsupported].
+// same name. Returning an error, from the loop or from a callee, is lowered as a panic is. If the loop has no IR the error is an [*Unsupported].
 func (in *Instance) Lower() (*Nest, error) {
 	nest := &Nest{}
 	err := in.loop.fn.pkg.lowerWith(func(m *module) {
 		m.pos = in.loop.Stmt.Pos()
 		nest.Module = m.ir
 		f := m.newFunction(in.fn, in.loop.fn.Name+".loop", ir.Void)
-		nest.Func = f.ir
+		nest.Func, m.root = f.ir, in.fn
 		f.declareVars(in.loop, nest)
 		f.lowerBody()
 	})
@@ -110,7 +110,8 @@ type module struct {
 	home    *types.Package
 	sizes   types.Sizes
 	intType ir.Type
-	pos     token.Pos // of what is being lowered
+	pos     token.Pos     // of what is being lowered
+	root    *ssa.Function // the outlined loop, if that is what the module is for
 
 	functions map[*ssa.Function]*function
 	leafCache map[types.Type][]leaf

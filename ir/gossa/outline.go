@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,11 +14,12 @@ import (
 // An outliner has go/ssa build each loop as a function of its own. While a package is built, the
 // function that holds the loop starts with
 //
-//	_ = func(shared…) { _ = func(others…) (results…) { var private…; helpers; LOOP; return results… } }
+//	_ = func(shared…) { _ = func(others…) (R…) { var private…; helpers; LOOP; print(results…); return } }
 //
 // The parameters are the loop's own variables, so its syntax and types serve unchanged, and the
 // inner literal captures the shared ones by address. The outer literal captures nothing, which
 // leaves the enclosing function as it was, and it is instantiated along with that function.
+// R are that function's results, for the sake of any return in the loop; the print marks the normal end.
 type outliner struct {
 	loops map[*ast.FuncLit]*Loop // by inner literal
 	undo  []func()
@@ -54,7 +56,6 @@ func (o *outliner) restore() {
 func (o *outliner) outline(l *Loop) ast.Stmt {
 	s := synthesizer{l.fn.pkg.Source.TypesInfo, l.Stmt.Pos()}
 	var shared, others, results []*types.Var
-	returned := &ast.ReturnStmt{Return: s.pos}
 	for _, v := range l.Vars {
 		if v.Mode == Shared {
 			shared = append(shared, v.Object)
@@ -62,8 +63,7 @@ func (o *outliner) outline(l *Loop) ast.Stmt {
 		}
 		others = append(others, v.Object)
 		if v.Mode != Read {
-			results = append(results, types.NewVar(s.pos, v.Object.Pkg(), "", v.Object.Type()))
-			returned.Results = append(returned.Results, s.use(v.Object))
+			results = append(results, v.Object)
 		}
 	}
 	var body []ast.Stmt
@@ -74,7 +74,7 @@ func (o *outliner) outline(l *Loop) ast.Stmt {
 	for _, helper := range l.helpers {
 		body = append(body, helper)
 	}
-	inner := s.function(others, results, append(body, l.Stmt, returned)...)
+	inner := s.function(others, s.unnamed(l.enclosingResults().Variables()), append(body, l.Stmt, s.print(results), &ast.ReturnStmt{Return: s.pos})...)
 	o.loops[inner] = l
 	return s.discard(s.function(shared, nil, s.discard(inner)))
 }
@@ -96,6 +96,26 @@ func (s synthesizer) use(v *types.Var) *ast.Ident {
 	s.info.Uses[id] = v
 	s.info.Types[id] = types.TypeAndValue{Type: v.Type()}
 	return id
+}
+
+func (s synthesizer) unnamed(vars iter.Seq[*types.Var]) (copies []*types.Var) {
+	for v := range vars {
+		copies = append(copies, types.NewVar(s.pos, v.Pkg(), "", v.Type()))
+	}
+	return copies
+}
+
+func (s synthesizer) print(vars []*types.Var) ast.Stmt {
+	name := &ast.Ident{NamePos: s.pos, Name: "print"}
+	call := &ast.CallExpr{Fun: name, Lparen: s.pos, Rparen: s.pos}
+	for _, v := range vars {
+		call.Args = append(call.Args, s.use(v))
+	}
+	params := types.NewTuple(s.unnamed(slices.Values(vars))...)
+	s.info.Uses[name] = types.Universe.Lookup("print")
+	s.info.Types[name] = types.TypeAndValue{Type: types.NewSignatureType(nil, nil, nil, params, nil, false)}
+	s.info.Types[call] = types.TypeAndValue{Type: types.NewTuple()}
+	return &ast.ExprStmt{X: call}
 }
 
 func (s synthesizer) discard(e ast.Expr) ast.Stmt {

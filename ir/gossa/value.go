@@ -89,8 +89,6 @@ func (f *function) compute(v ssa.Value) []ir.Value {
 		return f.convert(v)
 	case *ssa.ChangeType:
 		return f.value(v.X)
-	case *ssa.Call:
-		return f.call(v)
 	case *ssa.MakeClosure: // calls name its function and bindings; any other use is refused
 		return nil
 	case *ssa.Extract:

@@ -3,6 +3,7 @@ package loops
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 )
 
@@ -49,6 +50,24 @@ func generic[T int8 | float64](s []T) {
 }
 
 var _ = []any{generic[int8], generic[float64]}
+
+func at(s []int, i int) (int, error) {
+	if i >= len(s) {
+		return 0, fmt.Errorf("no element %d", i)
+	}
+	return s[i], nil
+}
+
+func failing(s, t []int) (sum int, err error) {
+	for i := range s { // s:read t:read sum:updated
+		v, err := at(t, i)
+		if err != nil {
+			return sum, fmt.Errorf("failing: %w", err)
+		}
+		sum += v
+	}
+	return sum, nil
+}
 
 func next(s []int) int { s[0]++; return s[0] }
 
