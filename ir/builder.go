@@ -10,7 +10,6 @@ type Builder struct {
 
 	block  *Block
 	before *Instr // nil for the end of block
-	err    error
 }
 
 // NewBuilder returns a builder at the end of a block.
@@ -44,8 +43,9 @@ func (b *Builder) Func() *Func { return b.Block().fn }
 // Module returns the module that the builder is in.
 func (b *Builder) Module() *Module { return b.Func().module }
 
-// Err returns the first misuse of the builder, as an *Error that names the instruction.
-func (b *Builder) Err() error { return b.err }
+// Err returns the first misuse of a builder in this function, as an *Error that names the instruction. Verify reports
+// it too.
+func (b *Builder) Err() error { return b.Func().misuse }
 
 // NewBlock adds an empty block to the end of the function. The builder stays where it is.
 func (b *Builder) NewBlock(name string) *Block { return b.Func().NewBlock(name) }
@@ -58,8 +58,41 @@ func (b *Builder) Insert(in *Instr) *Instr {
 	if !in.Pos.IsValid() {
 		in.Pos = b.Pos
 	}
+	late := b.before == nil && b.block.Term() != nil
 	b.Block().insert(in, b.before)
+	if late {
+		b.misuse(in, "the block already ends with a terminator")
+	}
 	return in
+}
+
+// checked inserts an instruction that is complete, and notes any fault in it.
+func (b *Builder) checked(in *Instr) *Instr {
+	if fault := b.Insert(in).typeFault(); fault != "" {
+		b.misuse(in, fault)
+	}
+	return in
+}
+
+// misuse notes a fault, for Err and for the verifier.
+func (b *Builder) misuse(in *Instr, fault string) {
+	f := b.Func()
+	if f.misuse != nil {
+		return
+	}
+	if in != nil {
+		f.misuse = in.error(fault)
+	} else {
+		f.misuse = &Error{Pos: b.Pos, Message: fault + ", in " + f.Ref()}
+	}
+}
+
+// typeOf lets a nil operand get as far as the check that reports it.
+func typeOf(v Value) Type {
+	if v == nil {
+		return Type{}
+	}
+	return v.Type()
 }
 
 func (b *Builder) emit(op Op, pred Pred, flags Flags, t Type, args ...Value) Value {
@@ -68,12 +101,12 @@ func (b *Builder) emit(op Op, pred Pred, flags Flags, t Type, args ...Value) Val
 	}
 	in := NewInstr(op, t, args...)
 	in.Pred, in.Flags = pred, flags
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // Binary emits any operation from OpAdd to OpFRem, with flags.
 func (b *Builder) Binary(op Op, flags Flags, x, y Value) Value {
-	return b.emit(op, 0, flags, x.Type(), x, y)
+	return b.emit(op, 0, flags, typeOf(x), x, y)
 }
 
 // Add emits x + y, which wraps.
@@ -137,29 +170,31 @@ func (b *Builder) FMul(x, y Value) Value { return b.Binary(OpFMul, 0, x, y) }
 func (b *Builder) FDiv(x, y Value) Value { return b.Binary(OpFDiv, 0, x, y) }
 
 // Not emits the bitwise complement of x.
-func (b *Builder) Not(x Value) Value { return b.Xor(x, Int(x.Type(), -1)) }
+func (b *Builder) Not(x Value) Value { return b.Xor(x, Int(typeOf(x), -1)) }
 
 // Neg emits the integer -x.
-func (b *Builder) Neg(x Value) Value { return b.Sub(Int(x.Type(), 0), x) }
+func (b *Builder) Neg(x Value) Value { return b.Sub(Int(typeOf(x), 0), x) }
 
 // FNeg emits the floating-point -x.
-func (b *Builder) FNeg(x Value) Value { return b.emit(OpFNeg, 0, 0, x.Type(), x) }
+func (b *Builder) FNeg(x Value) Value { return b.emit(OpFNeg, 0, 0, typeOf(x), x) }
 
 // Freeze emits x, or some fixed value if x is undefined or poison.
-func (b *Builder) Freeze(x Value) Value { return b.emit(OpFreeze, 0, 0, x.Type(), x) }
+func (b *Builder) Freeze(x Value) Value { return b.emit(OpFreeze, 0, 0, typeOf(x), x) }
 
 // ICmp compares integers or pointers.
 func (b *Builder) ICmp(p Pred, x, y Value) Value {
-	return b.emit(OpICmp, p, 0, x.Type().WithScalar(I1), x, y)
+	return b.emit(OpICmp, p, 0, typeOf(x).WithScalar(I1), x, y)
 }
 
 // FCmp compares floating-point numbers.
 func (b *Builder) FCmp(p Pred, x, y Value) Value {
-	return b.emit(OpFCmp, p, 0, x.Type().WithScalar(I1), x, y)
+	return b.emit(OpFCmp, p, 0, typeOf(x).WithScalar(I1), x, y)
 }
 
 // Select emits x if cond holds, and otherwise y.
-func (b *Builder) Select(cond, x, y Value) Value { return b.emit(OpSelect, 0, 0, x.Type(), cond, x, y) }
+func (b *Builder) Select(cond, x, y Value) Value {
+	return b.emit(OpSelect, 0, 0, typeOf(x), cond, x, y)
+}
 
 // Cast emits any conversion from OpTrunc to OpAddrSpaceCast. Extending or truncating to x's own type gives x.
 func (b *Builder) Cast(op Op, x Value, to Type) Value { return b.emit(op, 0, 0, to, x) }
@@ -167,7 +202,7 @@ func (b *Builder) Cast(op Op, x Value, to Type) Value { return b.emit(op, 0, 0, 
 // IntCast truncates x, or extends it with its sign or with zeros, to the integer type to.
 func (b *Builder) IntCast(x Value, to Type, signed bool) Value {
 	switch {
-	case to.Bits() < x.Type().Bits():
+	case to.Bits() < typeOf(x).Bits():
 		return b.Cast(OpTrunc, x, to)
 	case signed:
 		return b.Cast(OpSExt, x, to)
@@ -187,23 +222,23 @@ func (b *Builder) Alloca(t Type) *Instr {
 func (b *Builder) Load(t Type, addr Value) *Instr {
 	in := NewInstr(OpLoad, t, addr)
 	in.Align = b.Module().Layout.AlignOf(t.Scalar())
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // Store writes v, with the alignment that Load assumes.
 func (b *Builder) Store(v, addr Value) *Instr {
 	in := NewInstr(OpStore, Void, v, addr)
-	in.Align = b.Module().Layout.AlignOf(v.Type().Scalar())
-	return b.Insert(in)
+	in.Align = b.Module().Layout.AlignOf(typeOf(v).Scalar())
+	return b.checked(in)
 }
 
 // GEP emits the address of base[indices[0]][indices[1]]…, where base points to values of type elem.
 func (b *Builder) GEP(flags Flags, elem Type, base Value, indices ...Value) Value {
 	args := append([]Value{base}, indices...)
-	t := base.Type()
+	t := typeOf(base)
 	for _, index := range indices {
-		if index.Type().IsVector() {
-			t = index.Type().WithScalar(t.Scalar())
+		if typeOf(index).IsVector() {
+			t = typeOf(index).WithScalar(t.Scalar())
 		}
 	}
 	if v := fold(OpGEP, 0, t, args); v != nil {
@@ -211,7 +246,7 @@ func (b *Builder) GEP(flags Flags, elem Type, base Value, indices ...Value) Valu
 	}
 	in := NewInstr(OpGEP, t, args...)
 	in.Flags, in.ElemType = flags, elem
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // PtrAdd emits the address offset bytes past base.
@@ -219,9 +254,9 @@ func (b *Builder) PtrAdd(base, offset Value) Value { return b.GEP(0, I8, base, o
 
 // FieldAddr emits the address of field i of the struct of type t at base. It is a getelementptr even for field 0.
 func (b *Builder) FieldAddr(t Type, base Value, i int) Value {
-	in := NewInstr(OpGEP, base.Type(), base, Int(I32, 0), Int(I32, int64(i)))
+	in := NewInstr(OpGEP, typeOf(base), base, Int(I32, 0), Int(I32, int64(i)))
 	in.Flags, in.ElemType = InBounds, t
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // Phi adds a phi without entries after the other phis of the builder's block.
@@ -245,7 +280,7 @@ func (b *Builder) Call(f *Func, args ...Value) *Instr {
 func (b *Builder) CallIndirect(sig Type, callee Value, args ...Value) *Instr {
 	in := NewInstr(OpCall, sig.Result(), append(slices.Clip(args), callee)...)
 	in.ElemType = sig
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // Intrinsic calls an intrinsic whose result has the type of its first argument, and which is overloaded on that type
@@ -253,7 +288,7 @@ func (b *Builder) CallIndirect(sig Type, callee Value, args ...Value) *Instr {
 func (b *Builder) Intrinsic(base string, args ...Value) *Instr {
 	t := Void
 	if len(args) > 0 {
-		t = args[0].Type()
+		t = typeOf(args[0])
 	}
 	return b.CallIntrinsic(base, t, []Type{t}, args...)
 }
@@ -262,7 +297,7 @@ func (b *Builder) Intrinsic(base string, args ...Value) *Instr {
 func (b *Builder) CallIntrinsic(base string, result Type, overloads []Type, args ...Value) *Instr {
 	params := make([]Type, len(args))
 	for i, v := range args {
-		params[i] = v.Type()
+		params[i] = typeOf(v)
 	}
 	return b.Call(b.Module().Intrinsic(base, FuncType(result, params...), overloads...), args...)
 }
@@ -282,26 +317,26 @@ func (b *Builder) extreme(name string, wins Pred, x, y Value) Value {
 
 // ExtractValue emits a member of an array or struct.
 func (b *Builder) ExtractValue(x Value, path ...int) Value {
-	t := x.Type()
+	t := typeOf(x)
 	for _, i := range path {
 		t = t.Member(i)
 	}
 	in := NewInstr(OpExtractValue, t, x)
 	in.SetIndices(slices.Clone(path))
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // InsertValue emits the array or struct x with one member replaced.
 func (b *Builder) InsertValue(x, member Value, path ...int) Value {
-	in := NewInstr(OpInsertValue, x.Type(), x, member)
+	in := NewInstr(OpInsertValue, typeOf(x), x, member)
 	in.SetIndices(slices.Clone(path))
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 func (b *Builder) terminate(op Op, args []Value, succs ...*Block) *Instr {
 	in := NewInstr(op, Void, args...)
 	in.blocks = succs
-	return b.Insert(in)
+	return b.checked(in)
 }
 
 // Br ends the block with a jump.

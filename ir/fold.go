@@ -1,11 +1,14 @@
 package ir
 
+import "slices"
+
 // Fold returns a constant or an existing value that equals the instruction, or nil. It knows integer arithmetic on
 // constants and the identities of one operation, and never folds floating-point arithmetic.
 func (in *Instr) Fold() Value { return fold(in.Op, in.Pred, in.typ, in.args) }
 
 func fold(op Op, pred Pred, t Type, args []Value) Value {
 	switch {
+	case slices.Contains(args, nil):
 	case op >= OpAdd && op <= OpXor:
 		if t.IsInt() && t.Bits() <= 64 && args[0].Type() == t && args[1].Type() == t {
 			return foldArithmetic(op, t, args[0], args[1])

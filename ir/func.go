@@ -20,6 +20,7 @@ type Func struct {
 	nextValue   int
 	nextBlock   int
 	edits       uint64
+	misuse      error // the first of a Builder
 }
 
 // Sig returns the function's FuncType.
@@ -130,7 +131,7 @@ func (f *Func) DropBody() {
 		}
 		b.fn, b.first, b.last, b.preds = nil, nil, nil, nil
 	}
-	f.first, f.last, f.blocks = nil, nil, nil
+	f.first, f.last, f.blocks, f.misuse = nil, nil, nil, nil
 	f.edits++
 }
 
@@ -143,6 +144,7 @@ func (f *Func) SwapBody(g *Func) {
 		held.ReplaceAllUsesWith(q)
 	}
 	f.first, f.last, f.blocks, g.first, g.last, g.blocks = g.first, g.last, g.blocks, f.first, f.last, f.blocks
+	f.misuse, g.misuse = g.misuse, f.misuse
 	f.nextValue, f.nextBlock, g.nextValue, g.nextBlock = g.nextValue, g.nextBlock, f.nextValue, f.nextBlock
 	for _, pair := range [...][2]*Func{{f, g}, {g, f}} {
 		owner, former := pair[0], pair[1]

@@ -23,6 +23,9 @@ func Verify(m *Module) error {
 // VerifyFunc checks the structure of blocks, the types of operands, that phis match their predecessors, that
 // definitions dominate their uses, and that debug locations belong to f. It returns the first fault as an *Error.
 func VerifyFunc(f *Func) error {
+	if f.misuse != nil {
+		return f.misuse
+	}
 	for _, p := range f.Params {
 		fault := attrFault(p.Attrs, p.typ)
 		if !isValueType(p.typ) {
