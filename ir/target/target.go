@@ -16,8 +16,6 @@ type Target struct {
 	VectorBits int
 	// Registers counts the vector registers, or the floating-point ones for scalar code.
 	Registers int
-	// FMA reports that a multiplication and an addition can be one instruction.
-	FMA bool
 	// L1 and L2 are the sizes in bytes of one core's data caches.
 	L1, L2 int
 	// SimpleBackEnd reports that the compiler that follows neither vectorizes loops nor splits
@@ -33,9 +31,9 @@ func known() []Target {
 	return []Target{
 		{Name: "scalar", Registers: 16, L1: 32 * kib, L2: 256 * kib},
 		{Name: "sse2", VectorBits: 128, Registers: 16, L1: 32 * kib, L2: 256 * kib},
-		{Name: "avx2", VectorBits: 256, Registers: 16, FMA: true, L1: 32 * kib, L2: 512 * kib},
-		{Name: "avx512", VectorBits: 512, Registers: 32, FMA: true, L1: 32 * kib, L2: 1024 * kib},
-		{Name: "neon", VectorBits: 128, Registers: 32, FMA: true, L1: 64 * kib, L2: 1024 * kib},
+		{Name: "avx2", VectorBits: 256, Registers: 16, L1: 32 * kib, L2: 512 * kib},
+		{Name: "avx512", VectorBits: 512, Registers: 32, L1: 32 * kib, L2: 1024 * kib},
+		{Name: "neon", VectorBits: 128, Registers: 32, L1: 64 * kib, L2: 1024 * kib},
 	}
 }
 
@@ -54,17 +52,19 @@ func Named(name string) (Target, error) {
 // ForFunc returns the target that f's "target-features" attribute, or else its module's triple, names.
 // With neither, it is sse2, whose code runs well enough on any machine with vectors.
 func ForFunc(f *ir.Func) Target {
-	features, triple := featuresOf(f)
-	has := func(feature string) bool { return strings.Contains(","+features+",", ",+"+feature+",") }
+	features, _ := f.Attrs.Get("target-features")
+	triple := f.Module().Triple
+	lists := func(feature string) bool { return strings.Contains(","+features+",", ","+feature+",") }
+	has := func(feature string) bool { return lists("+" + feature) }
 	name := "scalar"
 	switch {
+	case lists("-sse2"), lists("-neon"):
 	case has("avx512f"):
 		name = "avx512"
 	case has("avx2"):
 		name = "avx2"
 	case has("neon"), strings.HasPrefix(triple, "aarch64"), strings.HasPrefix(triple, "arm64"):
 		name = "neon"
-	case strings.Contains(features, "-sse2"):
 	case has("sse2"), strings.HasPrefix(triple, "x86_64"), triple == "":
 		name = "sse2"
 	}
@@ -79,7 +79,7 @@ func Go(goarch string, avx2 bool) Target {
 	switch {
 	case goarch == "amd64" && avx2:
 		t, _ = Named("avx2")
-		t.FMA, t.MaxVectorTrips = false, 4096
+		t.MaxVectorTrips = 4096
 	case goarch == "arm64":
 		t.Registers = 32
 	}
