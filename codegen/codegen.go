@@ -1,0 +1,167 @@
+// Package codegen turns a model and a schedule into IR that runs behind a run-time check.
+//
+// [Generate] builds a new function aside, which hoists invariant values, checks the model's assumptions and runs the
+// new loops. It returns false, having written nothing, if the check fails. [Result.Install] then makes the original
+// function try it first. [LowerRuntime] finishes a module that is to be compiled by LLVM.
+package codegen
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/target"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// ErrStale reports a schedule that was made for another SCoP, or a model of code that has since changed.
+var ErrStale = errors.New("the schedule or model does not match the code")
+
+// Options configures Generate.
+type Options struct {
+	Target target.Target
+	// MinWork is the number of statement instances below which the original runs. Zero means no size test.
+	MinWork int64
+	// Verify makes Install verify the function that it changed, and adds the model, the loop tree and the function's
+	// text to the error from any failed verification. New functions are always verified.
+	Verify bool
+	// PerfMonitoring makes Install add code that counts and times the runs of both versions, and prints them at exit.
+	PerfMonitoring bool
+}
+
+// A Result is generated code that nothing calls yet.
+type Result struct {
+	// Func takes Args, then a pointer to receive each of the model's LiveOuts. It reports whether it did the work.
+	Func *ir.Func
+	// Args are values of the original function.
+	Args []ir.Value
+	// Outlined lists the new functions that Func uses.
+	Outlined []*ir.Func
+	// Loops is the loop tree as text.
+	Loops string
+	// AffineLoops counts the generated loops, and BoxedLoops those kept inside statements.
+	AffineLoops, BoxedLoops int
+
+	scop     *scop.Scop
+	options  Options
+	region   region
+	label    string
+	sizeTest *scop.Expr // nil if there is none that can run outside Func
+	edits    uint64     // of the original function
+}
+
+// Generate adds to the module functions that run the model's statements in the tree's order. It does not change the
+// model's function, and on failure it leaves no function behind. It does not check that the order is legal.
+func Generate(b *iset.Budget, s *scop.Scop, tree *schedule.Tree, options Options) (*Result, error) {
+	r := &Result{scop: s, options: options, region: newRegion(s), edits: s.Func.Edits(), BoxedLoops: s.BoxedLoops}
+	if err := r.region.check(); err != nil {
+		return nil, err
+	}
+	loops, err := buildLoops(b, s, tree)
+	if err != nil {
+		return nil, err
+	}
+	r.label = s.Func.Name() + " " + s.Entry.String()
+	r.Loops, r.AffineLoops = loops.String(), countLoops(loops.Body)
+	complete := false
+	defer func() {
+		if !complete {
+			r.Discard()
+		}
+	}()
+	if err := r.writeFrame(b, loops); err != nil {
+		return nil, err
+	}
+	for _, f := range r.funcs() {
+		describe(f, s)
+	}
+	if err := r.verify(r.funcs()...); err != nil {
+		return nil, err
+	}
+	complete = true
+	return r, nil
+}
+
+// LoopTree returns, as text, the loops that Generate would write.
+func LoopTree(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (string, error) {
+	loops, err := buildLoops(b, s, tree)
+	if err != nil {
+		return "", err
+	}
+	return loops.String(), nil
+}
+
+func buildLoops(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*looptree.Tree, error) {
+	scheduled := map[string]bool{}
+	if tree.Root != nil {
+		for _, name := range tree.Root.Stmts() {
+			scheduled[name] = true
+		}
+	}
+	for _, stmt := range s.Stmts {
+		domain := iset.Empty(stmt.Domain.Space())
+		if scheduled[stmt.Name] {
+			domain = tree.Domain.Get(stmt.Domain.Tuple())
+		}
+		delete(scheduled, stmt.Name)
+		same, err := stmt.Domain.IsEqual(b, domain)
+		if err != nil {
+			return nil, err
+		}
+		if !same {
+			return nil, fmt.Errorf("%w: the schedule has other instances of %s", ErrStale, stmt.Name)
+		}
+	}
+	if len(scheduled) > 0 {
+		return nil, fmt.Errorf("%w: the schedule has statements that the model lacks", ErrStale)
+	}
+	return looptree.Build(b, s, tree)
+}
+
+func countLoops(nodes []looptree.Node) (count int) {
+	for _, n := range nodes {
+		switch n := n.(type) {
+		case *looptree.For:
+			if count += countLoops(n.Body); !n.Once() {
+				count++
+			}
+		case *looptree.If:
+			count += countLoops(n.Body)
+		}
+	}
+	return count
+}
+
+func (r *Result) funcs() []*ir.Func { return slices.Concat([]*ir.Func{r.Func}, r.Outlined) }
+
+// Discard removes the new functions of a result that was not installed.
+func (r *Result) Discard() {
+	if r.Func == nil || len(r.Func.Uses()) > 0 {
+		return
+	}
+	for _, f := range r.funcs() {
+		if m := f.Module(); m != nil {
+			m.RemoveFunc(f)
+		}
+	}
+}
+
+// Label returns the names of the function and of the region's entry block, as performance monitoring prints them.
+func (r *Result) Label() string { return r.label }
+
+func (r *Result) verify(funcs ...*ir.Func) error {
+	for _, f := range funcs {
+		err := ir.VerifyFunc(f)
+		if err != nil && r.options.Verify {
+			return fmt.Errorf("generated code is invalid: %w\n\n%s\n%s\n%s", err, r.scop, r.Loops, f)
+		}
+		if err != nil {
+			return fmt.Errorf("generated code is invalid: %w", err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,245 @@
+package codegen
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/facet/facet/codegen/internal/check"
+	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/codegen/internal/lower"
+	"github.com/facet/facet/codegen/internal/rtcall"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/iset"
+)
+
+// maxParam bounds parameters well above the size of any array. Knowing that, the check needs few tests for overflow.
+const maxParam = 1 << 48
+
+// A frame is the new function while it is being written.
+type frame struct {
+	*Result
+	b      *ir.Builder
+	check  *check.Writer
+	params map[ir.Value]ir.Value
+	err    error
+}
+
+func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
+	s := r.scop
+	r.Func = r.newFunc(s.Func.Name()+".facet", ir.FuncType(ir.I1))
+	f := &frame{Result: r, b: ir.NewBuilder(r.Func.NewBlock("entry")), params: map[ir.Value]ir.Value{}}
+	f.b.CopyLoc(anchor(s))
+	declined := r.Func.NewBlock("declined")
+	ir.NewBuilder(declined).Ret(ir.Bool(false))
+	f.check = check.NewWriter(f.b, f.outside, declined, !r.options.Target.SimpleBackEnd)
+	f.setUp(min(loops.ParamLimit, maxParam))
+
+	env := lower.Env{
+		Value: f.check.Value, Target: r.options.Target, NewFunc: r.outline,
+		Locate: func(in, like *ir.Instr) { in.CopyLoc(like) },
+	}
+	for _, p := range s.ParamValues {
+		env.Params = append(env.Params, f.check.Eval(p))
+	}
+	env.Arrays = f.placeArrays()
+	scratch, err := f.placeTemps(budget, env.Arrays)
+	if err != nil {
+		return err
+	}
+	if scopes := newAliasScopes(s); scopes != nil {
+		env.Annotate, env.AnnotateTable = scopes.annotate, scopes.annotateTable
+	}
+	if _, err := lower.Emit(f.b, loops, env); err != nil {
+		return err
+	}
+	for _, out := range s.LiveOuts {
+		f.b.Store(f.b.Load(out.Array.Elem, env.Arrays[out.Array].Base), r.Func.AddParam("result", ir.Ptr))
+	}
+	if scratch != nil {
+		rtcall.Free(f.b, scratch)
+	}
+	f.b.Ret(ir.Bool(true))
+	if len(declined.Preds()) == 0 {
+		declined.Erase()
+	} else {
+		declined.MoveAfter(f.b.Block())
+	}
+	return f.err
+}
+
+// setUp runs the model's steps. The size test and the limits on parameters come as early as their values allow.
+func (f *frame) setUp(limit int64) {
+	s, w := f.scop, f.check
+	readyAt := func(e *scop.Expr, skipHarmless bool) (step int) {
+		for _, i := range check.Needs(s.Setup, e) {
+			if !skipHarmless || !check.IsHarmless(s.Setup[i].Hoist) {
+				step = i + 1
+			}
+		}
+		return step
+	}
+	test, testAt := check.SizeTest(s, f.options.MinWork), -1
+	if test != nil {
+		if testAt = readyAt(test, true); testAt == 0 {
+			f.sizeTest = test
+		}
+	}
+	params := map[int][]*scop.Expr{}
+	for _, p := range s.ParamValues {
+		at := readyAt(p, false)
+		params[at] = append(params[at], p)
+	}
+	for i := range len(s.Setup) + 1 {
+		if i == testAt {
+			w.RequireValue(w.Guess(s.Setup, test))
+			w.Flush()
+		}
+		if len(params[i]) > 0 {
+			w.Limit(params[i], limit)
+		}
+		switch {
+		case i == len(s.Setup):
+		case s.Setup[i].Hoist != nil:
+			w.Hoist(s.Setup[i].Hoist)
+		default:
+			w.Assume(s.Setup[i].Assumption, f.outline)
+			w.Flush()
+		}
+	}
+}
+
+// outside returns what stands for a value defined before the region: itself, or a parameter.
+func (f *frame) outside(v ir.Value) ir.Value {
+	switch v.(type) {
+	case *ir.Instr, *ir.Param:
+		return f.argument(v)
+	}
+	return v
+}
+
+func (f *frame) argument(v ir.Value) ir.Value {
+	if p, ok := f.params[v]; ok {
+		return p
+	}
+	p := f.Func.AddParam("", v.Type())
+	switch v := v.(type) {
+	case *ir.Param:
+		if p.Name = v.Name; v.Attrs.Has("noundef") {
+			p.Attrs = ir.Attrs{{Key: "noundef"}}
+		}
+	case *ir.Instr:
+		if p.Name = v.Name; v.Func() != f.scop.Func || f.region.defines(v) {
+			f.err = fmt.Errorf("%w: %s is not defined before the region", ErrStale, v.Ref())
+		}
+	}
+	f.params[v], f.Args = p, append(f.Args, v)
+	return p
+}
+
+// isPerThread reports whether a constant address differs from thread to thread.
+func isPerThread(v ir.Value) bool {
+	if c, ok := v.(*ir.Const); ok {
+		return slices.ContainsFunc(c.Elems(), isPerThread)
+	}
+	g, ok := v.(*ir.Global)
+	return ok && g.ThreadLocal != ""
+}
+
+func (f *frame) placeArrays() map[*scop.Array]lower.Storage {
+	places := make(map[*scop.Array]lower.Storage, len(f.scop.Arrays))
+	for _, array := range f.scop.Arrays {
+		switch array.Kind {
+		case scop.Scalar:
+			places[array] = lower.Storage{Base: f.b.Alloca(array.Elem)}
+		case scop.Memory:
+			place := lower.Storage{Base: f.check.Value(array.Base), RowOffsets: array.RowOffsets}
+			if isPerThread(array.Base) {
+				place.Base = f.argument(array.Base) // the workers must use the caller's
+			}
+			for _, stride := range array.Strides {
+				place.Strides = append(place.Strides, f.check.Eval(stride))
+			}
+			places[array] = place
+		}
+	}
+	return places
+}
+
+// placeTemps ends the check by allocating the scratch arrays. It returns their block, or nil if there are none.
+func (f *frame) placeTemps(budget *iset.Budget, places map[*scop.Array]lower.Storage) (ir.Value, error) {
+	temps, bytes, err := f.check.PlaceTemps(budget, f.scop)
+	if err != nil || len(temps) == 0 {
+		return nil, err
+	}
+	scratch := rtcall.Alloc(f.b, bytes)
+	f.check.RequireValue(f.b.ICmp(ir.NE, scratch, ir.Zero(ir.Ptr)))
+	f.check.Flush()
+	for _, t := range temps {
+		places[t.Array] = lower.Storage{Base: scratch, Offset: t.Offset, Strides: t.Strides}
+	}
+	return scratch, nil
+}
+
+func (r *Result) outline(suffix string, sig ir.Type) *ir.Func {
+	f := r.newFunc(r.Func.Name()+"."+suffix, sig)
+	r.Outlined = append(r.Outlined, f)
+	return f
+}
+
+// newFunc adds an internal function that is compiled as the original is.
+func (r *Result) newFunc(name string, sig ir.Type) *ir.Func {
+	original := r.scop.Func
+	f := original.Module().NewFunc(strings.TrimLeft(name, "\x00\x01"), sig)
+	f.Linkage, f.Pos = "internal", anchor(r.scop).Pos
+	f.Attrs = append(slices.DeleteFunc(slices.Clone(original.Attrs), isOwnAttr), ir.Attr{Key: "noinline"}).With(optimizedAttr)
+	// Without this, LLVM may split vectors that are wider than it prefers.
+	const width = "min-legal-vector-width"
+	if text, ok := f.Attrs.Get(width); ok {
+		bits, _ := strconv.Atoi(text)
+		f.Attrs = f.Attrs.With(ir.Attr{Key: width, Value: strconv.Itoa(max(bits, r.options.Target.VectorBits)), Quoted: true})
+	}
+	return f
+}
+
+var optimizedAttr = ir.Attr{Key: detect.OptimizedAttribute, Quoted: true}
+
+// isOwnAttr reports whether an attribute describes one function, rather than how to compile its code.
+func isOwnAttr(a ir.Attr) bool {
+	if a.Quoted {
+		return slices.ContainsFunc([]string{"instrument-function", "alloc-", "wasm-", "interrupt", "signal", "cmse_", "modular-format", "dontcall"},
+			func(prefix string) bool { return strings.HasPrefix(a.Key, prefix) })
+	}
+	switch a.Key {
+	case "nounwind", "uwtable", "strictfp", "null_pointer_is_valid", "noredzone", "noimplicitfloat", "vscale_range",
+		"ssp", "sspstrong", "sspreq", "shadowcallstack", "safestack", "speculative_load_hardening", "nonlazybind":
+		return false
+	}
+	return !strings.HasPrefix(a.Key, "sanitize_")
+}
+
+// NewSizeTest adds a function of Args that makes the size test without a branch, for callers that do their own wiring.
+// It returns nil if there is no test, or if the test needs loads. Func makes the test in any case.
+func (r *Result) NewSizeTest() *ir.Func {
+	if r.sizeTest == nil {
+		return nil
+	}
+	b := r.Func.Module().Define(r.Func.Name()+".worthwhile", ir.I1, r.Func.Sig().Params()[:len(r.Args)]...)
+	b.Func().Linkage = "internal"
+	b.Ret(r.writeSizeTest(b, b.Param))
+	return b.Func()
+}
+
+// writeSizeTest emits the size test, given the value of each of Args.
+func (r *Result) writeSizeTest(b *ir.Builder, arg func(i int) ir.Value) ir.Value {
+	outside := func(v ir.Value) ir.Value {
+		if i := slices.Index(r.Args, v); i >= 0 {
+			return arg(i)
+		}
+		return v
+	}
+	return check.NewWriter(b, outside, nil, !r.options.Target.SimpleBackEnd).Guess(r.scop.Setup, r.sizeTest)
+}

@@ -1,0 +1,154 @@
+package check
+
+import (
+	"math"
+
+	"github.com/facet/facet/codegen/internal/rtcall"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+)
+
+// An entry in the table of spans is two words: the first address, and twice the length plus one if it is written.
+const (
+	entryWords = 2
+	maxEntries = 1 << 24
+	maxLength  = 1 << 60
+)
+
+// apart requires that no written span overlaps another. It lists the spans in scratch memory, and has a helper sort them.
+func (w *Writer) apart(spans []scop.Span, newFunc func(string, ir.Type) *ir.Func) {
+	b := w.b
+	count := w.countSpans(spans)
+	scratch := rtcall.Alloc(b, b.Mul(b.Add(count, number(1)), number(2*entryWords*8)))
+	w.RequireValue(b.ICmp(ir.NE, scratch, ir.Zero(ir.Ptr)))
+	w.Flush()
+
+	fail := w.fail
+	w.fail = b.NewBlock("release")
+	release := ir.NewBuilder(w.fail)
+	rtcall.Free(release, scratch)
+	release.Br(fail)
+
+	table, used := b.Array(ir.I64, scratch), b.Var(number(0))
+	for _, span := range spans {
+		w.over(span.Over, func() {
+			lo := w.Eval(span.Lo)
+			length := w.max(w.arithmetic(ir.OpSub, w.Eval(span.Hi), lo), number(0))
+			start := w.arithmetic(ir.OpAdd, w.address(w.Eval(span.Base)), lo)
+			w.RequireValue(w.lessEqual(length, number(maxLength)))
+			tagged := b.Shl(length, number(1))
+			if span.Written {
+				tagged = b.Or(tagged, number(1))
+			}
+			at := used.Get()
+			table.Set(start, at)
+			table.Set(tagged, b.Add(at, number(1)))
+			used.Set(b.Select(b.ICmp(ir.SGT, length, number(0)), b.Add(at, number(entryWords)), at))
+		})
+	}
+	w.Flush()
+	w.fail = fail
+	helper := newFunc("apart", ir.FuncType(ir.I1, ir.Ptr, ir.I64))
+	writeApart(helper)
+	w.RequireValue(b.Call(helper, scratch, used.Get()))
+	rtcall.Free(b, scratch)
+}
+
+func (w *Writer) countSpans(spans []scop.Span) ir.Value {
+	b := w.b
+	count := b.Var(number(0))
+	for _, span := range spans {
+		outer := max(len(span.Over)-1, 0)
+		w.over(span.Over[:outer], func() {
+			more := number(1)
+			for _, r := range span.Over[outer:] {
+				more = w.max(w.arithmetic(ir.OpAdd, w.arithmetic(ir.OpSub, w.Eval(r.Hi), w.Eval(r.Lo)), more), number(0))
+			}
+			total := b.Add(count.Get(), w.min(more, number(maxEntries)))
+			w.RequireValue(b.ICmp(ir.SLT, total, number(maxEntries)))
+			count.Set(total)
+		})
+	}
+	w.Flush()
+	return count.Get()
+}
+
+// writeApart defines f(table, words). The table has room for as many words again.
+func writeApart(f *ir.Func) {
+	b := ir.NewBuilder(f.NewBlock("entry"))
+	s := sorter{b: b, table: b.Array(ir.I64, b.Param(0)), words: b.Param(1)}
+	from := s.sort()
+	anyEnd, writtenEnd := b.Var(number(math.MinInt64)), b.Var(number(math.MinInt64))
+	b.ForStep(from, b.Add(from, s.words), entryWords, func(i ir.Value) {
+		start, tagged := s.table.Get(i), s.table.Get(b.Add(i, number(1)))
+		written := b.ICmp(ir.NE, b.And(tagged, number(1)), number(0))
+		end := b.Add(start, b.LShr(tagged, number(1)))
+		overlaps := b.ICmp(ir.SLT, start, b.Select(written, anyEnd.Get(), writtenEnd.Get()))
+		b.If(b.Or(overlaps, b.ICmp(ir.SLT, end, start)), func() { b.Ret(ir.Bool(false)) })
+		anyEnd.Set(b.SMax(anyEnd.Get(), end))
+		writtenEnd.Set(b.Select(written, end, writtenEnd.Get()))
+	})
+	b.Ret(ir.Bool(true))
+}
+
+// A sorter writes a natural merge sort. Rows are mostly allocated in order, so that it takes a pass or two.
+type sorter struct {
+	b     *ir.Builder
+	table ir.Array
+	words ir.Value
+}
+
+func (s sorter) next(i ir.Value) ir.Value { return s.b.Add(i, number(entryWords)) }
+
+// sort merges neighbouring runs from one half of the table into the other, until one is left. It returns where.
+func (s sorter) sort() ir.Value {
+	b := s.b
+	half, again := b.Var(number(0)), b.Var(ir.Bool(true))
+	b.While(again.Get, func() {
+		from := half.Get()
+		limit, to := b.Add(from, s.words), b.Sub(s.words, from)
+		at, out := b.Var(from), b.Var(to)
+		again.Set(ir.Bool(false))
+		b.While(func() ir.Value { return b.ICmp(ir.SLT, at.Get(), limit) }, func() {
+			start := at.Get()
+			middle := s.runEnd(start, limit)
+			end := s.runEnd(middle, limit)
+			s.merge(start, middle, end, out)
+			again.Set(b.ICmp(ir.NE, start, from))
+			at.Set(end)
+		})
+		half.Set(to)
+	})
+	return half.Get()
+}
+
+func (s sorter) runEnd(start, limit ir.Value) ir.Value {
+	b := s.b
+	end, previous, rising := b.Var(start), b.Var(number(math.MinInt64)), b.Var(ir.Bool(true))
+	b.While(func() ir.Value { return b.And(rising.Get(), b.ICmp(ir.SLT, end.Get(), limit)) }, func() {
+		key := s.table.Get(end.Get())
+		rising.Set(b.ICmp(ir.SGE, key, previous.Get()))
+		end.Set(b.Select(rising.Get(), s.next(end.Get()), end.Get()))
+		previous.Set(key)
+	})
+	return end.Get()
+}
+
+func (s sorter) merge(start, middle, end ir.Value, out ir.Var) {
+	b := s.b
+	left, right := b.Var(start), b.Var(middle)
+	b.ForStep(start, end, entryWords, func(ir.Value) {
+		l, r := left.Get(), right.Get()
+		leftOpen, rightOpen := b.ICmp(ir.SLT, l, middle), b.ICmp(ir.SLT, r, end)
+		leftLess := b.ICmp(ir.SLE, s.table.Get(b.Select(leftOpen, l, r)), s.table.Get(b.Select(rightOpen, r, l)))
+		takeLeft := b.And(leftOpen, leftLess)
+		taken := b.Select(takeLeft, l, r)
+		for word := range int64(entryWords) {
+			s.table.Set(s.table.Get(b.Add(taken, number(word))), b.Add(out.Get(), number(word)))
+		}
+		out.Set(s.next(out.Get()))
+		left.Set(b.Select(takeLeft, s.next(l), l))
+		right.Set(b.Select(takeLeft, r, s.next(r)))
+	})
+	keepLoopSmall(b.Block().Preds()[0])
+}

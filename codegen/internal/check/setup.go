@@ -1,0 +1,167 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+)
+
+// Hoist computes a value ahead of the region, under the condition in which the region would.
+func (w *Writer) Hoist(h *scop.Hoist) {
+	if !IsHarmless(h) {
+		w.Flush()
+	}
+	var when ir.Value = ir.Bool(true)
+	if h.When != nil {
+		when = w.Eval(h.When)
+		w.Flush()
+	}
+	if when == ir.Value(ir.Bool(true)) {
+		w.hoisted[h.Instr] = w.compute(h)
+		return
+	}
+	skipped := w.b.Block()
+	var (
+		v        ir.Value
+		computed *ir.Block
+	)
+	w.b.If(when, func() {
+		w.nested(func() { v = w.compute(h) })
+		computed = w.b.Block()
+	})
+	phi := w.b.Phi(v.Type())
+	phi.AddIncoming(ir.Zero(v.Type()), skipped)
+	phi.AddIncoming(v, computed)
+	w.hoisted[h.Instr] = phi
+}
+
+// IsHarmless reports whether a hoist needs no branch and no earlier step for its safety.
+func IsHarmless(h *scop.Hoist) bool {
+	if h.Value == nil {
+		return h.When == nil && h.Instr.IsSpeculatable()
+	}
+	return h.When == nil && !anyPart(h.Value, func(e *scop.Expr) bool { return e.Op == scop.ExprLoad })
+}
+
+// anyPart reports whether test holds for e or a part of it. It tests each part once.
+func anyPart(e *scop.Expr, test func(*scop.Expr) bool) bool {
+	seen := map[*scop.Expr]bool{}
+	var visit func(*scop.Expr) bool
+	visit = func(e *scop.Expr) bool {
+		if seen[e] {
+			return false
+		}
+		seen[e] = true
+		for _, arg := range e.Args {
+			if visit(arg) {
+				return true
+			}
+		}
+		return test(e)
+	}
+	return visit(e)
+}
+
+func (w *Writer) compute(h *scop.Hoist) ir.Value {
+	t := h.Instr.Type()
+	switch {
+	case h.Value == nil:
+		args := make([]ir.Value, len(h.Args))
+		for i, v := range h.Args {
+			args[i] = w.Value(v)
+		}
+		in := h.Instr.CloneWith(t, args...)
+		in.Flags, in.Metadata, in.Loc = in.Flags&ir.FastMath, nil, w.b.Loc
+		if in.IsCall() {
+			in.Call().ResultAttrs, in.Call().ArgAttrs, in.Call().Tail = nil, nil, ""
+		}
+		return w.b.Insert(in)
+	case h.Value.Op == scop.ExprLoad && h.Value.Type == t:
+		return w.load(h.Value)
+	case t.IsInt():
+		v := w.Eval(h.Value)
+		return w.b.IntCast(v, t, v.Type() != ir.I1)
+	}
+	return w.Eval(h.Value)
+}
+
+// Assume requires that an assumption holds. NewFunc adds a function, if a helper is needed.
+func (w *Writer) Assume(a *scop.Assumption, newFunc func(suffix string, sig ir.Type) *ir.Func) {
+	if a.Holds != nil {
+		w.over(a.Over, func() { w.Require(a.Holds) })
+	}
+	if len(a.Apart) > 0 {
+		w.apart(a.Apart, newFunc)
+	}
+}
+
+// over emits body inside a nest of loops.
+func (w *Writer) over(ranges []scop.Range, body func()) {
+	if len(ranges) == 0 {
+		body()
+		return
+	}
+	lo, hi := w.Eval(ranges[0].Lo), w.Eval(ranges[0].Hi)
+	end := w.arithmetic(ir.OpAdd, hi, number(1))
+	w.Flush()
+	w.b.For(lo, end, func(index ir.Value) {
+		w.indices = append(w.indices, index)
+		w.nested(func() {
+			w.narrow(index, interval{w.rangeOf(lo).lo, w.rangeOf(hi).hi})
+			w.over(ranges[1:], body)
+		})
+		w.indices = w.indices[:len(w.indices)-1]
+	})
+	keepLoopSmall(w.b.Block().Preds()[0])
+}
+
+// keepLoopSmall tells LLVM not to unroll or vectorize a loop of the check, which would only cost compile time.
+func keepLoopSmall(header *ir.Block) {
+	if preds := header.Preds(); len(preds) == 2 {
+		hint := func(fields ...ir.Field) ir.Field { return ir.Field{Node: ir.Tuple(fields...)} }
+		id := ir.SelfTuple(hint(ir.StringField("llvm.loop.unroll.disable")),
+			hint(ir.StringField("llvm.loop.isvectorized"), ir.Field{Value: ir.Int(ir.I32, 1)}))
+		latch := preds[1].Term()
+		latch.Metadata = latch.Metadata.With("llvm.loop", id)
+	}
+}
+
+// Needs lists the steps of setup whose hoists e depends on, in order.
+func Needs(setup []scop.Step, e *scop.Expr) []int {
+	wanted := map[ir.Value]bool{}
+	collect := func(e *scop.Expr) {
+		if e != nil {
+			anyPart(e, func(part *scop.Expr) bool {
+				wanted[part.Value] = true
+				return false
+			})
+		}
+	}
+	collect(e)
+	var steps []int
+	for i, step := range slices.Backward(setup) {
+		if h := step.Hoist; h != nil && wanted[h.Instr] {
+			steps = append(steps, i)
+			collect(h.Value)
+			collect(h.When)
+			for _, v := range h.Args {
+				wanted[v] = true
+			}
+		}
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// Guess evaluates the size test, which may wrap around, without a branch. The hoists that it needs must be harmless, or
+// already done. Nothing of it is remembered, since its results are not exact.
+func (w *Writer) Guess(setup []scop.Step, test *scop.Expr) ir.Value {
+	loose := NewWriter(w.b, w.Value, nil, w.freeze)
+	for _, i := range Needs(setup, test) {
+		if h := setup[i].Hoist; w.hoisted[h.Instr] == nil {
+			loose.Hoist(h)
+		}
+	}
+	return loose.Eval(test)
+}

@@ -1,0 +1,21 @@
+// Package rtcall names the run-time functions that generated code calls.
+package rtcall
+
+import "github.com/facet/facet/ir"
+
+// The names of the functions.
+const (
+	AllocName       = "facet.alloc"
+	FreeName        = "facet.free"
+	ParallelForName = "facet.parallel_for"
+)
+
+// Alloc emits a request for memory aligned to 64 bytes. The result is null on failure.
+func Alloc(b *ir.Builder, bytes ir.Value) ir.Value {
+	return b.Call(b.Module().Declare(AllocName, ir.FuncType(ir.Ptr, ir.I64)), bytes)
+}
+
+// Free emits the release of what Alloc returned.
+func Free(b *ir.Builder, memory ir.Value) {
+	b.Call(b.Module().Declare(FreeName, ir.FuncType(ir.Void, ir.Ptr)), memory)
+}
