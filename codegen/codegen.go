@@ -1,7 +1,7 @@
 // Package codegen turns a model and a schedule into IR that runs behind a run-time check.
 //
 // [Generate] builds a new function aside, which hoists invariant values, checks the model's assumptions and runs the
-// new loops. It returns false, having written nothing, if the check fails. [Result.Install] then makes the original
+// new loops. It returns false, having written nothing, if the check fails. [Install] then makes the original
 // function try it first. [LowerRuntime] finishes a module that is to be compiled by LLVM.
 package codegen
 
@@ -153,14 +153,25 @@ func (r *Result) Discard() {
 // Label returns the names of the function and of the region's entry block, as performance monitoring prints them.
 func (r *Result) Label() string { return r.label }
 
+// A VerifyError reports that generated code is not valid IR, which is a fault of facet's.
+type VerifyError struct {
+	Err error
+	// Details holds the model, the loop tree and the function as text, if Options.Verify was set.
+	Details string
+}
+
+func (e *VerifyError) Error() string {
+	return "generated code is invalid: " + e.Err.Error() + e.Details
+}
+
+func (e *VerifyError) Unwrap() error { return e.Err }
+
 func (r *Result) verify(funcs ...*ir.Func) error {
 	for _, f := range funcs {
-		err := ir.VerifyFunc(f)
-		if err != nil && r.options.Verify {
-			return fmt.Errorf("generated code is invalid: %w\n\n%s\n%s\n%s", err, r.scop, r.Loops, f)
-		}
-		if err != nil {
-			return fmt.Errorf("generated code is invalid: %w", err)
+		if err := ir.VerifyFunc(f); err != nil && r.options.Verify {
+			return &VerifyError{err, fmt.Sprintf("\n\n%s\n%s\n%s", r.scop, r.Loops, f)}
+		} else if err != nil {
+			return &VerifyError{Err: err}
 		}
 	}
 	return nil

@@ -60,6 +60,9 @@ func (r region) check() error {
 		return errors.New("a call cannot be added among these exception handlers")
 	}
 	if r.Exit == nil {
+		if r.Func.Sig().Result() != ir.Void && len(r.LiveOuts) == 0 {
+			return fmt.Errorf("%w: the model does not give the function's result", ErrStale)
+		}
 		return nil
 	}
 	for phi := range r.Exit.Phis() {

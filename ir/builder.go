@@ -269,6 +269,10 @@ func (b *Builder) Phi(t Type) *Instr {
 
 // Call calls f.
 func (b *Builder) Call(f *Func, args ...Value) *Instr {
+	if f == nil {
+		b.misuse(nil, "there is no function to call")
+		return NewInstr(OpCall, Void)
+	}
 	in := b.CallIndirect(f.sig, f, args...)
 	if f.CallConv != "" {
 		in.Call().CallConv = f.CallConv
@@ -335,6 +339,10 @@ func (b *Builder) InsertValue(x, member Value, path ...int) Value {
 
 func (b *Builder) terminate(op Op, args []Value, succs ...*Block) *Instr {
 	in := NewInstr(op, Void, args...)
+	if slices.Contains(succs, nil) {
+		b.misuse(nil, "a block is missing from "+op.String())
+		return in
+	}
 	in.blocks = succs
 	return b.checked(in)
 }
