@@ -1,0 +1,69 @@
+// Package transform holds the passes that take a front end's output to tidy SSA form, and that
+// clean up generated code. Each reports whether it changed the function, and none changes the
+// bits of a floating-point result.
+//
+// All of them leave alone declarations, coroutines that are not yet split, and functions that are
+// optnone or naked or that handle exceptions with funclets.
+package transform
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+)
+
+// maxRounds bounds the repetitions of passes that enable each other, which keeps the cost linear.
+// Ordinary code settles in two or three.
+const maxRounds = 8
+
+// Cleanup runs Mem2Reg, Fold, CSE, DCE and SimplifyCFG until they settle, and then SimplifyLoops.
+func Cleanup(f *ir.Func) bool { return apply(f, cleanup) }
+
+func cleanup(f *ir.Func) {
+	removeUnreachable(f)
+	mem2reg(f)
+	for range maxRounds {
+		fold(f)
+		eliminateCommon(f)
+		eliminateDead(f)
+		before := f.Edits()
+		simplifyCFG(f)
+		mem2reg(f)
+		if f.Edits() == before {
+			break
+		}
+	}
+	simplifyLoops(f)
+}
+
+// apply runs a pass if f may be changed, and reports whether it was.
+func apply(f *ir.Func, pass func(*ir.Func)) bool {
+	if f.IsDecl() || f.Module() == nil || f.Attrs.Has("optnone") || f.Attrs.Has("naked") ||
+		f.Attrs.Has("presplitcoroutine") || slices.ContainsFunc(f.Blocks(), isFunclet) {
+		return false
+	}
+	before := f.Edits()
+	pass(f)
+	return f.Edits() != before
+}
+
+func isFunclet(b *ir.Block) bool { return b.IsPad() && b.FirstNonPhi().Mnemonic() != "landingpad" }
+
+func replace(in *ir.Instr, v ir.Value) {
+	in.ReplaceAllUsesWith(v)
+	in.Erase()
+}
+
+// firstOrdinary returns the first instruction of b before which others may be put.
+func firstOrdinary(b *ir.Block) *ir.Instr {
+	if b.IsPad() {
+		return b.FirstNonPhi().Next()
+	}
+	return b.FirstNonPhi()
+}
+
+func pop[T any](stack *[]T) T {
+	top := (*stack)[len(*stack)-1]
+	*stack = (*stack)[:len(*stack)-1]
+	return top
+}
