@@ -1,0 +1,205 @@
+package gosrc
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/ir"
+)
+
+func (p *printer) instr(in *ir.Instr) {
+	out, args := p.scalars(in), in.Args()
+	switch in.Op {
+	case ir.OpICmp, ir.OpFCmp:
+		if args[0].Type().IsPtr() {
+			p.assign(out[0].text, p.comparePointers(in.Pred, args[0], args[1]))
+			return
+		}
+		p.eachLane(out, args, func(to operand, x []operand) { p.assign(to.text, p.compare(in.Pred, x[0], x[1])) })
+	case ir.OpSelect:
+		p.eachLane(out, args, func(to operand, x []operand) { p.choose(to, x[0].text, x[1], x[2]) })
+	case ir.OpFNeg:
+		p.eachLane(out, args, func(to operand, x []operand) { p.assign(to.text, "-"+x[0].text) })
+	case ir.OpPtrToInt:
+		if in.Type().IsVector() {
+			refuse(in, "a vector of addresses")
+		}
+		if p.pinning {
+			p.line("§Escape(%s)", p.scalar(splitAddress(args[0]).base).text)
+		}
+		p.assign(out[0].text, fromInteger(p.addressBits(args[0], 0), in.Type()))
+	case ir.OpBitcast:
+		p.bitcast(out, p.scalars(args[0]))
+	case ir.OpExtractElement, ir.OpInsertElement:
+		p.element(in, out)
+	case ir.OpShuffleVector:
+		both := slices.Concat(p.scalars(args[0]), p.scalars(args[1]))
+		for i, lane := range in.Mask() {
+			p.assign(out[i].text, both[max(lane, 0)].text)
+		}
+	case ir.OpExtractValue:
+		p.assignAll(texts(out), texts(p.scalars(args[0]))[pathStart(args[0].Type(), in.Indices()):])
+	case ir.OpInsertValue:
+		members := p.scalars(args[0])
+		copy(members[pathStart(in.Type(), in.Indices()):], p.scalars(args[1]))
+		p.assignAll(texts(out), texts(members))
+	case ir.OpAlloca:
+		p.alloca(in, out[0])
+	case ir.OpLoad:
+		for i, offset := range offsetsOf(p.layout, in.Type(), 0) {
+			p.assign(out[i].text, p.place(args[0], offset, out[i].t))
+		}
+	case ir.OpStore:
+		values := p.scalars(args[0])
+		for i, offset := range offsetsOf(p.layout, args[0].Type(), 0) {
+			p.line("%s = %s", p.place(args[1], offset, values[i].t), values[i].text)
+		}
+	case ir.OpCall:
+		p.callInstr(in, out)
+	default:
+		switch {
+		case in.Op.IsBinary():
+			p.eachLane(out, args, func(to operand, x []operand) { p.assign(to.text, p.binary(in.Op, x[0], x[1])) })
+		case in.Op.IsCast() && in.Op <= ir.OpSIToFP:
+			p.eachLane(out, args, func(to operand, x []operand) { p.assign(to.text, convert(in.Op, p.variable(x[0]), to.t)) })
+		default:
+			refuse(in, "%s", in.Mnemonic())
+		}
+	}
+}
+
+// eachLane calls print for each scalar of a result. An argument that is a scalar serves every lane.
+func (p *printer) eachLane(out []operand, args []ir.Value, print func(to operand, x []operand)) {
+	all := make([][]operand, len(args))
+	for i, arg := range args {
+		all[i] = p.scalars(arg)
+	}
+	for lane, to := range out {
+		x := make([]operand, len(args))
+		for i, scalars := range all {
+			x[i] = scalars[lane%len(scalars)]
+		}
+		print(to, x)
+	}
+}
+
+func (p *printer) choose(to operand, condition string, x, y operand) {
+	p.assign(to.text, y.text)
+	p.assignIf(condition, to.text, x.text)
+}
+
+// temporary returns a new variable.
+func (p *printer) temporary(t ir.Type) operand {
+	return operand{text: p.declare(fmt.Sprint("v_", len(p.variables)), goType(t)), t: t}
+}
+
+func pathStart(t ir.Type, path []int) int {
+	start := 0
+	for _, index := range path {
+		for i := range index {
+			start += len(scalarsOf(t.Member(i)))
+		}
+		t = t.Member(index)
+	}
+	return start
+}
+
+func (p *printer) element(in *ir.Instr, out []operand) {
+	lanes, index := p.scalars(in.Arg(0)), p.scalar(in.Arg(len(in.Args())-1))
+	// where assigns x to a lane of the result if the index is i.
+	where := func(i int, to, x operand) {
+		if index.literal == nil {
+			p.assignIf(p.compare(ir.EQ, index, p.scalar(ir.Int(index.t, int64(i)))), to.text, x.text)
+		} else if index.literal.Uint() == uint64(i) {
+			p.assign(to.text, x.text)
+		}
+	}
+	for i, lane := range lanes {
+		if in.Op == ir.OpExtractElement {
+			where(i, out[0], lane)
+			continue
+		}
+		if index.literal == nil || index.literal.Uint() != uint64(i) {
+			p.assign(out[i].text, lane.text)
+		}
+		where(i, out[i], p.scalar(in.Arg(1)))
+	}
+}
+
+// bitcast regroups the bits of little-endian lanes.
+func (p *printer) bitcast(out, from []operand) {
+	toBits, fromBits := out[0].t.Bits(), from[0].t.Bits()
+	if toBits == 0 || toBits != fromBits && p.layout.BigEndian() {
+		refuse(p.current, "this bitcast")
+	}
+	for i, to := range out {
+		var pieces []string
+		for bit := i * toBits; bit < (i+1)*toBits; bit += fromBits {
+			piece := "uint64(" + bitsOf(p.variable(from[bit/fromBits])) + ")"
+			if shift := bit % fromBits; shift > 0 {
+				piece += fmt.Sprint(">>", shift)
+			} else if shift = bit % toBits; shift > 0 {
+				piece += fmt.Sprint("<<", shift)
+			}
+			pieces = append(pieces, piece)
+		}
+		p.assign(to.text, fromBitsOf(strings.Join(pieces, " | "), to.t))
+	}
+}
+
+func (p *printer) alloca(in *ir.Instr, out operand) {
+	t, count, fixed := in.ElemType, int64(1), true
+	if len(in.Args()) > 0 {
+		count, fixed = ir.AsInt(in.Arg(0))
+	}
+	if !fixed || count < 0 || isInCycle(in.Block()) {
+		refuse(in, "an alloca whose size varies, or that is in a loop")
+	}
+	if count != 1 {
+		t = ir.ArrayType(int(count), t)
+	}
+	p.assign(out.text, "§unsafe.Pointer(&"+p.declare(fmt.Sprint("m", in.ID()), memoryType(p.layout, t))+")")
+}
+
+func isInCycle(start *ir.Block) bool {
+	seen := map[*ir.Block]bool{}
+	var follows func(b *ir.Block) bool
+	follows = func(b *ir.Block) bool {
+		seen[b] = true
+		return slices.ContainsFunc(b.Preds(), func(pred *ir.Block) bool { return pred == start || !seen[pred] && follows(pred) })
+	}
+	return follows(start)
+}
+
+func (p *printer) callInstr(in *ir.Instr, out []operand) {
+	if in.Intrinsic() != "" {
+		p.intrinsic(in, out)
+		return
+	}
+	if in.CalledFunc() == nil || in.ElemType.Variadic() {
+		refuse(in, "an indirect or variadic call")
+	}
+	args := in.CallArgs()
+	switch in.CalledFunc().Name() {
+	case "facet.alloc":
+		p.call(texts(out), "§Alloc("+p.list(args)+")")
+	case "facet.free":
+		p.line("§Free(%s)", p.list(args))
+	case "facet.parallel_for":
+		p.line("§ParallelFor(%s, %s)", p.functionName(args[0]), p.list(args[1:]))
+	default:
+		p.call(texts(out), p.functionName(in.Callee())+"("+p.list(args)+")")
+	}
+}
+
+func (p *printer) functionName(v ir.Value) string {
+	f, ok := p.originals[v].(*ir.Func)
+	if !ok {
+		refuse(p.current, "an indirect call")
+	}
+	if f.IsDecl() {
+		return p.external(f.Name())
+	}
+	return p.function(variant{f, p.assembly})
+}

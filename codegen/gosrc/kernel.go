@@ -1,0 +1,203 @@
+package gosrc
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/codegen/gosrc/internal/avx2"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
+)
+
+const (
+	// tripsPerCall is how often assembly repeats a loop that holds other loops before it returns to Go, where the
+	// goroutine can be stopped.
+	tripsPerCall = 32
+	// offsetDepth is how much of the arithmetic before a region is done again inside it, to find addresses that differ
+	// only by a constant.
+	offsetDepth = 6
+)
+
+// A kernel is a compiled region. Its results are the number of the exit that it took, and then its outputs.
+type kernel struct {
+	region  *region
+	name    string
+	inputs  []ir.Value
+	outputs []*ir.Instr
+	exits   []edge
+}
+
+type edge struct{ from, to *ir.Block }
+
+// compileKernels turns the vector code of f into assembly, and returns the kernel that each block went into.
+func (o *output) compileKernels(f *ir.Func) map[*ir.Block]*kernel {
+	sinkSplats(f)
+	isolateCalls(f)
+	regions, tree, forest := findRegions(f)
+	inRegion := map[*ir.Block]bool{}
+	for _, r := range regions {
+		for b := range r.blocks {
+			inRegion[b] = true
+		}
+	}
+	// Outputs are found for all regions first, since outlining adds uses.
+	outliners := make([]*outliner, len(regions))
+	for i, r := range regions {
+		outliners[i] = newOutliner(r, tree, forest, inRegion)
+	}
+	kernels := map[*ir.Block]*kernel{}
+	for _, k := range outliners {
+		k.name = o.Prefix + o.private(f.Name() + "_loop")[len(prefixMark):]
+		code, err := avx2.Compile(k.outline(f.Module()))
+		if err != nil {
+			continue // the region is printed lane by lane
+		}
+		code.Name = k.name
+		all := k.inputs
+		k.inputs = nil
+		for _, i := range code.Reads {
+			k.inputs = append(k.inputs, all[i])
+		}
+		o.kernels = append(o.kernels, code.Func)
+		fmt.Fprintf(&o.amd64, "//go:noescape\nfunc %s%s\n\n", k.name, code.Signature("§unsafe.Pointer"))
+		for b := range k.region.blocks {
+			kernels[b] = &k.kernel
+		}
+	}
+	return kernels
+}
+
+// An outliner copies a region into a function of its own, and leaves the original as it is.
+type outliner struct {
+	kernel
+	tree     *dom.Tree
+	inRegion map[*ir.Block]bool // this one or another
+	blocks   []*ir.Block
+	pausing  bool // the edges back to the entry are exits too, taken after tripsPerCall trips
+
+	f        *ir.Func
+	prologue *ir.Builder
+	mapping  ir.CloneMap
+}
+
+func newOutliner(r *region, tree *dom.Tree, forest *loops.Forest, inRegion map[*ir.Block]bool) *outliner {
+	o := &outliner{kernel: kernel{region: r}, tree: tree, inRegion: inRegion}
+	o.blocks = slices.DeleteFunc(slices.Clone(tree.Order()), func(b *ir.Block) bool { return !r.blocks[b] })
+	o.pausing = forest.IsHeader(r.entry) && len(forest.Of(r.entry).Children) > 0
+	leaves := func(to *ir.Block) bool { return !r.blocks[to] || o.pausing && to == r.entry }
+	for _, b := range o.blocks {
+		for _, to := range b.Succs() {
+			if leaves(to) && !slices.Contains(o.exits, edge{b, to}) {
+				o.exits = append(o.exits, edge{b, to})
+			}
+		}
+		for in := range b.Instrs() {
+			if slices.ContainsFunc(in.Uses(), func(use ir.Use) bool {
+				user := use.User.Block()
+				return !r.blocks[user] || use.User.Op == ir.OpPhi && (leaves(user) || !r.blocks[use.Block()])
+			}) {
+				o.outputs = append(o.outputs, in)
+			}
+		}
+	}
+	return o
+}
+
+func (o *outliner) outline(m *ir.Module) *ir.Func {
+	results := []ir.Type{ir.I64}
+	for _, out := range o.outputs {
+		results = append(results, out.Type())
+	}
+	o.f = m.NewFunc("kernel", ir.FuncType(ir.StructType(results...)))
+	o.prologue = ir.NewBuilder(o.f.NewBlock("prologue"))
+	for _, b := range o.blocks {
+		for in := range b.Instrs() {
+			for i, arg := range in.Args() {
+				setByGo := in.Op == ir.OpPhi && !o.region.blocks[in.IncomingBlocks()[i]]
+				if !setByGo && arg != in.Callee() {
+					o.bringIn(arg, offsetDepth)
+				}
+			}
+		}
+	}
+	ir.CloneBlocks(o.f, o.blocks, &o.mapping)
+	entry := o.mapping.Block(o.region.entry)
+	o.prologue.Br(entry)
+	for phi := range o.region.entry.Phis() {
+		clone := o.mapping.Value(phi).(*ir.Instr)
+		for i, pred := range slices.Backward(slices.Clone(clone.IncomingBlocks())) {
+			if pred.Func() != o.f {
+				clone.RemoveIncoming(i)
+			}
+		}
+		clone.AddIncoming(o.input(phi), o.prologue.Block())
+	}
+
+	var pauses, returns []*ir.Block
+	for i, exit := range o.exits {
+		if from := o.mapping.Block(exit.from); exit.to == o.region.entry {
+			pauses, returns = append(pauses, entry.SplitPreds([]*ir.Block{from}, "pause")), append(returns, o.returnBlock(i))
+		} else {
+			from.ReplaceSucc(exit.to, o.returnBlock(i))
+		}
+	}
+	if len(pauses) > 0 {
+		tripsLeft := ir.NewBuilder(entry).Phi(ir.I64)
+		tripsLeft.AddIncoming(ir.Int(ir.I64, tripsPerCall), o.prologue.Block())
+		for i, pause := range pauses {
+			pause.Term().Erase()
+			b := ir.NewBuilder(pause)
+			fewer := b.Add(tripsLeft, ir.Int(ir.I64, -1))
+			b.CondBr(b.ICmp(ir.NE, fewer, ir.Int(ir.I64, 0)), entry, returns[i])
+			tripsLeft.AddIncoming(fewer, pause)
+		}
+	}
+	return o.f
+}
+
+func (o *outliner) input(v ir.Value) *ir.Param {
+	o.inputs = append(o.inputs, v)
+	return o.f.AddParam("", v.Type())
+}
+
+// bringIn makes a value from before the region available in the copy.
+func (o *outliner) bringIn(v ir.Value, depth int) ir.Value {
+	in, isInstr := v.(*ir.Instr)
+	if _, isConst := v.(*ir.Const); isConst || o.mapping.Values[v] != nil || isInstr && o.region.blocks[in.Block()] {
+		return o.mapping.Value(v)
+	}
+	if isInstr && depth > 0 && !o.inRegion[in.Block()] && isLinear(in) {
+		o.mapping.Set(v, o.prologue.Insert(in.CloneWith(ir.I64, o.bringIn(in.Arg(0), depth-1), o.bringIn(in.Arg(1), depth-1))))
+	} else {
+		o.mapping.Set(v, o.input(v))
+	}
+	return o.mapping.Value(v)
+}
+
+func isLinear(in *ir.Instr) bool {
+	if in.Type() != ir.I64 || !in.Op.IsBinary() {
+		return false
+	}
+	_, byConstant := ir.AsInt(in.Arg(1))
+	return in.Op == ir.OpAdd || in.Op == ir.OpSub || byConstant && (in.Op == ir.OpMul || in.Op == ir.OpShl)
+}
+
+// returnBlock returns the outputs that exist at an exit. Go reads no other after it.
+func (o *outliner) returnBlock(exit int) *ir.Block {
+	b := ir.NewBuilder(o.f.NewBlock("exit"))
+	var result ir.Value = ir.Poison(o.f.Sig().Result())
+	set := func(i int, v ir.Value) {
+		in := ir.NewInstr(ir.OpInsertValue, result.Type(), result, v)
+		in.SetIndices([]int{i})
+		result = b.Insert(in)
+	}
+	set(0, ir.Int(ir.I64, int64(exit)))
+	for i, out := range o.outputs {
+		if o.tree.Dominates(out.Block(), o.exits[exit].from) {
+			set(1+i, o.mapping.Value(out))
+		}
+	}
+	b.Ret(result)
+	return b.Block()
+}

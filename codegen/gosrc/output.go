@@ -1,0 +1,199 @@
+package gosrc
+
+import (
+	"cmp"
+	"fmt"
+	"go/format"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/codegen/gosrc/internal/x64"
+	"github.com/facet/facet/ir"
+)
+
+const assemblyConstraint = "amd64 && gc && !purego"
+
+// An output collects the files. Text in it spells the prefix as prefixMark until the end.
+type output struct {
+	Options
+	checking bool // only errors matter
+
+	common, amd64, fallback strings.Builder
+	kernels                 []*x64.Func
+
+	funcs   map[variant]string
+	globals map[*ir.Global]string
+	imports map[string]string // alias to path
+	names   map[string]bool
+}
+
+const prefixMark = "§"
+
+// A variant is a function as plain Go, or as Go that calls assembly.
+type variant struct {
+	f        *ir.Func
+	assembly bool
+}
+
+func newOutput(options Options) *output {
+	o := &output{
+		Options: options, funcs: map[variant]string{}, globals: map[*ir.Global]string{},
+		imports: map[string]string{}, names: map[string]bool{},
+	}
+	for _, path := range []string{"math", "math/bits", "runtime", "sync", "sync/atomic", "unsafe"} {
+		o.importAlias(path)
+	}
+	return o
+}
+
+// private returns a new package-level name. The underscore keeps it apart from the support code's names.
+func (o *output) private(hint string) string {
+	return o.unique(prefixMark + "_" + sanitize(hint))
+}
+
+func (o *output) unique(stem string) string {
+	name := stem
+	for n := 2; o.names[name]; n++ {
+		name = fmt.Sprint(stem, "_", n)
+	}
+	o.names[name] = true
+	return name
+}
+
+func (o *output) importAlias(path string) string {
+	for alias, known := range o.imports {
+		if known == path {
+			return alias
+		}
+	}
+	alias := o.unique(prefixMark + strings.ToLower(sanitize(path[strings.LastIndexByte(path, '/')+1:])))
+	o.imports[alias] = path
+	return alias
+}
+
+func (o *output) add(f Func) {
+	fast := cmp.Or(f.AVX2, f.IR)
+	if o.NoAssembly || f.AVX2 == nil && !reachesVectors(fast, map[*ir.Func]bool{}) {
+		o.define(variant{f: f.IR}, f.Name)
+		return
+	}
+	params, args := parameters(f.IR)
+	head := fmt.Sprintf("func %s(%s) %s {\n", f.Name, params, results(f.IR))
+	call := func(v variant) string {
+		if len(scalarsOf(f.IR.Sig().Result())) == 0 {
+			return fmt.Sprintf("%s(%s)\nreturn\n", o.function(v), args)
+		}
+		return fmt.Sprintf("return %s(%s)\n", o.function(v), args)
+	}
+	withAssembly, plain := call(variant{fast, true}), strings.TrimSuffix(call(variant{f: f.IR}), "return\n")
+	fmt.Fprintf(&o.amd64, "%sif §HasAVX2 {\n%s}\n%s}\n\n", head, withAssembly, plain)
+	fmt.Fprintf(&o.fallback, "%s%s}\n\n", head, plain)
+}
+
+func reachesVectors(f *ir.Func, seen map[*ir.Func]bool) bool {
+	seen[f] = true
+	for in := range f.Instrs() {
+		if touchesVectors(in) {
+			return true
+		}
+		for _, arg := range in.Args() {
+			if g, ok := arg.(*ir.Func); ok && !seen[g] && reachesVectors(g, seen) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// function returns the name of a defined function, and prints it if that has not been done.
+func (o *output) function(v variant) string {
+	v.assembly = v.assembly && reachesVectors(v.f, map[*ir.Func]bool{})
+	if _, ok := o.funcs[v]; !ok {
+		hint := v.f.Name()
+		if v.assembly {
+			hint += "_avx2"
+		}
+		o.define(v, o.private(hint))
+	}
+	return o.funcs[v]
+}
+
+func (o *output) define(v variant, name string) {
+	o.funcs[v] = name
+	text := printFunction(o, v, name)
+	if v.assembly {
+		o.amd64.WriteString(text)
+	} else {
+		o.common.WriteString(text)
+	}
+}
+
+func (o *output) files() ([]File, error) {
+	common := o.common.String()
+	common += supportFor(common + o.amd64.String())
+	if o.Test {
+		return o.goFiles(goFile{"_test.go", "", common})
+	}
+	if o.amd64.Len() == 0 {
+		return o.goFiles(goFile{".go", "", common})
+	}
+	files, err := o.goFiles(
+		goFile{".go", "", common},
+		goFile{"_amd64.go", assemblyConstraint, o.amd64.String() + cpuSupport},
+		goFile{"_noasm.go", "!amd64 || !gc || purego", o.fallback.String()},
+	)
+	if err != nil {
+		return nil, err
+	}
+	assembly, err := x64.Print(o.kernels)
+	if err != nil {
+		return nil, err
+	}
+	text := o.heading(assemblyConstraint) + string(assembly) + strings.ReplaceAll(cpuAssembly, prefixMark, o.Prefix)
+	return append(files, File{o.FileBase + "_amd64.s", []byte(text)}), nil
+}
+
+type goFile struct{ suffix, constraint, body string }
+
+func (o *output) goFiles(parts ...goFile) ([]File, error) {
+	var files []File
+	for _, part := range parts {
+		var imports string
+		words := wordSet(part.body)
+		for _, alias := range slices.Sorted(maps.Keys(o.imports)) {
+			if words[alias] {
+				imports += fmt.Sprintf("%s %q\n", alias, o.imports[alias])
+			}
+		}
+		if imports != "" {
+			imports = "import (\n" + imports + ")\n\n"
+		}
+		code := strings.ReplaceAll(imports+part.body, prefixMark, o.Prefix)
+		data, err := format.Source([]byte(o.heading(part.constraint) + "package " + o.Package + "\n\n" + code))
+		if err != nil {
+			return nil, fmt.Errorf("gosrc: internal error: %w", err)
+		}
+		files = append(files, File{o.FileBase + part.suffix, data})
+	}
+	return files, nil
+}
+
+func (o *output) heading(constraint string) string {
+	text := "// " + strings.ReplaceAll(o.Header, "\n", "\n// ") + "\n\n"
+	if o.Constraint != "" && constraint != "" {
+		constraint = "(" + o.Constraint + ") && (" + constraint + ")"
+	}
+	if constraint = cmp.Or(constraint, o.Constraint); constraint != "" {
+		text += "//go:build " + constraint + "\n\n"
+	}
+	return text
+}
+
+func wordSet(text string) map[string]bool {
+	words := map[string]bool{}
+	for _, word := range identifiers(text) {
+		words[word] = true
+	}
+	return words
+}
