@@ -75,6 +75,9 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
 func (f *frame) setUp(limit int64) {
 	s, w := f.scop, f.check
 	readyAt := func(e *scop.Expr, skipHarmless bool) (step int) {
+		if check.Loads(e) {
+			return len(s.Setup)
+		}
 		for _, i := range check.Needs(s.Setup, e) {
 			if !skipHarmless || !check.IsHarmless(s.Setup[i].Hoist) {
 				step = i + 1
@@ -84,7 +87,7 @@ func (f *frame) setUp(limit int64) {
 	}
 	test, testAt := check.SizeTest(s, f.options.MinWork), -1
 	if test != nil {
-		if testAt = readyAt(test, true); testAt == 0 {
+		if testAt = readyAt(test, true); testAt == 0 && !check.Loads(test) {
 			f.sizeTest = test
 		}
 	}

@@ -43,8 +43,9 @@ func defineHelper(f *ir.Func) *libc {
 
 // callAs calls a library function with the given type, however the module has declared it.
 func (c *libc) callAs(name string, sig ir.Type, args ...ir.Value) ir.Value {
+	c.Module().FreeName(name)
 	f := c.Module().Declare(name, sig)
-	if f.IsLocal() || f.Name() != name {
+	if f.Name() != name {
 		c.err = fmt.Errorf("generated code needs the library function %s, but the module uses that name for something else", name)
 	}
 	return c.CallIndirect(sig, f, args...)

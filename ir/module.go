@@ -87,6 +87,22 @@ func (m *Module) Declare(name string, sig Type) *Func {
 	return m.NewFunc(name, sig)
 }
 
+// FreeName gives another name to the local function or global called name, if there is one, so that an external one
+// can be declared.
+func (m *Module) FreeName(name string) {
+	var s *Symbol
+	switch v := m.symbols[name].(type) {
+	case *Func:
+		s = &v.Symbol
+	case *Global:
+		s = &v.Symbol
+	}
+	if s != nil && s.IsLocal() {
+		s.name = m.claim(name, m.symbols[name])
+		delete(m.symbols, name)
+	}
+}
+
 // RemoveFunc deletes f and its body, in time proportional to the body. Nothing else may refer to f.
 func (m *Module) RemoveFunc(f *Func) {
 	if f.module != m {

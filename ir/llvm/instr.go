@@ -121,9 +121,10 @@ func (p *parser) pure(op ir.Op) *ir.Instr {
 	}
 	args := p.operands(3)
 	t := args[0].Type()
-	if op == ir.OpSelect {
+	switch op {
+	case ir.OpSelect:
 		t = args[1].Type()
-	} else if op == ir.OpShuffleVector {
+	case ir.OpShuffleVector:
 		t = p.withScalar(args[2].Type(), p.scalar(t))
 	}
 	return ir.NewInstr(op, t, args...)
@@ -285,10 +286,11 @@ func (p *parser) call(op ir.Op, tail string) *ir.Instr {
 		p.expect("to")
 		in.AddSucc(p.label())
 	}
-	if op == ir.OpInvoke {
+	switch op {
+	case ir.OpInvoke:
 		p.expect("unwind")
 		in.AddSucc(p.label())
-	} else if op == ir.OpCallBr {
+	case ir.OpCallBr:
 		p.expect("[")
 		for i := 0; p.more(i, "]"); i++ {
 			in.AddSucc(p.label())

@@ -7,10 +7,14 @@ import (
 
 func constant(n int64) *scop.Expr { return &scop.Expr{Op: scop.ExprConst, Int: n} }
 
-// apply returns the operation on args. A nil operand of a binary operation is its identity.
+// apply returns the operation on args. A nil first operand is the operation's identity.
 func apply(op scop.ExprOp, args ...*scop.Expr) *scop.Expr {
-	if args[0] == nil {
+	is := func(i int, n int64) bool { return args[i].Op == scop.ExprConst && args[i].Int == n }
+	switch {
+	case args[0] == nil, op == scop.ExprMul && is(0, 1):
 		return args[1]
+	case op == scop.ExprMul && is(1, 1), op == scop.ExprAdd && is(1, 0):
+		return args[0]
 	}
 	return &scop.Expr{Op: op, Args: args}
 }

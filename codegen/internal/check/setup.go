@@ -41,7 +41,12 @@ func IsHarmless(h *scop.Hoist) bool {
 	if h.Value == nil {
 		return h.When == nil && h.Instr.IsSpeculatable()
 	}
-	return h.When == nil && !anyPart(h.Value, func(e *scop.Expr) bool { return e.Op == scop.ExprLoad })
+	return h.When == nil && !Loads(h.Value)
+}
+
+// Loads reports whether evaluating e reads memory.
+func Loads(e *scop.Expr) bool {
+	return anyPart(e, func(part *scop.Expr) bool { return part.Op == scop.ExprLoad })
 }
 
 // anyPart reports whether test holds for e or a part of it. It tests each part once.

@@ -1,0 +1,285 @@
+package codegen_test
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/codegen"
+	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/interp"
+	"github.com/facet/facet/ir/llvm"
+	"github.com/facet/facet/ir/target"
+	"github.com/facet/facet/ir/transform"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/detect"
+)
+
+func parse(t testing.TB, text string) *ir.Module {
+	t.Helper()
+	m, err := llvm.Parse("in.ll", []byte(text))
+	require.NoError(t, err)
+	return m
+}
+
+func models(t testing.TB, f *ir.Func) []*scop.Scop {
+	t.Helper()
+	found := detect.Find(f, detect.Analyses{}, detect.Options{ProcessUnprofitable: true})
+	scops, rejections := scop.BuildAll(found, 1e8)
+	require.NotEmpty(t, scops, "%v %v", found.Rejections, rejections)
+	return scops
+}
+
+func generate(t testing.TB, scops []*scop.Scop, options codegen.Options) []*codegen.Result {
+	t.Helper()
+	options.Verify, options.Target = true, target.ForFunc(scops[0].Func)
+	var results []*codegen.Result
+	for _, s := range scops {
+		r, err := codegen.Generate(nil, s, s.Schedule, options)
+		require.NoError(t, err)
+		results = append(results, r)
+	}
+	return results
+}
+
+// The call keeps two regions apart. The second starts from the first's sum, and a loop encloses both.
+const twoRegions = `
+declare i32 @puts(ptr)
+@dot = constant [2 x i8] c".\00"
+define i64 @f(i64 %n, ptr %a, ptr %b) {
+entry:
+  %slot = alloca i64
+  br label %outer
+outer:
+  %round = phi i64 [ 0, %entry ], [ %round.next, %after ]
+  %carried = phi i64 [ 1, %entry ], [ %total, %after ]
+  call i32 @puts(ptr @dot)
+  br label %first
+first:
+  %i = phi i64 [ 0, %outer ], [ %i.next, %first ]
+  %sum = phi i64 [ %carried, %outer ], [ %sum.next, %first ]
+  call void @llvm.lifetime.start.p0(i64 8, ptr %slot)
+  %from = getelementptr inbounds i64, ptr %a, i64 %i
+  %x = load i64, ptr %from
+  %sum.next = add i64 %sum, %x
+  %to = getelementptr inbounds i64, ptr %b, i64 %i
+  store i64 %sum.next, ptr %to
+  %i.next = add nsw i64 %i, 1
+  %more = icmp slt i64 %i.next, %n
+  br i1 %more, label %first, label %between
+between:
+  call i32 @puts(ptr @dot)
+  br label %second
+second:
+  %j = phi i64 [ 0, %between ], [ %j.next, %second ]
+  %total = phi i64 [ %sum.next, %between ], [ %total.next, %second ]
+  %at = getelementptr inbounds i64, ptr %b, i64 %j
+  %y = load i64, ptr %at
+  %scaled = mul i64 %y, %sum.next
+  %total.next = xor i64 %total, %scaled
+  %j.next = add nsw i64 %j, 1
+  %again = icmp slt i64 %j.next, %n
+  br i1 %again, label %second, label %after
+after:
+  %round.next = add i64 %round, 1
+  call i32 @puts(ptr @dot)
+  call void @llvm.lifetime.end.p0(i64 8, ptr %slot)
+  %stop = icmp eq i64 %round.next, 3
+  br i1 %stop, label %exit, label %outer
+exit:
+  %both = add i64 %total.next, %sum.next
+  ret i64 %both
+}
+declare void @llvm.lifetime.start.p0(i64, ptr)
+declare void @llvm.lifetime.end.p0(i64, ptr)
+`
+
+// run calls @f on two stretches of one array, shift elements apart. It returns the array, then the result.
+func run(t *testing.T, m *ir.Module, n, shift int) ([]int64, *interp.Machine) {
+	t.Helper()
+	machine, err := interp.New(m, interp.Options{MaxSteps: 1e6})
+	require.NoError(t, err)
+	memory := make([]int64, 64)
+	for i := range memory {
+		memory[i] = int64(i*i + 3)
+	}
+	result, err := machine.Call("f", interp.Int(n), interp.Slice(memory), interp.Slice(memory[shift:]))
+	require.NoError(t, err)
+	return append(memory, result.Int()), machine
+}
+
+func TestInstallInAnyOrder(t *testing.T) {
+	for name, install := range map[string]func(results []*codegen.Result) error{
+		"together": func(results []*codegen.Result) error { return codegen.Install(results...) },
+		"reversed": func(results []*codegen.Result) error { return codegen.Install(results[1], results[0]) },
+		"in turn": func(results []*codegen.Result) error {
+			require.NoError(t, codegen.Install(results[1]))
+			return codegen.Install(results[0])
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			original, m := parse(t, twoRegions), parse(t, twoRegions)
+			before := m.Func("f").String()
+			results := generate(t, models(t, m.Func("f")), codegen.Options{MinWork: 10})
+			require.Len(t, results, 2)
+			assert.Equal(t, before, m.Func("f").String())
+			require.NoError(t, install(results))
+			require.NoError(t, ir.Verify(m))
+			assert.NotContains(t, m.Func("f").String(), "lifetime")
+			assert.True(t, m.Func("f").Attrs.Has(detect.OptimizedAttribute))
+
+			first, second := results[0].Func.Name(), results[1].Func.Name()
+			for _, c := range []struct{ n, shift, tried, first, second int }{
+				{n: 20, shift: 20, tried: 3, first: 3, second: 3},
+				{n: 20, shift: 19, tried: 3, first: 0, second: 3},
+				{n: 2, shift: 20},
+			} {
+				want, _ := run(t, original, c.n, c.shift)
+				got, machine := run(t, m, c.n, c.shift)
+				assert.Equal(t, want, got)
+				assert.Equal(t, []int{c.tried, c.first, c.second}, []int{machine.Calls(first), machine.Returns(first, true), machine.Returns(second, true)})
+			}
+		})
+	}
+}
+
+func TestStaleInputIsRefused(t *testing.T) {
+	m := parse(t, twoRegions)
+	f, funcs := m.Func("f"), len(m.Funcs())
+	scops := models(t, f)
+	_, err := codegen.Generate(nil, scops[0], scops[1].Schedule, codegen.Options{})
+	require.ErrorIs(t, err, codegen.ErrStale)
+	assert.Len(t, m.Funcs(), funcs)
+
+	results := generate(t, scops, codegen.Options{})
+	require.NoError(t, codegen.Install(results[0]))
+	before := f.String()
+	assert.ErrorIs(t, codegen.Install(results[0]), codegen.ErrStale, "twice")
+	assert.ErrorIs(t, codegen.Install(results[1]), codegen.ErrStale, "its argument has been merged")
+	_, err = codegen.Generate(nil, scops[0], scops[0].Schedule, codegen.Options{})
+	assert.ErrorIs(t, err, codegen.ErrStale)
+	assert.Equal(t, before, f.String())
+
+	results[1].Discard()
+	assert.Nil(t, m.Func(results[1].Func.Name()))
+	assert.NoError(t, ir.Verify(m))
+}
+
+func TestNewSizeTest(t *testing.T) {
+	m := parse(t, twoRegions)
+	r := generate(t, models(t, m.Func("f"))[:1], codegen.Options{MinWork: 30})[0]
+	test := r.NewSizeTest()
+	require.Len(t, test.Blocks(), 1)
+	machine, err := interp.New(m, interp.Options{})
+	require.NoError(t, err)
+	for n, want := range map[int]bool{-1: false, 5: false, 30: true} {
+		args := make([]interp.Value, len(r.Args))
+		args[slices.Index(r.Args, ir.Value(m.Func("f").Params[0]))] = interp.Int(n)
+		got, err := machine.Call(test.Name(), args...)
+		require.NoError(t, err)
+		assert.Equal(t, want, got.Bool())
+	}
+}
+
+func TestMonitoringWithDebugInformation(t *testing.T) {
+	const source = `
+#include <stdio.h>
+__attribute__((destructor)) static void bye(void) { puts("bye"); }
+__attribute__((noinline)) int scan(int n, int *to, int *from) {
+  int sum = 0;
+  for (int i = 0; i < n; i++) to[i] = sum += from[i];
+  return sum;
+}
+int main(void) {
+  int a[8] = {1, 2, 3, 4};
+  printf("%d", scan(4, a + 4, a));
+  printf(" %d", scan(4, a, a + 4));
+  printf(" %d\n", scan(4, a + 1, a));
+}`
+	m := parse(t, testkit.CompileC(t, source, testkit.RawDebug))
+	transform.Cleanup(m.Func("scan"))
+	results := generate(t, models(t, m.Func("scan")), codegen.Options{PerfMonitoring: true})
+	require.NoError(t, codegen.Install(results...))
+	assert.Contains(t, m.String(), `!DISubprogram(name: "scan.facet"`)
+	assert.Contains(t, results[0].Func.String(), "!noalias")
+	assert.Contains(t, testkit.OptPasses(t, m.String(), "verify"), `name: "scan.facet"`, "LLVM drops invalid debug information")
+
+	var stderr strings.Builder
+	program := exec.Command(testkit.BuildLLVM(t, m.String()))
+	program.Stderr = &stderr
+	stdout, err := program.Output()
+	require.NoError(t, err)
+	assert.Equal(t, "10 20 8\nbye\n", string(stdout))
+	assert.Regexp(t, `^facet: scan \S+ optimized=2 original=1 ns=[1-9]\d*\n$`, stderr.String())
+}
+
+func TestLowerRuntime(t *testing.T) {
+	const source = `
+#include <errno.h>
+#include <stdio.h>
+void *alloc(long) __asm__("facet.alloc");
+void release(void *) __asm__("facet.free");
+void spread(void (*)(void *, long), void *, long) __asm__("facet.parallel_for");
+static void fill(void *p, long i) { ((long *)p)[i] += i; if (i == 77) errno = EDOM; }
+static void idle(void *p, long i) {}
+int main(void) {
+  errno = ERANGE;
+  long *p = alloc(8000), sum = 0, refused = !alloc(1L << 62);
+  for (int i = 0; i < 1000; i++) p[i] = 0;
+  spread(idle, p, 50);
+  int kept = errno == ERANGE;
+  spread(fill, p, 1000);
+  int raised = errno == EDOM;
+  spread(fill, p, 0);
+  for (int i = 0; i < 1000; i++) sum += p[i];
+  printf("%ld %ld %d %d %ld\n", (long)p % 64, refused, kept, raised, sum);
+  release(p);
+  release(0);
+}`
+	m := parse(t, testkit.CompileC(t, source, testkit.Raw))
+	require.NoError(t, codegen.LowerRuntime(m))
+	require.NoError(t, ir.Verify(m))
+	t.Setenv("OMP_NUM_THREADS", "4")
+	assert.Equal(t, "0 1 1 1 499500\n", testkit.Run(t, "", testkit.BuildLLVM(t, m.String(), "-O0", "-lgomp")))
+}
+
+func TestLowerRuntimeKeepsClearOfLocalNames(t *testing.T) {
+	m := parse(t, `
+declare void @facet.free(ptr)
+define internal void @free() {
+  call void @facet.free(ptr null)
+  ret void
+}`)
+	own := m.Func("free")
+	require.NoError(t, codegen.LowerRuntime(m))
+	assert.Empty(t, own.Uses())
+	assert.True(t, m.Func("free").IsDecl())
+}
+
+func Example() {
+	m := ir.NewModule("clear")
+	b := m.Define("clear", ir.Void, ir.I64, ir.Ptr)
+	b.Func().Params[0].Name = "n"
+	b.For(ir.Int(ir.I64, 0), b.Param(0), func(i ir.Value) { b.Array(ir.I32, b.Param(1)).Set(ir.Int(ir.I32, 0), i) })
+	b.Ret(nil)
+
+	region := detect.Find(b.Func(), detect.Analyses{}, detect.Options{ProcessUnprofitable: true}).Regions[0]
+	model, err := scop.Build(nil, region)
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	result, err := codegen.Generate(nil, model, model.Schedule, codegen.Options{Target: target.ForFunc(b.Func())})
+	if err != nil {
+		fmt.Println(err)
+		return
+	}
+	fmt.Println(result.Func.Name(), result.AffineLoops, codegen.Install(result))
+	// Output: clear.facet 1 <nil>
+}
