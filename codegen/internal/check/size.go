@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
@@ -14,9 +15,10 @@ import (
 // two correct versions runs, so it is kept cheap rather than exact: with one parameter it is a single comparison.
 
 const (
-	maxTerms    = 3  // products in the test
-	smallOffset = 2  // n-2 counts as n
-	shortLoop   = 64 // a constant bound below this is likelier to bind than a parametric one
+	projectionSteps = 100_000
+	maxTerms        = 3  // products in the test
+	smallOffset     = 2  // n-2 counts as n
+	shortLoop       = 64 // a constant bound below this is likelier to bind than a parametric one
 )
 
 // A form is form[0] + Σ form[1+i]·(parameter i).
@@ -89,9 +91,20 @@ func SizeTest(s *scop.Scop, minWork int64) *scop.Expr {
 // volume returns the size of a box around a piece of a domain.
 func volume(piece iset.Conjunction, params, dims int) (term, bool) {
 	t := term{weight: 1}
+	rows := poly.System{Vars: params + dims + len(piece.Divs)}
+	for _, row := range piece.Eqs {
+		rows.Eqs = append(rows.Eqs, row)
+	}
+	for _, row := range piece.Ineqs {
+		rows.Ineqs = append(rows.Ineqs, row)
+	}
 	var box [][2]form // lower and upper bounds
 	for range dims {
-		lo, hi := bound(piece, params, box, 0), bound(piece, params, box, 1)
+		lo, hi := bound(rows, params, box, 0), bound(rows, params, box, 1)
+		if lo == nil || hi == nil { // the bound follows from those of inner loops
+			shadow := project(rows, params+len(box)+1)
+			lo, hi = bound(shadow, params, box, 0), bound(shadow, params, box, 1)
+		}
 		if lo == nil || hi == nil {
 			return t, false
 		}
@@ -116,8 +129,20 @@ func volume(piece iset.Conjunction, params, dims int) (term, bool) {
 	return t, true
 }
 
+// project eliminates all but the first variables. If that is costly, it returns no rows.
+func project(rows poly.System, keep int) poly.System {
+	budget := iset.NewBudget(projectionSteps)
+	for v := rows.Vars - 1; v >= keep; v-- {
+		var err error
+		if rows, err = rows.Shadow(budget, v); err != nil {
+			return poly.System{}
+		}
+	}
+	return rows
+}
+
 // bound returns a lower (side 0) or upper bound of the dimension that follows those in box, or nil.
-func bound(piece iset.Conjunction, params int, box [][2]form, side int) form {
+func bound(piece poly.System, params int, box [][2]form, side int) form {
 	var best form
 	column, want := 1+params+len(box), float64(1-2*side)
 	for i, row := range slices.Concat(piece.Eqs, piece.Ineqs) {

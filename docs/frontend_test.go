@@ -1,0 +1,47 @@
+package docs_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/internal/testkit"
+)
+
+const frontendMain = `package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/interp"
+)
+
+func main() {
+	fmt.Println(mistake())
+	m := ir.NewModule("product.arr")
+	for _, step := range []func(*ir.Module) error{product, optimize, run} {
+		if err := step(m); err != nil {
+			panic(err)
+		}
+	}
+}
+`
+
+// The page's Go blocks, put together, must print its text blocks.
+func TestFrontendPage(t *testing.T) {
+	page, err := os.ReadFile("frontend.md")
+	require.NoError(t, err)
+	blocks := map[string]string{"go": frontendMain}
+	for _, block := range regexp.MustCompile("(?s)```(go|text)\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		blocks[block[1]] += block[2]
+	}
+	dir := testkit.WriteFiles(t, map[string]string{"main.go": blocks["go"]})
+	assert.Equal(t, blocks["text"], testkit.Go(t, testkit.Root(), nil, "run", filepath.Join(dir, "main.go")))
+}
