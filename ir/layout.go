@@ -22,6 +22,12 @@ type layoutRule struct {
 	size, align int64
 }
 
+// An extent is the size and alignment of a type under one layout.
+type extent struct {
+	layout      string
+	size, align int64
+}
+
 // ParseLayout reads an LLVM data layout string.
 func ParseLayout(text string) (Layout, error) {
 	l := Layout{text: text}
@@ -132,8 +138,13 @@ func (l Layout) measure(t Type) (size, align int64) {
 		size, align = l.measure(t.Elem())
 		return roundUp(size, align) * int64(t.Len()), align
 	case KindStruct:
-		size, align = l.measureFields(t, len(t.Fields()))
-		return roundUp(size, align), align
+		e := t.d.extent.Load()
+		if e == nil || e.layout != l.text {
+			size, align = l.measureFields(t, len(t.Fields()))
+			e = &extent{l.text, roundUp(size, align), align}
+			t.d.extent.Store(e)
+		}
+		return e.size, e.align
 	}
 	return 0, 1
 }

@@ -35,7 +35,8 @@ type typeData struct {
 	id     uint64
 	elem   Type // element, or result
 	fields []Type
-	text   string // set for named structs and types without parts
+	text   string                  // set for named structs and types without parts
+	extent *atomic.Pointer[extent] // of a struct, under the layout that last asked
 }
 
 // The common types.
@@ -77,6 +78,9 @@ func internType(d typeData) Type {
 	return Type{types.get(typeKey{d.kind, d.flag, d.n, d.elem.data().id, string(ids), d.text}, func() *typeData {
 		fresh := d
 		fresh.id, fresh.fields = newID(), slices.Clone(d.fields)
+		if d.kind == KindStruct {
+			fresh.extent = new(atomic.Pointer[extent])
+		}
 		return &fresh
 	})}
 }

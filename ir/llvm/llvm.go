@@ -15,7 +15,7 @@ import (
 const (
 	maxInputSize    = 1 << 30
 	maxNesting      = 500     // of types, constants and inline metadata
-	maxTypeNodes    = 1 << 24 // in a type with its named parts spelled out, which bounds the work of measuring it
+	maxTypeNodes    = 1 << 24 // in a type with its named parts spelled out, which bounds the work of walking it
 	maxVectorLength = 1 << 16
 	maxIntBits      = 1 << 23
 )

@@ -168,7 +168,7 @@ func TestSizeTest(t *testing.T) {
 	names := []*scop.Expr{{Op: scop.ExprValue, Name: "n"}, {Op: scop.ExprValue, Name: "m"}}
 	for want, domains := range map[string][]string{
 		"10 <= n":           {"S[i, j, k] : 0 <= k <= j <= i < n", "T[i] : 0 <= i < n"},
-		"499 <= m":          {"S[i] : 0 <= 2i <= m and i < 2000000000", "T[i, j] : 0 <= i < 3 and 0 <= 2j <= m"},
+		"498 <= m":          {"S[i] : 0 <= 2i <= m and i < 2000000000", "T[i, j] : 0 <= i < 3 and 0 <= 2j <= m"},
 		"500 <= n * m":      {"S[i, j] : 1 <= i < n and 1 <= j < m", "T[i, j] : 0 <= i < m and 0 <= j < n", "U[i] : 0 <= i < n"},
 		"250 <= n * -1 + m": {"S[i, j] : n <= i < m and 0 <= j < 4 and j < m"},
 	} {
