@@ -171,15 +171,9 @@ func (p Polyhedron) Gist(b *budget.Budget, context Polyhedron) (Polyhedron, erro
 	if empty, err := all.IsEmpty(b); empty || err != nil {
 		return contradiction(p.Vars), err
 	}
-	// Rows with large coefficients go first, so that the simpler of two equivalent ones stays.
-	order := make([]int, len(p.Ineqs))
-	for i := range order {
-		order[i] = len(order) - 1 - i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return weight(p.Ineqs[j]) - weight(p.Ineqs[i]) })
 	trivial := num.Zeros(1 + p.Vars)
-	for _, i := range order {
-		if all.isOnlyBound(i) {
+	for _, i := range HeaviestFirst(p.Ineqs) {
+		if all.IsOnlyBound(i) {
 			continue
 		}
 		all.Ineqs[i] = p.Ineqs[i].Not()
@@ -211,6 +205,17 @@ func (p Polyhedron) Gist(b *budget.Budget, context Polyhedron) (Polyhedron, erro
 	return p, nil
 }
 
+// HeaviestFirst returns the order in which to try dropping rows, so that the
+// simpler of two equivalent ones stays.
+func HeaviestFirst(rows []num.Vec) []int {
+	order, weights := make([]int, len(rows)), make([]int, len(rows))
+	for i, r := range rows {
+		order[i], weights[i] = len(rows)-1-i, weight(r)
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return weights[j] - weights[i] })
+	return order
+}
+
 func weight(r num.Vec) int {
 	sum := 0
 	for _, w := range r.Clamped()[1:] {
@@ -219,9 +224,9 @@ func weight(r num.Vec) int {
 	return sum
 }
 
-// isOnlyBound reports whether inequality i alone bounds some variable on one
+// IsOnlyBound reports whether inequality i alone bounds some variable on one
 // side, in which case a non-empty p cannot do without it.
-func (p Polyhedron) isOnlyBound(i int) bool {
+func (p Polyhedron) IsOnlyBound(i int) bool {
 columns:
 	for c, w := range p.Ineqs[i].Clamped() {
 		if c == 0 || w == 0 {

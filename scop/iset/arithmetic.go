@@ -1,0 +1,199 @@
+package iset
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/facet/facet/internal/num"
+)
+
+// BigConstant returns the function that is v everywhere.
+func BigConstant(space Space, v *big.Int) PwAff { return constant(space, num.OfBig(v)) }
+
+// mapValues applies f to every value; f must not stop using a local.
+func (r relation) mapValues(f func(num.Vec) num.Vec) relation {
+	parts := slices.Clone(r.parts)
+	for i, c := range parts {
+		values := make([]num.Vec, len(c.values))
+		for k, v := range c.values {
+			values[k] = f(v)
+		}
+		parts[i].values = values
+	}
+	return relation{r.space, parts}
+}
+
+func (r relation) scaled(factor num.Int) relation {
+	r = r.mapValues(func(v num.Vec) num.Vec { return v.Scaled(factor) })
+	if factor.Is(0) {
+		return r.normalized()
+	}
+	return r
+}
+
+func (f PwAff) plus(c num.Int) PwAff {
+	return PwAff{f.r.mapValues(func(v num.Vec) num.Vec { return v.With(0, v.At(0).Add(c)) })}
+}
+
+// zip calls op with each piece on which f and g both have one form, and those forms.
+func (f PwAff) zip(g PwAff, op func(c basic, x, y num.Vec) basic) relation {
+	a, b := unify(f.r, g.r)
+	return pairs(a, b, func(c basic) basic { return op(c.withValues(), c.values[0], c.values[1]) })
+}
+
+// Add returns f + g.
+func (f PwAff) Add(g PwAff) PwAff {
+	return PwAff{f.zip(g, func(c basic, x, y num.Vec) basic { return c.withValues(x.Add(y)) })}
+}
+
+// Sub returns f - g.
+func (f PwAff) Sub(g PwAff) PwAff {
+	return PwAff{f.zip(g, func(c basic, x, y num.Vec) basic { return c.withValues(x.Sub(y)) })}
+}
+
+// Neg returns -f.
+func (f PwAff) Neg() PwAff { return f.Scale(-1) }
+
+// AddConstant returns f + c.
+func (f PwAff) AddConstant(c int64) PwAff { return f.plus(num.Of(c)) }
+
+// Scale returns factor · f.
+func (f PwAff) Scale(factor int64) PwAff { return PwAff{f.r.scaled(num.Of(factor))} }
+
+// ScaleBig returns factor · f.
+func (f PwAff) ScaleBig(factor *big.Int) PwAff { return PwAff{f.r.scaled(num.OfBig(factor))} }
+
+// Mul returns f · g, if on each piece one of them is a constant.
+func (f PwAff) Mul(g PwAff) (PwAff, bool) {
+	isAffine := true
+	product := f.zip(g, func(c basic, x, y num.Vec) basic {
+		if y.Last() > 0 {
+			x, y = y, x
+		}
+		isAffine = isAffine && (y.Last() <= 0 || c.isQuicklyEmpty())
+		return c.withValues(x.Scaled(y.At(0)))
+	})
+	if !isAffine {
+		return PwAff{}, false
+	}
+	return PwAff{product}, true
+}
+
+// divided returns whole·f + quotient·floor(f/d).
+func (f PwAff) divided(d, whole, quotient num.Int) PwAff {
+	if d.Sign() <= 0 {
+		panic("iset: the divisor must be positive")
+	}
+	return PwAff{f.r.each(func(c basic) basic {
+		c = c.withLocals(local{Num: c.values[0], Den: d})
+		return c.withValues(num.Combine(whole, c.values[0], quotient, c.unit(c.width()-1)))
+	})}
+}
+
+func (f PwAff) floorDiv(d num.Int) PwAff { return f.divided(d, num.Int{}, num.Of(1)) }
+func (f PwAff) mod(d num.Int) PwAff      { return f.divided(d, num.Of(1), d.Neg()) }
+
+// FloorDiv returns f / d rounded down; d must be positive.
+func (f PwAff) FloorDiv(d int64) PwAff { return f.floorDiv(num.Of(d)) }
+
+// FloorDivBig returns f / d rounded down; d must be positive.
+func (f PwAff) FloorDivBig(d *big.Int) PwAff { return f.floorDiv(num.OfBig(d)) }
+
+// CeilDiv returns f / d rounded up; d must be positive.
+func (f PwAff) CeilDiv(d int64) PwAff { return f.AddConstant(d - 1).FloorDiv(d) }
+
+// Mod returns f modulo d, in [0, d); d must be positive.
+func (f PwAff) Mod(d int64) PwAff { return f.mod(num.Of(d)) }
+
+// ModBig returns f modulo d, in [0, d); d must be positive.
+func (f PwAff) ModBig(d *big.Int) PwAff { return f.mod(num.OfBig(d)) }
+
+// bySign returns the function that is op(f) where f >= 0, and -op(-f) elsewhere.
+func (f PwAff) bySign(op func(PwAff) PwAff) PwAff {
+	nonNegative := f.r.each(func(c basic) basic { return c.with(c.values[0]) })
+	negative := f.r.each(func(c basic) basic { return c.with(c.values[0].Not()) })
+	return op(PwAff{nonNegative}).Union(op(PwAff{negative}.Neg()).Neg())
+}
+
+// TruncDiv returns f / d rounded towards zero, as in C and Go; d must not be zero.
+func (f PwAff) TruncDiv(d int64) PwAff {
+	divisor := num.Of(d)
+	if d < 0 {
+		f, divisor = f.Neg(), divisor.Neg()
+	}
+	if divisor.Is(1) {
+		return f
+	}
+	return f.bySign(func(g PwAff) PwAff { return g.floorDiv(divisor) })
+}
+
+// TruncRem returns the remainder of TruncDiv, which has the sign of f.
+func (f PwAff) TruncRem(d int64) PwAff {
+	return f.bySign(func(g PwAff) PwAff { return g.mod(num.Of(d).Abs()) })
+}
+
+// WrapUnsigned returns f wrapped around to an unsigned integer of the given width.
+func (f PwAff) WrapUnsigned(bits int) PwAff { return f.mod(num.Pow2(bits)) }
+
+// WrapSigned returns f wrapped around to a two's complement integer of the given width.
+func (f PwAff) WrapSigned(bits int) PwAff {
+	half := num.Pow2(bits - 1)
+	return f.plus(half).WrapUnsigned(bits).plus(half.Neg())
+}
+
+// FitsUnsigned returns the points at which f is an unsigned integer of the given width.
+func (f PwAff) FitsUnsigned(bits int) Set {
+	excess := f.plus(num.Pow2(bits).Neg())
+	parts := make([]basic, 0, len(f.r.parts))
+	for i, c := range f.r.parts {
+		parts = appendSimplified(parts, c.with(c.values[0], excess.r.parts[i].values[0].Not()).withValues())
+	}
+	return Set{relation{f.r.space, parts}}
+}
+
+// FitsSigned returns the points at which f is a two's complement integer of the given width.
+func (f PwAff) FitsSigned(bits int) Set { return f.plus(num.Pow2(bits - 1)).FitsUnsigned(bits) }
+
+// OverflowsUnsigned returns the points at which f is defined and FitsUnsigned does not hold.
+func (f PwAff) OverflowsUnsigned(bits int) Set {
+	return f.Lt(Constant(f.Space(), 0)).Union(f.Ge(constant(f.Space(), num.Pow2(bits))))
+}
+
+// OverflowsSigned returns the points at which f is defined and FitsSigned does not hold.
+func (f PwAff) OverflowsSigned(bits int) Set {
+	return f.plus(num.Pow2(bits - 1)).OverflowsUnsigned(bits)
+}
+
+// Min returns the lesser of f and g.
+func (f PwAff) Min(g PwAff) PwAff {
+	first := f.zip(g, func(c basic, x, y num.Vec) basic { return c.with(y.Sub(x)).withValues(x) })
+	second := f.zip(g, func(c basic, x, y num.Vec) basic { return c.with(y.Sub(x).Not()).withValues(y) })
+	return PwAff{first.union(second)}
+}
+
+// Max returns the greater of f and g.
+func (f PwAff) Max(g PwAff) PwAff { return f.Neg().Min(g.Neg()).Neg() }
+
+// Eq returns the points at which f = g.
+func (f PwAff) Eq(g PwAff) Set {
+	return Set{f.zip(g, func(c basic, x, y num.Vec) basic { return c.withEqual(x.Sub(y)) })}
+}
+
+// Ne returns the points at which f and g are defined and differ.
+func (f PwAff) Ne(g PwAff) Set { return f.Lt(g).Union(f.Gt(g)) }
+
+// Ge returns the points at which f >= g.
+func (f PwAff) Ge(g PwAff) Set {
+	return Set{f.zip(g, func(c basic, x, y num.Vec) basic { return c.with(x.Sub(y)) })}
+}
+
+// Le returns the points at which f <= g.
+func (f PwAff) Le(g PwAff) Set {
+	return Set{f.zip(g, func(c basic, x, y num.Vec) basic { return c.with(y.Sub(x)) })}
+}
+
+// Gt returns the points at which f > g.
+func (f PwAff) Gt(g PwAff) Set { return f.Ge(g.AddConstant(1)) }
+
+// Lt returns the points at which f < g.
+func (f PwAff) Lt(g PwAff) Set { return f.Le(g.AddConstant(-1)) }
