@@ -39,12 +39,16 @@ type setting struct {
 	rows    basic           // the conjunction
 }
 
+// points returns the rows of the conjunction followed by those of the context, in fresh slices.
+func (at setting) points() poly.Polyhedron {
+	return at.rows.listed().And(at.context.Ineqs...).AndEqual(at.context.Eqs...)
+}
+
 func (s *solver) settings(c basic, context []basic) []setting {
-	var list []setting
-	for _, d := range context {
-		if c, d := s.align(c, d); !s.isEmpty(meet(c, d).polyhedron()) {
-			list = append(list, setting{d.polyhedron(), c})
-		}
+	list := make([]setting, len(context))
+	for i, d := range context {
+		c, d := s.align(c, d)
+		list[i] = setting{d.polyhedron(), c}
 	}
 	return list
 }
@@ -52,7 +56,7 @@ func (s *solver) settings(c basic, context []basic) []setting {
 // gistPart simplifies c within context, or returns false if they share no point.
 func (s *solver) gistPart(c basic, context []basic) (basic, bool) {
 	settings := s.settings(c, context)
-	if len(settings) == 0 {
+	if !slices.ContainsFunc(settings, func(at setting) bool { return !s.isEmpty(at.points()) }) {
 		return c, false
 	}
 	if eqs := s.constantDivs(c, settings); len(eqs) > 0 {
@@ -65,7 +69,7 @@ func (s *solver) gistPart(c basic, context []basic) (basic, bool) {
 	// Each setting's polyhedron starts with the rows of c, which are blanked as they are dropped.
 	all := make([]poly.Polyhedron, len(settings))
 	for k, at := range settings {
-		all[k] = at.rows.listed().And(at.context.Ineqs...).AndEqual(at.context.Eqs...)
+		all[k] = at.points()
 	}
 	isImplied := func(row func(poly.Polyhedron) *num.Vec, implies func(poly.Polyhedron, num.Vec) bool) bool {
 		for _, p := range all {
@@ -113,8 +117,7 @@ func (s *solver) constantDivs(c basic, settings []setting) []num.Vec {
 		}
 		holds := func(sign, bound int64) bool {
 			return !slices.ContainsFunc(settings, func(at setting) bool {
-				p := at.context.And(at.rows.ineqs...).AndEqual(at.rows.eqs...)
-				return !s.implies(p, at.rows.unit(c.localColumn(i)).Plus(-bound).Scaled(num.Of(sign)))
+				return !s.implies(at.points(), at.rows.unit(c.localColumn(i)).Plus(-bound).Scaled(num.Of(sign)))
 			})
 		}
 		if !holds(-1, 1) {
