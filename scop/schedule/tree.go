@@ -1,7 +1,10 @@
 // Package schedule holds schedule trees, which say in which order statement instances run.
 package schedule
 
-import "github.com/facet/facet/scop/iset"
+import (
+	"github.com/facet/facet/internal/tuning"
+	"github.com/facet/facet/scop/iset"
+)
 
 // A Tree orders the instances of some statements. Trees are immutable: edits return copies.
 type Tree struct {
@@ -41,6 +44,8 @@ type Loop struct {
 	// Lanes is how many iterations an Unrolled or Vector loop runs at once. For a Vector loop,
 	// zero leaves the choice to the code generator.
 	Lanes int
+	// Tuning is set by the optimizer. Edits drop it.
+	Tuning *tuning.Loop
 }
 
 // LoopKind says how a loop is run.
@@ -57,6 +62,14 @@ const (
 	// Unrolled repeats the body, keeping the order of the iterations.
 	Unrolled
 )
+
+// String returns the kind's name in lower case.
+func (k LoopKind) String() string {
+	if k > Unrolled {
+		return "unknown"
+	}
+	return [...]string{"sequential", "parallel", "vector", "unrolled"}[k]
+}
 
 func (*Leaf) node()     {}
 func (*Sequence) node() {}

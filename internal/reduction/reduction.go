@@ -1,0 +1,170 @@
+// Package reduction finds the statements that fold values into an element in any order.
+package reduction
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/iset"
+)
+
+// An Operator is associative and commutative, on integers or floats as the element's type says.
+type Operator uint8
+
+// The operators. Subtracting from the element counts as Add.
+const (
+	none Operator = iota
+	Add
+	Mul
+	And
+	Or
+	Xor
+	SMin
+	SMax
+	UMin
+	UMax
+	MinNum
+	MaxNum
+	Minimum
+	Maximum
+)
+
+var names = [...]string{"", "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "minnum", "maxnum", "minimum", "maximum"}
+
+// String returns the operator's name; from SMin on, that of its intrinsic.
+func (op Operator) String() string { return names[op] }
+
+// A Reduction loads an element, combines it with values that do not depend on it, perhaps under
+// conditions that do not either, and stores it back. No other operation sees its running value.
+// Neither access has a guard. Once reordered, the operations may wrap, whatever their flags say.
+type Reduction struct {
+	Load, Store *scop.Op
+	Op          Operator
+}
+
+// Find returns the reductions of a statement. Floating-point operations count if they have the
+// reassoc flag or if reassociate is set.
+func Find(stmt *scop.Stmt, reassociate bool) (found []Reduction) {
+	for i, store := range stmt.Body {
+		if store.Kind != scop.Store || !isPlain(store) {
+			continue
+		}
+		for j, load := range stmt.Body[:i] {
+			if load.Kind != scop.Load || !isPlain(load) || load.Type != store.Type || !sameElement(load.Access, store.Access) {
+				continue
+			}
+			c := chain{reassociate: reassociate, running: map[*scop.Op]bool{load: true}, seen: map[*scop.Op]bool{store: true}}
+			for _, op := range stmt.Body[j:] {
+				if c.running[op.Guard] || slices.ContainsFunc(op.Args, c.isRunning) {
+					c.running[op] = true
+				}
+			}
+			if c.follow(store.Args[0]) && c.op != none && len(c.seen) == len(c.running) {
+				found = append(found, Reduction{load, store, c.op})
+			}
+		}
+	}
+	return found
+}
+
+func isPlain(op *scop.Op) bool { return op.Guard == nil && !op.Access.Approximate }
+
+func sameElement(a, b *scop.Access) bool {
+	return a.Array == b.Array && slices.EqualFunc(a.Subscripts, b.Subscripts, func(f, g iset.PwAff) bool {
+		difference, ok := f.Sub(g).AsConstant()
+		return ok && difference == 0
+	})
+}
+
+// A chain checks the operations between a load and a store.
+type chain struct {
+	reassociate bool
+	running     map[*scop.Op]bool // depends on the load
+	seen        map[*scop.Op]bool // is part of the update
+	op          Operator
+}
+
+func (c *chain) isRunning(op *scop.Op) bool { return c.running[op] }
+
+// follow reports whether op is the loaded value, combined with others by one operator.
+func (c *chain) follow(op *scop.Op) bool {
+	if !c.running[op] || op.Guard != nil {
+		return false
+	}
+	if c.seen[op] {
+		return true
+	}
+	c.seen[op] = true
+	if op.Kind != scop.Compute {
+		return op.Kind == scop.Load && len(op.Args) == 0
+	}
+	args, in := op.Args, op.Instr
+	if op.Type.IsFloat() && in.Op != ir.OpSelect && !c.reassociate && !in.Flags.Has(ir.Reassoc) {
+		return false
+	}
+	switch in.Op {
+	case ir.OpAdd, ir.OpFAdd:
+		return c.either(Add, args[0], args[1])
+	case ir.OpSub, ir.OpFSub:
+		return !c.running[args[1]] && c.either(Add, args[0], args[1])
+	case ir.OpMul, ir.OpFMul:
+		return c.either(Mul, args[0], args[1])
+	case ir.OpAnd:
+		return c.either(And, args[0], args[1])
+	case ir.OpOr:
+		return c.either(Or, args[0], args[1])
+	case ir.OpXor:
+		return c.either(Xor, args[0], args[1])
+	case ir.OpSelect:
+		return c.followSelect(args[0], args[1], args[2])
+	case ir.OpCall:
+		name := in.Intrinsic()
+		if name == "fmuladd" || name == "fma" {
+			return !c.running[args[0]] && !c.running[args[1]] && c.either(Add, args[2], args[0])
+		}
+		operator := slices.Index(names[:], name)
+		return operator >= int(SMin) && c.either(Operator(operator), args[0], args[1])
+	default:
+		return false
+	}
+}
+
+// either follows whichever of x and y is running, if only one is.
+func (c *chain) either(op Operator, x, y *scop.Op) bool {
+	if c.running[x] == c.running[y] || c.op != none && c.op != op {
+		return false
+	}
+	c.op = op
+	return c.follow(x) || c.follow(y)
+}
+
+func (c *chain) followSelect(condition, x, y *scop.Op) bool {
+	if !c.running[condition] {
+		return c.follow(x) && c.follow(y)
+	}
+	if condition.Kind != scop.Compute || condition.Instr.Op != ir.OpICmp {
+		return false
+	}
+	c.seen[condition] = true
+	var op, opposite Operator
+	switch condition.Instr.Pred {
+	case ir.SLT, ir.SLE:
+		op, opposite = SMin, SMax
+	case ir.SGT, ir.SGE:
+		op, opposite = SMax, SMin
+	case ir.ULT, ir.ULE:
+		op, opposite = UMin, UMax
+	case ir.UGT, ir.UGE:
+		op, opposite = UMax, UMin
+	default:
+		return false
+	}
+	switch left, right := condition.Args[0], condition.Args[1]; {
+	case left == x && right == y:
+		return c.either(op, x, y)
+	case left == y && right == x:
+		return c.either(opposite, x, y)
+	}
+	return false
+}

@@ -1,0 +1,167 @@
+// Package deps finds the dependences of a SCoP, answers questions about its loops, and checks
+// schedules. Every function takes a budget, which may be nil for no limit.
+package deps
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// Kind says which of a dependence's two accesses write.
+type Kind uint8
+
+const (
+	// Flow goes from a write to a read of the value written.
+	Flow Kind = iota
+	// Anti goes from a read to the next write of the element by a later instance.
+	Anti
+	// Output goes from a write to the next write of the element.
+	Output
+)
+
+// String returns "flow", "anti" or "output".
+func (k Kind) String() string { return depgraph.Kind(k).String() }
+
+// A Dependence orders the instances of two accesses that touch the same element, with no certain
+// write to it in between. Accesses within one instance are not listed.
+type Dependence struct {
+	Kind     Kind
+	From, To *scop.Access
+	// Relation maps each instance of From's statement to those of To's that must run later.
+	Relation iset.Map
+	// Reduction reports that both accesses belong to one associative and commutative update.
+	// A vector loop may carry such a dependence; every other loop must keep it.
+	Reduction bool
+}
+
+// String gives the kind, the array and the relation.
+func (d Dependence) String() string {
+	kind := d.Kind.String()
+	if d.Reduction {
+		kind += " (reduction)"
+	}
+	return fmt.Sprintf("%s on %s: %s", kind, d.From.Array.Name, d.Relation)
+}
+
+// A Set holds the dependences of a SCoP. Use Compute to make one.
+type Set struct {
+	// List has one entry for each pair of accesses that depend on each other.
+	List []Dependence
+	// Exact is false if some dependences are memory-based: they then include pairs with a write
+	// in between, which forbid no further schedule.
+	Exact bool
+
+	graph *depgraph.Graph
+	index map[*depgraph.Dependence]int
+}
+
+// Options adjust the analysis.
+type Options struct {
+	// Reassociate counts floating-point updates as reductions even without the reassoc flag.
+	Reassociate bool
+	// MemoryBased asks for all pairs that touch the same element, whatever lies between them.
+	MemoryBased bool
+}
+
+// Compute returns the value-based dependences of s, whose schedule must be linear, as the original
+// one is. When the budget runs short it settles for memory-based ones, and fails if it cannot
+// afford those either.
+func Compute(b *iset.Budget, s *scop.Scop) (*Set, error) { return Options{}.Compute(b, s) }
+
+// Compute is like the function Compute, with these options.
+func (o Options) Compute(b *iset.Budget, s *scop.Scop) (*Set, error) {
+	g, err := depgraph.Compute(b, s, depgraph.Options{Reassociate: o.Reassociate, MemoryBased: o.MemoryBased})
+	if err != nil {
+		return nil, err
+	}
+	set := &Set{Exact: g.Exact, graph: g, index: make(map[*depgraph.Dependence]int, len(g.Deps))}
+	for i, d := range g.Deps {
+		set.List = append(set.List, Dependence{Kind(d.Kind), d.From, d.To, g.Relation(d), d.Reduction})
+		set.index[d] = i
+	}
+	return set, nil
+}
+
+// Union returns all the dependences of one kind.
+func (s *Set) Union(kind Kind) iset.UnionMap {
+	return s.union(func(d Dependence) bool { return d.Kind == kind })
+}
+
+func (s *Set) union(wanted func(Dependence) bool) iset.UnionMap {
+	var maps []iset.Map
+	for _, d := range s.List {
+		if wanted(d) {
+			maps = append(maps, d.Relation)
+		}
+	}
+	return iset.NewUnionMap(maps...)
+}
+
+// String prints the dependences under the headings that Polly uses. As there, those of reductions
+// have a heading of their own.
+func (s *Set) String() string {
+	var text strings.Builder
+	section := func(title string, wanted func(Dependence) bool) {
+		const steps = 1_000_000
+		all := s.union(wanted)
+		if short, err := all.Coalesce(iset.NewBudget(steps)); err == nil {
+			all = short
+		}
+		fmt.Fprintf(&text, "\t%s dependences:\n\t\t%s\n", title, all)
+	}
+	section("RAW", func(d Dependence) bool { return d.Kind == Flow && !d.Reduction })
+	section("WAR", func(d Dependence) bool { return d.Kind == Anti && !d.Reduction })
+	section("WAW", func(d Dependence) bool { return d.Kind == Output && !d.Reduction })
+	section("Reduction", func(d Dependence) bool { return d.Reduction })
+	return text.String()
+}
+
+// A Violation is a dependence that a schedule would break, with an example.
+type Violation struct {
+	Dependence Dependence
+	// Source is an instance of the first statement that must run before the instance Target of
+	// the second when the parameters have the values Params.
+	Source, Target []int64
+	Params         map[string]int64
+
+	message string
+}
+
+// Error names the dependence and the two instances.
+func (v *Violation) Error() string { return v.message }
+
+// Check returns nil if tree runs every instance once and keeps all the dependences: the source of
+// each runs before its target, no parallel loop carries one, and no vector loop carries one that
+// is not a reduction. A broken dependence is reported as a *Violation.
+func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
+	err := s.graph.Check(b, tree)
+	broken, ok := errors.AsType[*depgraph.Violation](err)
+	if !ok {
+		return err
+	}
+	params := make(map[string]int64, len(broken.Names))
+	for i, name := range broken.Names {
+		params[name] = broken.Params[i]
+	}
+	return &Violation{s.List[s.index[broken.Dependence]], broken.Source, broken.Target, params, broken.Error()}
+}
+
+// Apply returns the tree after the edits, and checks it after each. The error for an illegal edit
+// names it, and wraps a *Violation.
+func (s *Set) Apply(b *iset.Budget, tree *schedule.Tree, edits ...schedule.Edit) (_ *schedule.Tree, err error) {
+	for _, edit := range edits {
+		if tree, err = tree.Apply(edit); err != nil {
+			return nil, err
+		}
+		if err := s.Check(b, tree); err != nil {
+			return nil, fmt.Errorf("%s: %w", edit, err)
+		}
+	}
+	return tree, nil
+}

@@ -1,0 +1,124 @@
+package depgraph
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// Carried returns the edges that join different iterations of loop i of band, which is a node of
+// tree, within one iteration of the loops around it.
+func (g *Graph) Carried(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int) ([]*Edge, error) {
+	var carried []*Edge
+	err := g.eachCase(b, tree, band, i, func(w *walk, c distanceCase) error {
+		if len(carried) > 0 && carried[len(carried)-1] == w.edge {
+			return nil
+		}
+		zero, err := w.impliesZero(c.pairs, c.distance)
+		if !zero {
+			carried = append(carried, w.edge)
+		}
+		return err
+	})
+	return carried, err
+}
+
+// Distances bounds, for each edge that reaches loop i of band, its distance along that loop within
+// one iteration of the loops around it.
+func (g *Graph) Distances(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int) (map[*Edge]iset.Interval, error) {
+	distances := map[*Edge]iset.Interval{}
+	err := g.eachCase(b, tree, band, i, func(w *walk, c distanceCase) error {
+		if empty, err := w.isEmpty(c.pairs); empty || err != nil {
+			return err
+		}
+		var bounds iset.Interval
+		var err error
+		if bounds.Min, bounds.HasMin, err = w.minimum(c.pairs, c.distance); err != nil {
+			return err
+		}
+		if bounds.Max, bounds.HasMax, err = w.minimum(c.pairs, w.negated(c.distance)); err != nil {
+			return err
+		}
+		bounds.Max = -bounds.Max
+		if old, ok := distances[w.edge]; ok {
+			bounds = Hull(old, bounds)
+		}
+		distances[w.edge] = bounds
+		return nil
+	})
+	return distances, err
+}
+
+// Hull returns the least interval that holds both.
+func Hull(a, b iset.Interval) (hull iset.Interval) {
+	if a.HasMin && b.HasMin {
+		hull.Min, hull.HasMin = min(a.Min, b.Min), true
+	}
+	if a.HasMax && b.HasMax {
+		hull.Max, hull.HasMax = max(a.Max, b.Max), true
+	}
+	return hull
+}
+
+// minimum returns the least value of r on s, which is not empty.
+func (sv *solver) minimum(s *system, r row) (least int64, bounded bool, err error) {
+	r = sv.reduce(s, r)
+	if least, bounded, err = sv.compact(s.eqs, s.ineqs, s.width, s.width).Min(sv.budget, r); !bounded || err != nil {
+		return 0, false, err
+	}
+	// The rational minimum may lie below the integer one.
+	for ; ; least++ {
+		above := sv.copyRow(r, len(r))
+		above[0] -= least + 1
+		if more, err := sv.implies(s, above); !more || err != nil {
+			return least, true, err
+		}
+	}
+}
+
+// eachCase visits the pairs of instances that no node above loop i of band tells apart.
+func (g *Graph) eachCase(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int, visit func(*walk, distanceCase) error) error {
+	sv := &solver{budget: b}
+	paths, err := sv.paths(g.Scop, tree)
+	if err != nil {
+		return err
+	}
+	levelIn := func(p path) int {
+		return slices.IndexFunc(p, func(st step) bool { return st.band == band && st.index == i })
+	}
+	if band == nil || !slices.ContainsFunc(paths, func(p path) bool { return levelIn(p) >= 0 }) {
+		return errors.New("the loop is not in the schedule")
+	}
+	for _, e := range g.Edges {
+		goal := levelIn(paths[e.From])
+		if goal < 0 || levelIn(paths[e.To]) < 0 {
+			continue
+		}
+		w := g.newWalk(sv, paths, e)
+		var descend func(pairs *system, level int) error
+		descend = func(pairs *system, level int) error {
+			for !w.from.path[level].isLoop {
+				level++
+			}
+			for _, c := range w.cases(pairs, level) {
+				var err error
+				if level == goal {
+					err = visit(w, c)
+				} else if w.addEq(c.pairs, c.distance); !c.pairs.empty || c.pairs.overflow {
+					err = descend(c.pairs, level+1)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		if err := descend(sv.load(e.System), 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}

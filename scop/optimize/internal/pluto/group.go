@@ -1,0 +1,182 @@
+package pluto
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/poly"
+)
+
+// An edge holds the generators of the pairs of a dependence that no outer loop tells apart.
+type edge struct {
+	from, to *statement
+	pairs    []pair
+	// tight asks for a small constant distance, which is what makes a fusion pay.
+	tight bool
+	// reuse marks two reads, which may run in either order.
+	reuse bool
+}
+
+// A pair is a generator: its first entry, the parameters, and either instance along its axes.
+// The distance along a loop is then to·plane(to) - from·plane(from).
+type pair struct{ from, to []int64 }
+
+func (p pair) isVertex() bool { return p.from[0] != 0 }
+
+func newEdge(b *budget.Budget, from, to *statement, s poly.System, fixed int) (edge, error) {
+	all, err := generators(b, s)
+	e := edge{from: from, to: to, pairs: make([]pair, 0, len(all))}
+	along := func(stmt *statement, shared, instance []int64) []int64 {
+		v := append(make([]int64, 0, fixed+len(stmt.axes)), shared...)
+		for _, axis := range stmt.axes {
+			v = append(v, dot(shared, axis)+dot(axis[fixed:], instance))
+		}
+		return v
+	}
+	for _, g := range all {
+		p := pair{along(from, g[:fixed], g[fixed:]), along(to, g[:fixed], g[fixed+len(from.axes):])}
+		if from != to || p.isVertex() || !slices.Equal(p.from, p.to) {
+			e.pairs = append(e.pairs, p)
+		}
+	}
+	return e, err
+}
+
+// A hyperplane is one loop: a plane for each statement of the SCoP, nil outside the loop.
+type hyperplane []plane
+
+func (h hyperplane) distance(e edge, p pair) int64 {
+	return dot(p.to, h[e.to.index]) - dot(p.from, h[e.from.index])
+}
+
+// maxTightDistance is the furthest that fused statements may be from each other along a loop.
+const maxTightDistance = 8
+
+// keeps reports whether h is a valid loop for the edges.
+func (h hyperplane) keeps(edges []edge) bool {
+	for _, e := range edges {
+		for _, p := range e.pairs {
+			if d := h.distance(e, p); d < 0 && !e.reuse || e.tight && abs(d) > maxTightDistance*p.from[0] {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// isCoincident reports whether no dependence has a distance along h.
+func (h hyperplane) isCoincident(edges []edge) bool {
+	for _, e := range edges {
+		if !e.reuse && slices.ContainsFunc(e.pairs, func(p pair) bool { return h.distance(e, p) != 0 }) {
+			return false
+		}
+	}
+	return true
+}
+
+// A group is some statements, in source order, and the edges among them.
+type group struct {
+	members []member
+	edges   []edge
+}
+
+// depth is the number of loops that the deepest member still needs.
+func (g group) depth() (depth int) {
+	for _, m := range g.members {
+		depth = max(depth, len(m.free))
+	}
+	return depth
+}
+
+// leader returns the first of the deepest members.
+func (g group) leader() member {
+	depth := g.depth()
+	return g.members[slices.IndexFunc(g.members, func(m member) bool { return len(m.free) == depth })]
+}
+
+func (g group) has(s *statement) bool {
+	return slices.ContainsFunc(g.members, func(m member) bool { return m.statement == s })
+}
+
+// advanced returns g with the members inside h, and the same edges, as the next loop of the same
+// band needs them.
+func (g group) advanced(h hyperplane) group {
+	members := make([]member, len(g.members))
+	for i, m := range g.members {
+		members[i] = m.inside(h[m.index])
+	}
+	return group{members, g.edges}
+}
+
+// inside returns what is left to schedule inside the loops. As they are valid, the pairs with no
+// distance along them are a face of each edge, which some of its generators span.
+func (g group) inside(loops []hyperplane) group {
+	for _, h := range loops {
+		g = g.advanced(h)
+	}
+	var edges []edge
+	for _, e := range g.edges {
+		face := slices.DeleteFunc(slices.Clone(e.pairs), func(p pair) bool {
+			return slices.ContainsFunc(loops, func(h hyperplane) bool { return h.distance(e, p) != 0 })
+		})
+		if !e.reuse && slices.ContainsFunc(face, pair.isVertex) {
+			edges = append(edges, edge{from: e.from, to: e.to, pairs: face})
+		}
+	}
+	return group{g.members, edges}
+}
+
+// components returns the strongly connected components in an order that keeps the edges between
+// them, and the source order where it can.
+func (g group) components(statements int) []group {
+	if len(g.members) == 1 {
+		return []group{g}
+	}
+	// Tarjan's algorithm on the reversed graph finishes a component after all that it depends on.
+	sources := make([][]int, statements)
+	for _, e := range g.edges {
+		sources[e.to.index] = append(sources[e.to.index], e.from.index)
+	}
+	number, low, component := make([]int, statements), make([]int, statements), make([]int, statements)
+	var stack []int
+	visited, found := 0, 0
+	var visit func(v int)
+	visit = func(v int) {
+		visited++
+		number[v], low[v] = visited, visited
+		bottom := len(stack)
+		stack = append(stack, v)
+		slices.Sort(sources[v])
+		for _, w := range sources[v] {
+			if number[w] == 0 {
+				visit(w)
+			}
+			if component[w] == 0 {
+				low[v] = min(low[v], low[w])
+			}
+		}
+		if low[v] == number[v] {
+			found++
+			for _, w := range stack[bottom:] {
+				component[w] = found
+			}
+			stack = stack[:bottom]
+		}
+	}
+	for _, m := range g.members {
+		if number[m.index] == 0 {
+			visit(m.index)
+		}
+	}
+	parts := make([]group, found)
+	for _, m := range g.members {
+		part := &parts[component[m.index]-1]
+		part.members = append(part.members, m)
+	}
+	for _, e := range g.edges {
+		if c := component[e.from.index]; c == component[e.to.index] {
+			parts[c-1].edges = append(parts[c-1].edges, e)
+		}
+	}
+	return parts
+}

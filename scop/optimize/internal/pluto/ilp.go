@@ -1,0 +1,241 @@
+package pluto
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/poly"
+)
+
+// A program is the integer program for the next loop of a group. Its variables are not negative,
+// and are minimized in this order:
+//
+//  1. the skew of the deepest statements, and then of the others: the largest sum of the absolute
+//     values of a statement's slopes, or 1 if that is more;
+//  2. the sum of the distances on all rays, which is zero if the distances are bounded, and then
+//     on all vertices, which is zero as well if the loop is coincident;
+//  3. the negative, and then the positive parts of the slopes;
+//  4. the shifts by parameters, and then by constants. These need no sign, since shifting every
+//     statement alike changes nothing.
+type program struct {
+	*scheduler
+	group
+	// Each statement's first column of each kind, by its index.
+	negative, positive, param, constant []int
+	base                                poly.System
+
+	best   []int64
+	solves int
+}
+
+// The columns of the costs.
+const (
+	skewColumn = 1 + iota
+	otherSkewColumn
+	rayColumn
+	vertexColumn
+	costs = vertexColumn
+)
+
+// maxSolves bounds the search for one loop, which then takes the best that it has seen.
+const maxSolves = 150
+
+func (s *scheduler) newProgram(g group, maxSkew int64) *program {
+	p := &program{scheduler: s, group: g}
+	next := 1 + costs
+	columns := func(count func(member) int) []int {
+		first := make([]int, len(s.statements))
+		for _, m := range g.members {
+			first[m.index] = next
+			next += count(m)
+		}
+		return first
+	}
+	axes := func(m member) int { return len(m.axes) }
+	p.negative, p.positive = columns(axes), columns(axes)
+	p.param = columns(func(member) int { return s.fixed - 1 })
+	p.constant = columns(func(member) int { return 1 })
+	p.base.Vars = next - 1
+	p.boundSkew(maxSkew)
+	p.keepEdges()
+	return p
+}
+
+func (p *program) newRow() poly.Row { return make(poly.Row, 1+p.base.Vars) }
+
+// bound returns the row factor·column + constant.
+func (p *program) bound(factor int64, column int, constant int64) poly.Row {
+	r := p.newRow()
+	r[0], r[column] = constant, factor
+	return r
+}
+
+func (p *program) boundSkew(limit int64) {
+	p.base.Ineqs = append(p.base.Ineqs, p.bound(1, skewColumn, -1), p.bound(-1, skewColumn, limit),
+		p.bound(1, otherSkewColumn, -1), p.bound(-1, otherSkewColumn, maxSkew))
+	depth := p.depth()
+	for _, m := range p.members {
+		column := otherSkewColumn
+		if len(m.free) == depth {
+			column = skewColumn
+		}
+		r := p.bound(1, column, 0)
+		for k := range m.axes {
+			r[p.negative[m.index]+k], r[p.positive[m.index]+k] = -1, -1
+		}
+		p.base.Ineqs = append(p.base.Ineqs, r)
+	}
+}
+
+// addSlope adds factor times the inner product of v with the statement's slopes to r.
+func (p *program) addSlope(r poly.Row, factor int64, s *statement, v []int64) {
+	for k, x := range v {
+		r[p.positive[s.index]+k] += factor * x
+		r[p.negative[s.index]+k] -= factor * x
+	}
+}
+
+// addValue adds factor times the statement's plane at v to r.
+func (p *program) addValue(r poly.Row, factor int64, s *statement, v []int64) {
+	r[p.constant[s.index]] += factor * v[0]
+	for k, x := range v[1:p.fixed] {
+		r[p.param[s.index]+k] += factor * x
+	}
+	p.addSlope(r, factor, s, v[p.fixed:])
+}
+
+func (p *program) keepEdges() {
+	rays, vertices := p.bound(1, rayColumn, 0), p.bound(1, vertexColumn, 0)
+	var seen rowSet
+	distance := p.newRow()
+	for _, e := range p.edges {
+		for _, pair := range e.pairs {
+			clear(distance)
+			p.addValue(distance, 1, e.to, pair.to)
+			p.addValue(distance, -1, e.from, pair.from)
+			if e.tight {
+				p.keepWithin(&seen, distance, maxTightDistance*pair.from[0])
+			}
+			if e.reuse || isZero(distance) {
+				continue
+			}
+			primitive(distance)
+			sum := rays
+			if pair.isVertex() {
+				sum = vertices
+			}
+			if seen.add(distance) || e.tight {
+				for i, x := range distance {
+					sum[i] -= x
+				}
+			}
+		}
+	}
+	p.base.Ineqs = append(append(p.base.Ineqs, seen.rows...), rays, vertices)
+}
+
+// keepWithin asks for -limit <= distance <= limit.
+func (p *program) keepWithin(seen *rowSet, distance poly.Row, limit int64) {
+	r := slices.Clone(distance)
+	r[0] = limit
+	seen.add(r)
+	for i := range r[1:] {
+		r[1+i] = -r[1+i]
+	}
+	seen.add(r)
+}
+
+// A rowSet holds copies of distinct rows.
+type rowSet struct {
+	rows   []poly.Row
+	hashes []int64
+}
+
+func (s *rowSet) add(r poly.Row) (isNew bool) {
+	var hash int64
+	for _, x := range r {
+		hash = hash*1000003 + x
+	}
+	for i, h := range s.hashes {
+		if h == hash && slices.Equal(s.rows[i], r) {
+			return false
+		}
+	}
+	s.rows, s.hashes = append(s.rows, slices.Clone(r)), append(s.hashes, hash)
+	return true
+}
+
+func (p *program) hyperplane(solution []int64) hyperplane {
+	h := make(hyperplane, len(p.statements))
+	value := func(column int) int64 { return solution[column-1] }
+	for _, m := range p.members {
+		f := append(make(plane, 0, p.fixed+len(m.axes)), value(p.constant[m.index]))
+		for k := range p.fixed - 1 {
+			f = append(f, value(p.param[m.index]+k))
+		}
+		for k := range m.axes {
+			f = append(f, value(p.positive[m.index]+k)-value(p.negative[m.index]+k))
+		}
+		h[m.index] = f
+	}
+	return h
+}
+
+// solve returns the cheapest loop that advances all the deepest members and has the given extra
+// constraints, or nil.
+func (p *program) solve(ineqs ...poly.Row) (hyperplane, error) {
+	p.best, p.solves = nil, 0
+	if err := p.search(ineqs); err != nil || p.best == nil {
+		return nil, err
+	}
+	return p.hyperplane(p.best), nil
+}
+
+// along returns the constraints that put a member's loop along one axis, with the given sign,
+// and let none of the deepest members skew.
+func (p *program) along(m member, axis int, sign int64) []poly.Row {
+	column := p.positive[m.index]
+	if sign < 0 {
+		column = p.negative[m.index]
+	}
+	return []poly.Row{p.bound(-1, skewColumn, 1), p.bound(1, column+axis, -1)}
+}
+
+// search is a branch and bound. To advance is not a convex condition, so where a member does not,
+// it splits on the first free direction along which the member has a slope, and on its sign.
+func (p *program) search(extra []poly.Row) error {
+	if p.solves++; p.solves > maxSolves {
+		return nil
+	}
+	solution, ok, err := poly.System{Vars: p.base.Vars, Ineqs: slices.Concat(extra, p.base.Ineqs)}.LexMin(p.budget)
+	if !ok || err != nil {
+		return err
+	}
+	isBeaten := func() bool { return p.best != nil && slices.Compare(p.best[:costs], solution[:costs]) <= 0 }
+	if isBeaten() {
+		return nil
+	}
+	h, depth := p.hyperplane(solution), p.depth()
+	stuck := slices.IndexFunc(p.members, func(m member) bool { return len(m.free) == depth && !m.advances(h[m.index]) })
+	if stuck < 0 {
+		flattens, err := p.flattens(p.group, h)
+		if !flattens {
+			p.best = solution
+		}
+		return err
+	}
+	m := p.members[stuck]
+	for _, direction := range m.free {
+		var level []poly.Row
+		for _, sign := range []int64{1, -1} {
+			r := p.newRow()
+			p.addSlope(r, sign, m.statement, direction)
+			level = append(level, slices.Clone(r))
+			r[0] = -1
+			if err := p.search(append(slices.Clip(extra), r)); err != nil || isBeaten() {
+				return err
+			}
+		}
+		extra = slices.Concat(extra, level)
+	}
+	return nil
+}
