@@ -94,6 +94,13 @@ func (b *band) planInnermost() plan {
 	} else {
 		pl = b.distribute(v, inner)
 	}
+	for _, s := range b.main() {
+		if d := b.directions(s); rows > 1 {
+			pl.reaches = append(pl.reaches, reach{s, d[order[len(order)-2]], rows}, reach{s, d[v], 4 * rows})
+		} else if b.reshaped(v)&interchanged != 0 {
+			pl.reaches = append(pl.reaches, reach{s, d[v], 4})
+		}
+	}
 	pl.cycles = b.innerCycles(inner) - tiles.saved
 	pl.done |= b.reshaped(v) | tiles.done
 	loops := tiles.loops

@@ -89,6 +89,7 @@ func Run(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
 	result := &Result{Scop: s, Tree: tree, Transformations: (m.done | best.done).names()}
 	if !opts.Force {
 		result.MinWork = minWork(m.done|best.done, opts.Target)
+		s.Setup = slices.Concat(s.Setup, p.longEnough(best.reaches))
 	}
 	return result, nil
 }

@@ -57,8 +57,9 @@ func (at site) of(stmts []*stmt) site {
 type plan struct {
 	node schedule.Node
 	// cycles is the predicted time, in instances of the deepest statements.
-	cycles float64
-	done   transformations
+	cycles  float64
+	done    transformations
+	reaches []reach
 }
 
 func newPlanner(m *rewrite, graph *depgraph.Graph, opts Options) *planner {
@@ -199,6 +200,7 @@ func inTurn(plans []plan) (all plan) {
 	nodes := make([]schedule.Node, len(plans))
 	for i, p := range plans {
 		nodes[i], all.cycles, all.done = p.node, all.cycles+p.cycles, all.done|p.done
+		all.reaches = append(all.reaches, p.reaches...)
 	}
 	all.node = sequence(nodes)
 	return all

@@ -257,7 +257,9 @@ func (b *band) meetInTile(s *stmt, w, a *access, tile []int, step direction) boo
 	for i := range dims {
 		x[i], y[i] = iset.Var(pair, i), iset.Var(pair, dims+i)
 	}
-	at := func(a axis, instance []iset.PwAff) iset.PwAff { return iset.Linear(s.space, a[s]).Pullback(pair, instance) }
+	at := func(a axis, instance []iset.PwAff) iset.PwAff {
+		return iset.Linear(s.space, a[s]).Pullback(pair, instance)
+	}
 	k := b.axes[tile[len(tile)-1]]
 	gap := at(k, y).Sub(at(k, x))
 	tradedX, tradedY := make([]iset.PwAff, dims), make([]iset.PwAff, dims)
@@ -352,6 +354,10 @@ func (t *registerTiling) plan() plan {
 	var operands [][]int
 	for _, s := range t.mains {
 		operands = append(operands, t.operands(s))
+		pl.reaches = append(pl.reaches, reach{s, t.directions(s)[t.col], max(t.shape.lanes, 2)})
+		if t.innermost() {
+			pl.reaches = append(pl.reaches, reach{s, t.directions(s)[t.k], 4})
+		}
 	}
 	loops, points, threads := t.blockLoops(operands, depth, strips*columns)
 	along := t.point(t.k)
@@ -410,4 +416,3 @@ func (t *registerTiling) edgeLoops() []innerLoop {
 	}
 	return loops
 }
-

@@ -41,17 +41,19 @@ func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (_ *Tree, err erro
 		return nil, fmt.Errorf("the schedule orders %d statements, but the SCoP has %d", len(paths), len(s.Stmts))
 	}
 	g.vars = len(g.params)
-	for _, stmt := range s.Stmts {
+	domains := make([][]iset.Conjunction, len(s.Stmts))
+	for i, stmt := range s.Stmts {
+		domains[i] = bail.Must(stmt.Domain.Conjunctions(b, g.params))
 		loops, ok := paths[stmt.Name]
 		if !ok {
 			return nil, fmt.Errorf("the schedule lacks statement %s", stmt.Name)
 		}
-		paths[stmt.Name] = g.completed(stmt, loops)
+		paths[stmt.Name] = g.completed(stmt, domains[i], loops)
 		g.vars = max(g.vars, len(g.params)+len(paths[stmt.Name]))
 	}
 	var pieces []*piece
-	for _, stmt := range s.Stmts {
-		pieces = append(pieces, g.pieces(stmt, paths[stmt.Name])...)
+	for i, stmt := range s.Stmts {
+		pieces = append(pieces, g.pieces(stmt, domains[i], paths[stmt.Name])...)
 	}
 	t := &Tree{Params: s.Params}
 	t.Body = g.nodes(tree.Root, 0, pieces, scope{next: len(g.params), rows: poly.System{Vars: g.vars}})

@@ -3,6 +3,7 @@ package looptree
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,8 +48,12 @@ func fromMap(t require.TestingT, order iset.UnionMap) *Tree {
 
 // A machine runs a tree on integers.
 type machine struct {
-	vars  [64]int64
-	visit func(stmt string, instance []int64)
+	vars [64]int64
+	// prefix, if not empty, skips all but these values of the outermost counters.
+	prefix  []int64
+	params  int
+	stopped bool
+	visit   func(stmt string, instance []int64)
 }
 
 func (m *machine) value(e Expr) int64 {
@@ -104,23 +109,30 @@ func (m *machine) loop(f *For) {
 		}
 		first, last = max(first, least), min(last, greatest)
 	}
+	if depth := f.Var - m.params; depth < len(m.prefix) {
+		first, last = max(first, m.prefix[depth]), min(last, m.prefix[depth])
+	}
 	for first <= last && (first-m.value(f.Phase))%f.Step != 0 {
 		first++
 	}
-	for m.vars[f.Var] = first; m.vars[f.Var] <= last; m.vars[f.Var] += f.Step {
+	for m.vars[f.Var] = first; m.vars[f.Var] <= last && !m.stopped; m.vars[f.Var] += f.Step {
 		m.run(f.Body)
 	}
 }
 
 // compare runs the tree and checks it against the map's own points. It returns how many there are.
-func compare(t require.TestingT, tree *Tree, order iset.UnionMap, values []int64) int {
-	m := &machine{}
+// With a prefix, it looks only at the times that begin so.
+func compare(t require.TestingT, tree *Tree, order iset.UnionMap, values []int64, prefix ...int64) int {
+	m := &machine{prefix: prefix, params: len(tree.Params)}
 	copy(m.vars[:], values)
 	missing, dims, total := map[string][][]int64{}, map[string]int{}, 0
 	for _, part := range order.Maps() {
 		timed := part.Reverse().Wrap()
 		for i, p := range tree.Params {
 			timed = timed.FixParam(p, values[i])
+		}
+		for dim, v := range prefix {
+			timed = timed.Fix(dim, v)
 		}
 		points, err := timed.Points(nil)
 		require.NoError(t, err)
@@ -213,11 +225,51 @@ func TestScheduleFolder(t *testing.T) {
 			tree := fromMap(t, order)
 			visited := 0
 			for _, values := range parameterChoices(t, order, tree.Params) {
-				visited += compare(t, tree, order, values)
+				for _, prefix := range slicesOf(tree, values, order.Maps()[0].Out().Dims) {
+					visited += compare(t, tree, order, values, prefix...)
+				}
 			}
 			require.Positive(t, visited)
 		})
 	}
+}
+
+// slicesOf returns the empty prefix for a tree with up to a million instances. For one with billions
+// it returns prefixes of all but the last dimension of time, at and around the outer loops' bounds.
+func slicesOf(tree *Tree, values []int64, dims int) (prefixes [][]int64) {
+	m := &machine{params: len(tree.Params)}
+	copy(m.vars[:], values)
+	visited := 0
+	m.visit = func(string, []int64) { visited++; m.stopped = visited > 1_000_000 }
+	if m.run(tree.Body); !m.stopped {
+		return [][]int64{nil}
+	}
+	choices := make([][]int64, dims-1)
+	Walk(tree.Body, func(n Node) {
+		var exprs []Expr
+		switch n := n.(type) {
+		case *For:
+			exprs = slices.Concat(n.Lower, n.Upper)
+		case *If:
+			for _, c := range n.When {
+				exprs = append(exprs, c.Expr)
+			}
+		}
+		for _, e := range exprs {
+			for dim, c := range choices {
+				choices[dim] = append(c, linear.Abs(e.Const)-1, linear.Abs(e.Const), linear.Abs(e.Const)+1)
+			}
+		}
+	})
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 1000 {
+		prefix := make([]int64, len(choices))
+		for dim, c := range choices {
+			prefix[dim] = c[random.IntN(len(c))]
+		}
+		prefixes = append(prefixes, prefix)
+	}
+	return prefixes
 }
 
 // parameterChoices returns some fixed values, and for each statement some at which it runs.

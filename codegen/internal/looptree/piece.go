@@ -32,11 +32,11 @@ type lifted struct {
 type layout struct{ loops, iters, divs int }
 
 // pieces cuts a statement under the given loops into pieces.
-func (g *generator) pieces(stmt *scop.Stmt, loops []iset.PwAff) []*piece {
+func (g *generator) pieces(stmt *scop.Stmt, domain []iset.Conjunction, loops []iset.PwAff) []*piece {
 	dims := stmt.Domain.Dims()
 	at := layout{loops: 1 + len(g.params), iters: 1 + g.vars, divs: 1 + g.vars + dims}
 	var parts []lifted
-	for _, c := range bail.Must(stmt.Domain.Conjunctions(g.budget, g.params)) {
+	for _, c := range domain {
 		parts = append(parts, lifted{}.and(at, c, nil, 0))
 	}
 	for depth, loop := range loops {
@@ -67,8 +67,15 @@ func (g *generator) forms(f iset.PwAff) []iset.Form {
 }
 
 // completed adds a loop for each iterator that the loops, and the iterators before it, leave open.
-func (g *generator) completed(stmt *scop.Stmt, loops []iset.PwAff) []iset.PwAff {
+func (g *generator) completed(stmt *scop.Stmt, domain []iset.Conjunction, loops []iset.PwAff) []iset.PwAff {
 	var fixed linear.Basis
+	if dims := stmt.Domain.Dims(); len(domain) == 1 {
+		for _, row := range domain[0].Eqs {
+			if row = row[1+len(g.params):]; linear.IsZero(row[dims:]) {
+				fixed.Add(row[:dims])
+			}
+		}
+	}
 	for _, loop := range loops {
 		if row, ok := loop.Linear(g.params); ok {
 			fixed.Add(row[1+len(g.params):])

@@ -1,0 +1,121 @@
+/* Each nest has the same signature, and arrays of n * n elements. The comment before it lists what
+   the optimizer is expected to do to it for AVX2. */
+#include <math.h>
+#define NEST(name, T) void name(long n, T a[n][n], T b[n][n], T c[n][n])
+#define FOR(i, from, to) for (long i = from; i < to; i++)
+
+// register-tiled, operands packed, vectorized
+NEST(product, double) {
+  FOR(i, 0, n) FOR(j, 0, n) FOR(k, 0, n) c[i][j] += a[i][k] * b[k][j];
+}
+
+// scalars mapped to elements, register-tiled, operands packed
+NEST(distances, float) {
+  FOR(i, 0, n) FOR(j, 0, n) {
+    float sum = 0;
+    FOR(k, 0, n) sum += (a[i][k] - b[j][k]) * (a[i][k] - b[j][k]);
+    c[i][j] = sqrtf(sum);
+  }
+}
+
+// scalars expanded, register-tiled
+NEST(scaled, double) {
+  FOR(i, 0, n) FOR(j, 0, n) {
+    double sum = 0;
+    FOR(k, 0, n) sum += a[i][k] * b[k][j];
+    c[i][j] = 3 * c[i][j] + sum;
+  }
+}
+
+// register-tiled
+NEST(min_plus, int) {
+  FOR(i, 0, n) FOR(j, 0, n) FOR(k, 0, n) if (a[i][k] + b[k][j] < c[i][j]) c[i][j] = a[i][k] + b[k][j];
+}
+
+// register-tiled, operands packed
+NEST(lower_triangle, double) {
+  FOR(i, 0, n) FOR(j, 0, i + 1) FOR(k, 0, n) c[i][j] += a[i][k] * a[j][k];
+}
+
+// register-tiled, operands packed
+NEST(lu, double) {
+  FOR(i, 0, n) {
+    FOR(j, 0, i) {
+      FOR(k, 0, j) a[i][j] -= a[i][k] * a[k][j];
+      a[i][j] /= a[j][j] + n;
+    }
+    FOR(j, i, n) FOR(k, 0, i) a[i][j] -= a[i][k] * a[k][j];
+  }
+}
+
+// register-tiled
+NEST(triangular_product, double) {
+  FOR(i, 0, n) FOR(j, 0, n) FOR(k, i + 1, n) b[i][j] += a[k][i] * b[k][j];
+}
+
+// register-tiled
+NEST(mirrored, float) {
+  FOR(i, 0, n) FOR(j, 0, n) FOR(k, 0, n) c[i][j] += a[i][k] * b[k][n - 1 - j];
+}
+
+// register-tiled
+NEST(correlate, float) {
+  FOR(y, 0, n - n / 4) FOR(x, 0, n - n / 4) FOR(v, 0, n / 4) FOR(u, 0, n / 4) c[y][x] += a[y + v][x + u] * b[v][u];
+}
+
+// skewed, tiled, vectorized
+NEST(jacobi, double) {
+  FOR(t, 0, 7) {
+    FOR(y, 1, n - 1) FOR(x, 1, n - 1) b[y][x] = (a[y - 1][x] + a[y + 1][x] + a[y][x - 1] + a[y][x + 1]) / 4;
+    FOR(y, 1, n - 1) FOR(x, 1, n - 1) a[y][x] = (b[y - 1][x] + b[y + 1][x] + b[y][x - 1] + b[y][x + 1]) / 4;
+  }
+}
+
+// skewed, unrolled and jammed
+NEST(seidel, double) {
+  FOR(y, 1, n) FOR(x, 1, n) a[y][x] = (a[y - 1][x] + a[y][x - 1] + b[y][x]) / 2.5;
+}
+
+// unrolled and jammed
+NEST(row_sums, double) {
+  FOR(i, 0, n) FOR(j, 0, n) c[0][i] += a[i][j] * b[0][j];
+}
+
+// index sets split, vectorized
+NEST(closure, int) {
+  FOR(k, 0, n) FOR(i, 0, n) FOR(j, 0, n) if (a[i][k] + a[k][j] < a[i][j]) a[i][j] = a[i][k] + a[k][j];
+}
+
+// index sets split, vectorized
+NEST(clamped, int) {
+  FOR(x, 0, n) FOR(y, 0, n) c[y][x] = a[y][x > 0 ? x - 1 : 0] + a[y + 1 < n ? y + 1 : n - 1][x];
+}
+
+// interchanged, vectorized
+NEST(masked, int) {
+  FOR(x, 0, n) FOR(y, 0, n) if (a[y][x] % 3 == 1) c[y][x] = (int)(x - y) + 1000 / b[y][x];
+}
+
+// vectorized
+NEST(integer_sums, int) {
+  FOR(i, 0, n) FOR(j, 0, n) c[0][i] += a[i][j] * b[0][j];
+}
+
+// interchanged, vectorized
+NEST(bytes, char) {
+  FOR(x, 1, n) FOR(y, 0, n) c[y][x] = (a[y][x] + a[y][x - 1] + b[y][n - x]) >> 1;
+}
+
+// tiled
+NEST(transpose, double) {
+  FOR(i, 0, n) FOR(j, 0, n) c[i][j] = a[j][i] + b[i][j];
+}
+
+// scalars expanded, distributed, vectorized
+NEST(normalize, double) {
+  FOR(j, 0, n) {
+    double sum = 1;
+    FOR(i, 0, n) sum += a[i][j];
+    FOR(i, 0, n) c[i][j] = a[i][j] / sum;
+  }
+}
