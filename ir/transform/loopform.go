@@ -64,10 +64,7 @@ func LCSSA(f *ir.Func) bool { return apply(f, closeLoops) }
 
 func closeLoops(f *ir.Func) {
 	d := dom.New(f)
-	byDepth := slices.Clone(loops.New(f, d).All)
-	slices.SortStableFunc(byDepth, func(x, y *loops.Loop) int { return y.Depth - x.Depth })
-	var slots []*ir.Instr
-	for i, l := range byDepth {
+	innermostFirst(f, d, loops.New(f, d), func(l *loops.Loop) (slots []*ir.Instr) {
 		exits := l.Exits()
 		for _, b := range l.Blocks() {
 			for in := range b.Instrs() {
@@ -76,7 +73,18 @@ func closeLoops(f *ir.Func) {
 				}
 			}
 		}
-		// The phis that join the exits of inner loops may themselves leave the outer ones.
+		return slots
+	})
+}
+
+// innermostFirst visits the loops by decreasing depth. The variables that the visits of one depth
+// return are promoted together, before the next depth sees the phis that this makes.
+func innermostFirst(f *ir.Func, d *dom.Tree, forest *loops.Forest, visit func(*loops.Loop) []*ir.Instr) {
+	byDepth := slices.Clone(forest.All)
+	slices.SortStableFunc(byDepth, func(x, y *loops.Loop) int { return y.Depth - x.Depth })
+	var slots []*ir.Instr
+	for i, l := range byDepth {
+		slots = append(slots, visit(l)...)
 		if i+1 == len(byDepth) || byDepth[i+1].Depth != l.Depth {
 			promote(f, d, slots)
 			slots = nil

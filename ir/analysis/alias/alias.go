@@ -32,6 +32,10 @@ const (
 // An Analysis answers queries about one function. It stays valid while instructions are moved,
 // replaced and erased, as long as no address is newly captured.
 type Analysis struct {
+	// IgnoreScopes turns off alias scopes. Those declared inside a loop say nothing about accesses
+	// from different iterations.
+	IgnoreScopes bool
+
 	layout   ir.Layout
 	captured map[ir.Value]bool
 }
@@ -71,7 +75,7 @@ func (a *Analysis) Alias(x, y Location) Result {
 			return May
 		}
 	}
-	if a.Disjoint(x, y) || scopesExclude(x.Access, y.Access) {
+	if a.Disjoint(x, y) || !a.IgnoreScopes && scopesExclude(x.Access, y.Access) {
 		return No
 	}
 	return May

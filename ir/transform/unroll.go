@@ -1,0 +1,197 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/analysis/scev"
+)
+
+const (
+	maxUnrolledTrips = 7   // from eight on, a loop fills a vector itself
+	maxUnrolledSize  = 512 // instructions, which leaves room for a 5 x 5 filter
+)
+
+// UnrollSmallLoops replaces short innermost loops of constant length, such as the taps of a filter,
+// by copies of their bodies, so that the loop around them becomes innermost. Outermost loops stay.
+// It expects the output of Cleanup, restores that form, and returns where the removed loops were.
+func UnrollSmallLoops(f *ir.Func) (removed []ir.Pos) {
+	if f.Attrs.Has("optsize") || f.Attrs.Has("minsize") {
+		return nil
+	}
+	apply(f, func(f *ir.Func) {
+		for range maxRounds {
+			plans := planUnrolling(f)
+			if len(plans) == 0 {
+				return
+			}
+			for _, p := range plans {
+				removed = append(removed, p.loop.Pos())
+				p.unroll()
+			}
+			cleanup(f)
+		}
+	})
+	return removed
+}
+
+type unrolling struct {
+	loop      *loops.Loop
+	exiting   *ir.Block
+	backedges int64
+}
+
+func planUnrolling(f *ir.Func) []unrolling {
+	d := dom.New(f)
+	forest := loops.New(f, d)
+	evolution := scev.New(f, d, forest)
+	var plans []unrolling
+	for _, l := range forest.All {
+		if l.Parent == nil || len(l.Children) > 0 || l.Preheader() == nil || l.Latch() == nil || forbidsUnrolling(l) {
+			continue
+		}
+		size, exiting := copyCost(l), countedExit(l)
+		if size > maxUnrolledSize || exiting == nil {
+			continue
+		}
+		count, ok := evolution.ExitCount(l, exiting).IsConst()
+		if !ok || count > maxUnrolledTrips {
+			continue
+		}
+		trips := count
+		if exiting == l.Latch() {
+			trips++
+		}
+		if trips <= maxUnrolledTrips && trips*int64(size) <= maxUnrolledSize {
+			plans = append(plans, unrolling{l, exiting, count})
+		}
+	}
+	return plans
+}
+
+// forbidsUnrolling reports whether the programmer has turned unrolling off for l.
+func forbidsUnrolling(l *loops.Loop) bool {
+	id := l.Latch().Term().Metadata.Get("llvm.loop")
+	return id != nil && slices.ContainsFunc(id.Fields, func(f ir.Field) bool {
+		return f.Node.At(0).Text == "llvm.loop.unroll.disable"
+	})
+}
+
+// copyCost counts the instructions of l. One that would keep the nest from being optimized anyway
+// puts the count over the limit.
+func copyCost(l *loops.Loop) int {
+	size := 0
+	for _, b := range l.Blocks() {
+		for in := range b.Instrs() {
+			e := effects.Of(in)
+			if b.AddressTaken() || in.Op == ir.OpAlloca || in.Op == ir.OpInvoke || !e.Continues() ||
+				e.Other != effects.None || in.HasAttr("noduplicate") || in.HasAttr("convergent") {
+				return maxUnrolledSize + 1
+			}
+			if in.Op != ir.OpPhi && !in.IsTerminator() {
+				size++
+			}
+		}
+	}
+	return size
+}
+
+// countedExit returns the one block that leaves l, other than for failures such as a panic.
+func countedExit(l *loops.Loop) *ir.Block {
+	var exiting *ir.Block
+	for _, b := range l.Blocks() {
+		for _, s := range b.Succs() {
+			if l.Contains(s) || isBareFailure(s, l) {
+				continue
+			}
+			if exiting != nil {
+				return nil
+			}
+			exiting = b
+		}
+	}
+	return exiting
+}
+
+// isBareFailure reports whether b ends the program without needing any value of l.
+func isBareFailure(b *ir.Block, l *loops.Loop) bool {
+	for in := range b.Instrs() {
+		if in.Op == ir.OpPhi || slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return !l.Invariant(v) }) {
+			return false
+		}
+	}
+	return b.Term().Op == ir.OpUnreachable
+}
+
+// unroll peels all iterations but the last, for which the original blocks stay, so that the values
+// used after the loop need no change.
+func (u unrolling) unroll() {
+	l := u.loop
+	blocks, latch, entering := l.Blocks(), l.Latch(), l.Preheader()
+	stay, leave := u.exiting.Succs()[0], u.exiting.Succs()[1]
+	if !l.Contains(stay) {
+		stay, leave = leave, stay
+	}
+	latch.Term().Metadata = latch.Term().Metadata.With("llvm.loop", nil)
+	dropScopes(l)
+	for range u.backedges {
+		var copies ir.CloneMap
+		for _, b := range ir.CloneBlocks(l.Header.Func(), blocks, &copies) {
+			b.MoveBefore(l.Header)
+		}
+		header := copies.Block(l.Header)
+		// The copy's edge out of the loop has no entries in the exit's phis, so just drop it.
+		test := copies.Block(u.exiting).Term()
+		test.Erase()
+		emitJump(copies.Block(u.exiting), copies.Block(stay), test)
+		entering.ReplaceSucc(l.Header, header)
+		copies.Block(latch).ReplaceSucc(header, l.Header)
+		for phi := range l.Header.Phis() {
+			i := slices.Index(phi.IncomingBlocks(), entering)
+			phi.SetArg(i, copies.Value(phi.IncomingFor(latch)))
+			phi.SetIncomingBlock(i, copies.Block(latch))
+		}
+		for phi := range header.Phis() {
+			replace(phi, phi.IncomingFor(entering))
+		}
+		entering = copies.Block(latch)
+	}
+	jumpTo(u.exiting, leave)
+}
+
+// dropScopes removes the alias scopes of l if it declares any: they hold for one iteration only.
+func dropScopes(l *loops.Loop) {
+	if declaresScopes(l) {
+		for _, b := range l.Blocks() {
+			for in := range b.Instrs() {
+				if isScopeDeclaration(in) {
+					in.Erase()
+				} else {
+					forgetScopes(in)
+				}
+			}
+		}
+	}
+}
+
+func isScopeDeclaration(in *ir.Instr) bool {
+	return in.Intrinsic() == "experimental.noalias.scope.decl"
+}
+
+func forgetScopes(in *ir.Instr) {
+	in.Metadata = in.Metadata.With("alias.scope", nil).With("noalias", nil)
+}
+
+func declaresScopes(l *loops.Loop) bool {
+	for _, b := range l.Blocks() {
+		for in := range b.Instrs() {
+			if isScopeDeclaration(in) {
+				return true
+			}
+		}
+	}
+	return false
+}
