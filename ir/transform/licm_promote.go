@@ -74,7 +74,10 @@ func (m *mover) redirect(store *ir.Instr, group []*ir.Instr, exits []*ir.Block) 
 	b := ir.BuilderBefore(m.loop.Preheader().Term())
 	b.CopyLoc(store)
 	initial := b.Load(t, addr)
-	initial.Align, initial.Metadata = store.Align, metadata
+	initial.Metadata = metadata
+	for _, in := range group {
+		initial.Align = min(initial.Align, max(in.Align, 1))
+	}
 	b.Store(initial, slot)
 	for _, exit := range exits {
 		b.SetBefore(firstOrdinary(exit))

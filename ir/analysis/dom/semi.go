@@ -27,9 +27,6 @@ func (t *Tree) link(roots []*ir.Block, forward, backward edges) {
 	var path []int32
 	// Vertices above limit are linked into the forest.
 	eval := func(v, limit int32) int32 {
-		if v <= limit {
-			return v
-		}
 		for u := v; vs[u].ancestor > limit; u = vs[u].ancestor {
 			path = append(path, u)
 		}
@@ -46,8 +43,10 @@ func (t *Tree) link(roots []*ir.Block, forward, backward edges) {
 	for w := int32(len(vs) - 1); w > 0; w-- {
 		semi := min(vs[w].parent, vs[w].semi)
 		for _, p := range backward(vs[w].block) {
-			if v := number[p.ID()]; v != 0 {
+			if v := number[p.ID()]; v > w {
 				semi = min(semi, vs[eval(v, w)].semi)
+			} else if v != 0 {
+				semi = min(semi, v)
 			}
 		}
 		vs[w].semi = semi

@@ -1,0 +1,57 @@
+package loops_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/internal/cfgtest"
+	"github.com/facet/facet/ir/analysis/loops"
+)
+
+func TestLoopsMatchSearch(t *testing.T) {
+	irreducible := 0
+	for seed := range uint64(2000) {
+		f := cfgtest.Random(seed, 14)
+		d := dom.New(f)
+		forest := loops.New(f, d)
+		irreducible += len(forest.Irreducible())
+		for i, b := range forest.Order() {
+			depth := 0
+			for _, l := range forest.All {
+				rest := cfgtest.Reach(b, l.Header)
+				want := b == l.Header || slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return rest[latch] })
+				if l.Contains(b) != want || slices.Contains(l.Blocks(), b) != want {
+					t.Fatalf("loop %v contains %v: want %v in\n%v", l.Header, b, want, f)
+				}
+				if want {
+					depth++
+				}
+			}
+			require.Equal(t, depth, forest.Depth(b))
+			for _, s := range b.Succs() {
+				if d.Dominates(s, b) {
+					require.Contains(t, forest.Of(s).Latches, b)
+				} else if slices.Index(forest.Order(), s) <= i {
+					require.Contains(t, forest.Irreducible(), loops.Edge{From: b, To: s})
+				}
+			}
+		}
+		require.True(t, forest.Equal(loops.New(f, d)))
+	}
+	require.Positive(t, irreducible)
+}
+
+func ExampleNew() {
+	f := cfgtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {2}, {1}, {}})
+	for _, l := range loops.New(f, dom.New(f)).All {
+		fmt.Println(l.Depth, l.Blocks(), l.Latch(), l.Exits())
+	}
+	// Output:
+	// 1 [b1 b2 b3 b4] b4 [b5]
+	// 2 [b2 b3] b3 [b4]
+}
