@@ -13,7 +13,7 @@ import (
 const (
 	// tripsPerCall is how often assembly repeats a loop that holds other loops before it returns to Go, where the
 	// goroutine can be stopped.
-	tripsPerCall = 32
+	tripsPerCall = 16
 	// offsetDepth is how much of the arithmetic before a region is done again inside it, to find addresses that differ
 	// only by a constant.
 	offsetDepth = 6

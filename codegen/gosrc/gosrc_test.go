@@ -1,0 +1,171 @@
+package gosrc_test
+
+import (
+	"maps"
+	"os"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/codegen/gosrc"
+	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/llvm"
+	"github.com/facet/facet/ir/transform"
+)
+
+func parse(t *testing.T, text string) *ir.Module {
+	t.Helper()
+	module, err := llvm.Parse("test.ll", []byte(text))
+	require.NoError(t, err)
+	return module
+}
+
+func programs(t *testing.T) (module *ir.Module, funcs []gosrc.Func, main string) {
+	t.Helper()
+	text, err := os.ReadFile("testdata/programs.ll")
+	require.NoError(t, err)
+	driver, err := os.ReadFile("testdata/programs.go.txt")
+	require.NoError(t, err)
+	module = parse(t, string(text))
+	for _, f := range module.Funcs() {
+		if !f.IsDecl() && !f.IsLocal() {
+			funcs = append(funcs, gosrc.Func{IR: f})
+		}
+	}
+	return module, funcs, string(driver)
+}
+
+func TestPrograms(t *testing.T) {
+	t.Parallel()
+	module, funcs, main := programs(t)
+	before := module.String()
+	dir, files := build(t, funcs, gosrc.Options{}, main)
+	require.Equal(t, before, module.String())
+	_, again := build(t, funcs, gosrc.Options{}, main)
+	require.Equal(t, files, again)
+	for _, name := range []string{"rows", "search", "square"} {
+		require.Contains(t, files["facet_amd64.s"], "TEXT ·facet_"+name+"_loop(SB)")
+	}
+
+	testkit.Go(t, dir, nil, "vet", ".")
+	runs := [][]string{{}, {"-gcflags=-d=checkptr"}, {"-gcflags=-d=checkptr -N -l", "-tags=purego"}}
+	if os.Getenv("CI") == "true" { // these rebuild the standard library
+		runs = append(runs, []string{"-race"}, []string{"-race", "-tags=purego"})
+		testkit.Go(t, dir, []string{"GOARCH=386"}, "vet", ".")
+		if runtime.GOARCH == "amd64" {
+			require.Equal(t, "done", testkit.Go(t, dir, []string{"GOAMD64=v3"}, "run", "."))
+		}
+	}
+	for _, flags := range runs {
+		require.Equal(t, "done", testkit.Go(t, dir, nil, slices.Concat([]string{"run"}, flags, []string{"."})...), flags)
+	}
+}
+
+func TestVariantsAreChosenAtRunTime(t *testing.T) {
+	t.Parallel()
+	module := parse(t, `
+define i32 @plain() { ret i32 1 }
+define i32 @wide() { ret i32 2 }`)
+	dir, files := build(t, []gosrc.Func{{Name: "which", IR: module.Func("plain"), AVX2: module.Func("wide")}},
+		gosrc.Options{Prefix: "own", FileBase: "own", Constraint: "!never || other", Header: "Made here.\nKeep out."},
+		`import "os"; func main() { os.Stdout.Write([]byte{'0' + byte(which())}) }`)
+	require.True(t, strings.HasPrefix(files["own_amd64.s"], "// Made here.\n// Keep out.\n\n//go:build (!never || other) && (amd64"))
+	require.NotContains(t, files["own_amd64.go"]+files["own_amd64.s"], "facet")
+	require.Equal(t, "1", testkit.Go(t, dir, nil, "run", "-tags=purego", "."))
+	if info, err := os.ReadFile("/proc/cpuinfo"); err == nil && runtime.GOARCH == "amd64" && strings.Contains(string(info), " avx2") {
+		require.Equal(t, "2", testkit.Go(t, dir, nil, "run", "."))
+	}
+}
+
+func TestFilesWithoutAssembly(t *testing.T) {
+	_, funcs, main := programs(t)
+	for name, options := range map[string]gosrc.Options{"facet.go": {NoAssembly: true}, "facet_test.go": {Test: true}} {
+		_, files := build(t, funcs, options, main)
+		require.ElementsMatch(t, []string{"go.mod", "main.go", name}, slices.Collect(maps.Keys(files)))
+	}
+}
+
+// tile builds the heart of a matrix product: rows by two vectors of sums, over k.
+func tile(rows int) *ir.Func {
+	f := ir.NewModule("tile").NewFunc("tile", ir.FuncType(ir.Void, ir.Ptr, ir.Ptr, ir.Ptr, ir.I64))
+	c, a, b, n := f.Params[0], f.Params[1], f.Params[2], f.Params[3]
+	entry, loop, exit := f.NewBlock("entry"), f.NewBlock("loop"), f.NewBlock("exit")
+	before, in, after := ir.NewBuilder(entry), ir.NewBuilder(loop), ir.NewBuilder(exit)
+	at := func(in *ir.Builder, base, row, column ir.Value) ir.Value {
+		return in.GEP(0, ir.F64, base, in.Add(in.Mul(row, n), column))
+	}
+	vector, k := ir.VectorType(4, ir.F64), in.Phi(ir.I64)
+	for i := range rows {
+		for j := 0; j < 8; j += 4 {
+			sum := in.Phi(vector)
+			next := in.Intrinsic("fmuladd", in.Splat(4, in.Load(ir.F64, at(in, a, i64(i), k))), in.Load(vector, at(in, b, k, i64(j))), sum)
+			sum.AddIncoming(before.Load(vector, at(before, c, i64(i), i64(j))), entry)
+			sum.AddIncoming(next, loop)
+			after.Store(next, at(after, c, i64(i), i64(j)))
+		}
+	}
+	k.AddIncoming(i64(0), entry)
+	k.AddIncoming(in.Add(k, i64(1)), loop)
+	before.Br(loop)
+	in.CondBr(in.ICmp(ir.SLT, k.Arg(1), n), loop, exit)
+	after.Ret(nil)
+	transform.CSE(f)
+	return f
+}
+
+func TestTilesStayInRegisters(t *testing.T) {
+	for _, rows := range []int{4, 6} {
+		for _, fuse := range []bool{false, true} {
+			_, files := build(t, []gosrc.Func{{IR: tile(rows)}}, gosrc.Options{Fuse: fuse}, "")
+			loop := regexp.MustCompile(`(?s)PCALIGN.*?:\n(.*?\tJ[^\n]*)`).FindStringSubmatch(files["facet_amd64.s"])[1]
+			counts := map[string]int{}
+			for line := range strings.Lines(loop) {
+				counts[strings.Fields(line)[0]]++
+			}
+			want := map[string]int{"VMOVUPS": 2, "VBROADCASTSD": rows, "LEAQ": 1, "ADDQ": 1, "CMPQ": 1, "JLT": 1}
+			if fuse {
+				want["VFMADD231PD"] = 2 * rows
+			} else {
+				want["VMULPD"], want["VADDPD"] = 2*rows, 2*rows
+			}
+			require.Equal(t, want, counts, loop)
+			require.NotContains(t, loop, "(SP)")
+		}
+	}
+}
+
+func TestRefusals(t *testing.T) {
+	for body, want := range map[string]string{
+		"%v = add i128 1, 2":            "test.ll:3:1: cannot print as Go: the type i128",
+		"%v = inttoptr i64 %n to ptr":   "inttoptr",
+		"%v = alloca i8, i64 %n":        "an alloca whose size varies",
+		"call void %p()":                "an indirect or variadic call",
+		"store volatile i64 %n, ptr %p": "store",
+		"call void @v1()":               "its name cannot be used in Go",
+	} {
+		f := gosrc.Func{IR: parse(t, "declare void @v1()\ndefine void @f(ptr %p, i64 %n) {\n"+body+"\nret void\n}").Func("f")}
+		var refusal *ir.Error
+		require.ErrorAs(t, gosrc.Check(f), &refusal, body)
+		_, err := gosrc.Print([]gosrc.Func{f}, gosrc.Options{Package: "p"})
+		require.ErrorContains(t, err, want)
+	}
+
+	module := parse(t, "define void @f() { ret void }\ndefine i1 @a.b() { ret i1 0 }\ndeclare void @g()")
+	f := module.Func("f")
+	for want, funcs := range map[string][]gosrc.Func{
+		"is repeated":         {{IR: f}, {IR: f}},
+		"not a Go identifier": {{IR: module.Func("a.b")}},
+		"has no body":         {{IR: module.Func("g")}},
+		"have the types":      {{IR: f, AVX2: module.Func("a.b")}},
+	} {
+		_, err := gosrc.Print(funcs, gosrc.Options{Package: "p"})
+		require.ErrorContains(t, err, want)
+	}
+	_, err := gosrc.Print(nil, gosrc.Options{Package: "p", Constraint: "a b"})
+	require.ErrorContains(t, err, "build constraint")
+}
