@@ -110,15 +110,9 @@ func (t *lexTableau) pivotColumn(r int) int {
 	return best
 }
 
-// pivot makes the unknown of row r the column c. A variable keeps its row, and
-// a slack's row goes to the unknown that was the column.
+// pivot makes the unknown of row r the column c. Every unknown keeps its row.
 func (t *lexTableau) pivot(r, c int) error {
-	inverse := invert(t.rows[r], c)
-	steps := substitute(t.rows, c, inverse)
-	if r >= t.vars {
-		t.rows[r] = inverse
-	}
-	return t.budget.Spend(steps)
+	return t.budget.Spend(substitute(t.rows, c, invert(t.rows[r], c)))
 }
 
 // fractionalVariable returns the first variable whose value is not plainly an integer, or -1.
