@@ -52,7 +52,7 @@ func (s *scheduler) nextLoop(g group, skew int64) (hyperplane, error) {
 			if ilp == nil {
 				ilp = s.newProgram(g, skew)
 			}
-			if h, err := ilp.solve(ilp.along(leader, axis, sign)...); h != nil || err != nil {
+			if h, err := ilp.solveAlong(leader, axis, sign); h != nil || err != nil {
 				return h, err
 			}
 		}
@@ -85,36 +85,36 @@ func shiftToFit(g group, h hyperplane) bool {
 	if slices.ContainsFunc(g.members, func(m member) bool { return len(m.free) == depth && !m.advances(h[m.index]) }) {
 		return false
 	}
-	// Bellman-Ford, on constraints between the shifts that the vertices give.
-	relax := func(closeGaps bool) bool {
-		for range len(g.members) + 1 {
-			changed := false
-			for _, e := range g.edges {
-				for _, p := range e.pairs {
-					if d, den := h.distance(e, p), p.from[0]; den == 0 || e.reuse || e.from == e.to {
-						continue
-					} else if d < 0 {
-						h[e.to.index][0] += (den - 1 - d) / den
-						changed = true
-					} else if d >= den && closeGaps {
-						h[e.from.index][0] += d / den
-						changed = true
-					}
-				}
-			}
-			if !changed {
-				return h.keeps(g.edges)
-			}
-		}
-		return false
-	}
-	if relax(true) && h.isCoincident(g.edges) {
-		return true
-	}
+	return h.shift(g, true) && h.isCoincident(g.edges) || len(g.members) > largeGroup && h.shift(g, false)
+}
+
+// shift gives h the least constants that make it valid, or that leave no vertex a distance if
+// exact is set, and reports whether there are any. It is Bellman and Ford's algorithm.
+func (h hyperplane) shift(g group, exact bool) bool {
 	for _, m := range g.members {
 		h[m.index][0] = 0
 	}
-	return len(g.members) > largeGroup && relax(false)
+	for range len(g.members) + 1 {
+		changed := false
+		for _, e := range g.edges {
+			for _, p := range e.pairs {
+				if !p.isVertex() || e.reuse || e.from == e.to {
+					continue
+				}
+				if d, den := h.distance(e, p), p.from[0]; d < 0 {
+					h[e.to.index][0] += (den - 1 - d) / den
+					changed = true
+				} else if d >= den && exact {
+					h[e.from.index][0] += d / den
+					changed = true
+				}
+			}
+		}
+		if !changed {
+			return h.keeps(g.edges)
+		}
+	}
+	return false
 }
 
 // flattens reports whether h skews a short loop of constant length by that length, so that it

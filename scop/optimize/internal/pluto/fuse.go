@@ -28,16 +28,32 @@ func (s *scheduler) fuse(whole group, first, second band) (_ band, ok bool, err 
 			links = append(links, e)
 		}
 	}
-	if len(links) == 0 {
-		if links, err = s.sharedReads(first.group, second.group); len(links) == 0 || err != nil {
+	if !slices.ContainsFunc(links, s.spansInstances) {
+		reads, err := s.sharedReads(first.group, second.group)
+		if len(reads) == 0 || err != nil {
 			return band{}, false, err
 		}
+		links = append(links, reads...)
 	}
 	joint := group{slices.Concat(first.members, second.members), slices.Concat(first.edges, second.edges, links)}
 	slices.SortFunc(joint.members, func(a, b member) int { return cmp.Compare(a.index, b.index) })
 	fused, err := s.findBand(joint, max(first.skew(), second.skew()))
 	ok = len(fused.loops) >= loops && fused.parallelism() >= max(first.parallelism(), second.parallelism())
 	return fused, ok && err == nil, err
+}
+
+// spansInstances reports whether e starts from more than one instance.
+func (s *scheduler) spansInstances(e edge) bool {
+	var vertex []int64
+	return slices.ContainsFunc(e.pairs, func(p pair) bool {
+		if !p.isVertex() {
+			return !isZero(p.from[s.fixed:])
+		}
+		if vertex == nil {
+			vertex = p.from[s.fixed:]
+		}
+		return !slices.Equal(vertex, p.from[s.fixed:])
+	})
 }
 
 // sharedReads returns an edge for the first array that each group reads one new element of in every
@@ -52,7 +68,7 @@ func (s *scheduler) sharedReads(first, second group) ([]edge, error) {
 					}
 					if pairs, ok := s.sameElement(a, b); ok {
 						e, err := newEdge(s.budget, from.statement, to.statement, pairs, s.fixed)
-						if err != nil || slices.ContainsFunc(e.pairs, pair.isVertex) {
+						if err != nil || slices.ContainsFunc(e.pairs, pair.isVertex) && s.spansInstances(e) {
 							e.tight, e.reuse = true, true
 							return []edge{e}, err
 						}

@@ -187,17 +187,34 @@ func (p *program) solve(ineqs ...poly.Row) (hyperplane, error) {
 	if err := p.search(ineqs); err != nil || p.best == nil {
 		return nil, err
 	}
+	// Shifts that only shorten distances would put the statements out of step for little gain.
+	if h := p.hyperplane(p.best); p.best[rayColumn-1]+p.best[vertexColumn-1] > 0 && h.shift(p.group, false) {
+		return h, nil
+	}
 	return p.hyperplane(p.best), nil
 }
 
-// along returns the constraints that put a member's loop along one axis, with the given sign,
-// and let none of the deepest members skew.
-func (p *program) along(m member, axis int, sign int64) []poly.Row {
-	column := p.positive[m.index]
+// solveAlong is solve for a loop that follows an axis of the leader and skews none of the deepest
+// members. If it can, it has all that write the leader's array walk it alike, so that a tile
+// of the loops is a block of the array.
+func (p *program) solveAlong(leader member, axis int, sign int64) (hyperplane, error) {
+	columns := p.positive
 	if sign < 0 {
-		column = p.negative[m.index]
+		columns = p.negative
 	}
-	return []poly.Row{p.bound(-1, skewColumn, 1), p.bound(1, column+axis, -1)}
+	straight := []poly.Row{p.bound(-1, skewColumn, 1), p.bound(1, columns[leader.index]+axis, -1)}
+	alike := slices.Clip(straight)
+	for _, m := range p.members {
+		if own, ok := m.matchingAxis(leader.statement, axis); ok && m.statement != leader.statement {
+			alike = append(alike, p.bound(1, columns[m.index]+own, -1))
+		}
+	}
+	if len(alike) > len(straight) {
+		if h, err := p.solve(append(alike, p.bound(-1, otherSkewColumn, 1))...); h != nil || err != nil {
+			return h, err
+		}
+	}
+	return p.solve(straight...)
 }
 
 // search is a branch and bound. To advance is not a convex condition, so where a member does not,

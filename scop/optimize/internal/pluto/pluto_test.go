@@ -24,7 +24,7 @@ func find(t testing.TB, b *budget.Budget, s *scop.Scop) (*depgraph.Graph, *sched
 	require.NoError(t, err)
 	tree, err := pluto.Schedule(b, s, g)
 	require.NoError(t, err)
-	require.NoError(t, g.Check(b, tree))
+	require.NoError(t, g.Check(b, tree), tree)
 	return g, tree
 }
 

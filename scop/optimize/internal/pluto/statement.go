@@ -16,6 +16,14 @@ type statement struct {
 	index int
 	// axes are affine functions: a constant, the parameters, and the statement's dimensions.
 	axes [][]int64
+	// outputs lists the subscripts of its writes that are axes.
+	outputs []output
+}
+
+// An output says that a statement walks one dimension of an array that it writes along an axis.
+type output struct {
+	array     *scop.Array
+	dim, axis int
 }
 
 // A plane gives a statement's value of a loop: a constant, the parameters, and the axes.
@@ -24,14 +32,15 @@ type plane []int64
 func newStatement(stmt *scop.Stmt, index int, params []string) *statement {
 	fixed, dims := 1+len(params), stmt.Domain.Dims()
 	var written, read [][]int64
+	var outputs []output
 	for _, access := range stmt.Accesses {
-		for _, subscript := range access.Subscripts {
+		for dim, subscript := range access.Subscripts {
 			if axis, ok := asAxis(subscript, params, dims); !ok || access.Approximate {
 				continue
 			} else if access.Kind == scop.Read {
 				read = append(read, axis)
 			} else {
-				written = append(written, axis)
+				written, outputs = append(written, axis), append(outputs, output{array: access.Array, dim: dim})
 			}
 		}
 	}
@@ -56,7 +65,23 @@ func newStatement(stmt *scop.Stmt, index int, params []string) *statement {
 	// An axis from a read comes where its loop did, which is the order that reductions need.
 	firstRead := len(unimodular(written, fixed))
 	slices.SortStableFunc(axes[firstRead:], func(a, b []int64) int { return cmp.Compare(lastTerm(a), lastTerm(b)) })
-	return &statement{stmt, index, axes}
+	for i := range outputs {
+		outputs[i].axis = slices.IndexFunc(axes, func(axis []int64) bool { return slices.Equal(axis[fixed:], written[i][fixed:]) })
+	}
+	return &statement{stmt, index, axes, slices.DeleteFunc(outputs, func(o output) bool { return o.axis < 0 })}
+}
+
+// matchingAxis returns the axis along which s writes the same dimension of an array as other does
+// along the given one.
+func (s *statement) matchingAxis(other *statement, axis int) (int, bool) {
+	for _, theirs := range other.outputs {
+		for _, ours := range s.outputs {
+			if theirs.axis == axis && ours.array == theirs.array && ours.dim == theirs.dim {
+				return ours.axis, true
+			}
+		}
+	}
+	return 0, false
 }
 
 func lastTerm(v []int64) int {
