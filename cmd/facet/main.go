@@ -17,7 +17,7 @@ import (
 )
 
 func commands() []cli.Command {
-	return []cli.Command{optCommand(), versionCommand()}
+	return []cli.Command{optCommand(), ccCommand(), reportCommand(), versionCommand()}
 }
 
 func main() {

@@ -5,26 +5,32 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/facet/facet"
 	"github.com/facet/facet/internal/suggest"
 )
 
 // Flags is a flag set in which every name may also be written with the prefix "polly-".
-type Flags struct{ *flag.FlagSet }
+type Flags struct {
+	*flag.FlagSet
+	options *facet.Options // if Optimizer was called
+}
 
 // NewFlags returns an empty set for a subcommand.
-func NewFlags(command string) *Flags { return &Flags{flag.NewFlagSet(command, flag.ContinueOnError)} }
+func NewFlags(command string) *Flags {
+	return &Flags{FlagSet: flag.NewFlagSet(command, flag.ContinueOnError)}
+}
 
 // Parse reads flags up to the first operand, and returns the arguments from there on.
 func (f *Flags) Parse(args []string) (rest []string, err error) {
 	for len(args) > 0 && isFlag(args[0]) {
 		if args[0] == "--" {
-			return args[1:], nil
+			return args[1:], f.validate()
 		}
 		if args, err = f.parseOne(args); err != nil {
 			return nil, err
 		}
 	}
-	return args, nil
+	return args, f.validate()
 }
 
 // ParseMixed reads flags before, between and after operands, and returns the operands.
@@ -32,7 +38,7 @@ func (f *Flags) ParseMixed(args []string) (operands []string, err error) {
 	for len(args) > 0 {
 		switch {
 		case args[0] == "--":
-			return append(operands, args[1:]...), nil
+			return append(operands, args[1:]...), f.validate()
 		case !isFlag(args[0]):
 			operands, args = append(operands, args[0]), args[1:]
 		default:
@@ -41,7 +47,16 @@ func (f *Flags) ParseMixed(args []string) (operands []string, err error) {
 			}
 		}
 	}
-	return operands, nil
+	return operands, f.validate()
+}
+
+func (f *Flags) validate() error {
+	if f.options != nil {
+		if err := f.options.Validate(); err != nil {
+			return usageError{err}
+		}
+	}
+	return nil
 }
 
 func isFlag(arg string) bool { return len(arg) > 1 && arg[0] == '-' }

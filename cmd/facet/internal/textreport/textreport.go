@@ -1,0 +1,160 @@
+// Package textreport prints a report as a compiler prints diagnostics: file:line:column, a sentence,
+// and the source line.
+package textreport
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet"
+)
+
+// An item is the text about one nest, and the place by which it is sorted.
+type item struct {
+	at   facet.Position
+	text string
+}
+
+type printer struct {
+	sources sources
+	items   []item
+}
+
+// Write prints r in source order, and then a line of totals. The inliner's decisions are included
+// only if inlining is set.
+func Write(w io.Writer, r *facet.Report, inlining bool) error {
+	p := printer{sources: sources{}}
+	for _, s := range r.Scops {
+		p.scop(s)
+	}
+	for _, rejection := range r.Rejections {
+		p.rejection(rejection)
+	}
+	for _, at := range r.Unrolled {
+		p.add(at, fmt.Sprintf("%s: unrolled: a loop of a few trips in %s\n", at, at.Function)+p.sources.quote(at))
+	}
+	for _, call := range r.Inlining {
+		if inlining {
+			p.call(call)
+		}
+	}
+	for _, e := range r.Errors {
+		p.add(e.Position, e.Error()+"\n")
+	}
+	slices.SortStableFunc(p.items, func(a, b item) int {
+		return cmp.Or(cmp.Compare(a.at.File, b.at.File), cmp.Compare(a.at.Line, b.at.Line), cmp.Compare(a.at.Column, b.at.Column))
+	})
+	var text strings.Builder
+	for _, it := range p.items {
+		text.WriteString(it.text + "\n")
+	}
+	_, err := io.WriteString(w, text.String()+totals(r))
+	return err
+}
+
+func (p *printer) add(at facet.Position, text string) { p.items = append(p.items, item{at, text}) }
+
+func (p *printer) scop(s facet.ScopReport) {
+	what := fmt.Sprintf("a nest of depth %d in %s", s.Depth, s.Function)
+	if !s.Optimized {
+		p.add(s.Position, fmt.Sprintf("%s: not optimized: %s\n", s.Position, what)+p.sources.quote(s.Position)+loopLines(s.Loops)+"    reason:  "+s.Reason+"\n")
+		return
+	}
+	text := fmt.Sprintf("%s: optimized: %s\n", s.Position, what) + p.sources.quote(s.Position) + loopLines(s.Loops)
+	for _, transformation := range s.Transformations {
+		text += "    done:    " + transformation + "\n"
+	}
+	for _, assumption := range s.Assumptions {
+		text += "    checked: " + assumption + "\n"
+	}
+	p.add(s.Position, text)
+}
+
+func (p *printer) rejection(r facet.Rejection) {
+	why := fmt.Sprintf("%s: %s: %s\n", r.Position, r.Kind, r.Message)
+	if len(r.Loops) == 0 {
+		p.add(r.Position, why+p.sources.quote(r.Position))
+		return
+	}
+	first := r.Loops[0]
+	text := fmt.Sprintf("%s: not optimized: %s in %s\n", first, count(len(r.Loops), "loop"), first.Function)
+	if first.File != r.File || first.Line != r.Line {
+		text += p.sources.quote(first)
+	}
+	p.add(first, text+loopLines(r.Loops)+why+p.sources.quote(r.Position))
+}
+
+func (p *printer) call(c facet.InlineReport) {
+	verdict := "not inlined"
+	if c.Inlined {
+		verdict = "inlined"
+	}
+	p.add(c.Position, fmt.Sprintf("%s: %s: %s into %s: %s\n", c.Position, verdict, c.Callee, c.Function, c.Reason))
+}
+
+// loopLines names the loops of a nest if there are several and their lines are known.
+func loopLines(loops []facet.Position) string {
+	if len(loops) < 2 || loops[0].Line == 0 {
+		return ""
+	}
+	var lines []string
+	for _, l := range loops {
+		if l.File == loops[0].File {
+			lines = append(lines, fmt.Sprint(l.Line))
+		} else {
+			lines = append(lines, l.String())
+		}
+	}
+	return "    loops:   at lines " + strings.Join(lines, ", ") + "\n"
+}
+
+func totals(r *facet.Report) string {
+	var t tally
+	for _, s := range r.Scops {
+		t.add(s.Loops, s.Optimized)
+	}
+	for _, rejection := range r.Rejections {
+		t.add(rejection.Loops, false)
+	}
+	t.add(r.Unrolled, true)
+	for optimized := range maps.Values(t.placed) {
+		t.count(optimized)
+	}
+	return fmt.Sprintf("%d of %s optimized, in %s\n", t.optimized, count(t.all, "loop"), count(r.Optimized(), "nest"))
+}
+
+// A tally counts each loop of the source once, however many copies inlining made of it.
+type tally struct {
+	placed         map[facet.Position]bool
+	optimized, all int
+}
+
+func (t *tally) add(loops []facet.Position, optimized bool) {
+	if t.placed == nil {
+		t.placed = map[facet.Position]bool{}
+	}
+	for _, l := range loops {
+		if l.Function = ""; l.Line == 0 {
+			t.count(optimized)
+		} else {
+			t.placed[l] = t.placed[l] || optimized
+		}
+	}
+}
+
+func (t *tally) count(optimized bool) {
+	if t.all++; optimized {
+		t.optimized++
+	}
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

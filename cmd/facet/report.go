@@ -1,0 +1,91 @@
+package main
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/cc"
+	"github.com/facet/facet/cmd/facet/internal/cli"
+	"github.com/facet/facet/cmd/facet/internal/textreport"
+	"github.com/facet/facet/ir"
+)
+
+func reportCommand() cli.Command {
+	return cli.Command{
+		Name: "report", Args: "[flags] IN.ll | IN.c | GO-PACKAGES [-- CLANG-ARGUMENTS]", Run: runReport,
+		Summary: "say what happens to each loop, and why",
+		Help: `
+Runs the optimizer, writes no code, and accounts for every loop: what was done and what is checked
+at run time, or which line is in the way. C and C++ files are compiled with clang -O3 and the
+arguments after "--". LLVM text needs debug information for the report to name source lines.
+
+Examples:
+  facet report k.c -- -march=native -Iinclude
+  facet report -json k.ll
+  facet report -html loops.html ./...`,
+	}
+}
+
+func isLLVM(path string) bool {
+	return path == standardStream || filepath.Ext(path) == ".ll" || filepath.Ext(path) == ".bc"
+}
+
+func isC(path string) bool {
+	return slices.Contains([]string{".c", ".i", ".cc", ".cpp", ".cxx", ".c++", ".C", ".ii"}, filepath.Ext(path))
+}
+
+func runReport(ctx context.Context, env cli.Env, args []string) error {
+	var clangArgs []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, clangArgs = args[:i], args[i+1:]
+	}
+	flags := cli.NewFlags("report")
+	options := flags.Optimizer()
+	asJSON := flags.Bool("json", false, "print JSON")
+	inlining := flags.Bool("inlining", false, "also print the inliner's decisions")
+	inputs, err := flags.ParseMixed(args)
+	switch {
+	case err != nil:
+		return err
+	case len(inputs) == 0:
+		return cli.Usagef("name a .ll or .c file, or Go packages such as ./...")
+	case len(clangArgs) > 0 && !slices.ContainsFunc(inputs, isC):
+		return cli.Usagef("the arguments after -- are for clang, but no C or C++ file is named")
+	}
+
+	report := &facet.Report{}
+	for _, input := range inputs {
+		part, err := reportOnFile(ctx, env, input, clangArgs, *options)
+		if err != nil {
+			return err
+		}
+		report.Add(part)
+	}
+	return writeOutput(ctx, env, standardStream, func(w io.Writer) error {
+		if *asJSON {
+			return report.WriteJSON(w)
+		}
+		return textreport.Write(w, report, *inlining)
+	})
+}
+
+func reportOnFile(ctx context.Context, env cli.Env, path string, clangArgs []string, options facet.Options) (*facet.Report, error) {
+	var module *ir.Module
+	var err error
+	if isLLVM(path) {
+		module, err = readModule(ctx, env, path)
+	} else {
+		var text []byte
+		if text, err = cc.EmitIR(ctx, path, clangArgs); err == nil {
+			module, err = parse(path, text)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	options.Verified, options.Output = true, env.Stderr
+	return facet.Optimize(ctx, module, options)
+}

@@ -1,0 +1,90 @@
+package facet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/target"
+	"github.com/facet/facet/passmgr"
+	"github.com/facet/facet/scop/detect"
+)
+
+// Options steer [Optimize]. The zero value runs the default pipeline for each function's own target,
+// on one thread, and keeps every result the same to the bit.
+type Options struct {
+	// Detect says which regions count as SCoPs. Its ProcessUnprofitable also turns off the cost
+	// model's veto and the run-time test of size.
+	Detect detect.Options
+
+	// Target is the machine to optimize for. If nil, each function's attributes name it.
+	Target *target.Target
+	// L1 and L2, if not zero, replace the target's sizes of data caches, in bytes.
+	L1, L2 int
+	// TileSizes, if not empty, replaces the cost model's choice: outermost loop first, and the last
+	// size repeats.
+	TileSizes []int
+	// Parallel allows threads. ForceParallel uses them however little work there is.
+	Parallel, ForceParallel bool
+	// Reassociate allows floating-point sums and products to be reordered, which changes rounding.
+	Reassociate bool
+
+	// PerfMonitoring makes the program print how often each SCoP ran in each version, and for how long.
+	PerfMonitoring bool
+	// KeepRuntimeCalls leaves the calls of facet.alloc, facet.free and facet.parallel_for in generated
+	// code, for a back end that has its own. Otherwise they become calls of libc and libgomp.
+	KeepRuntimeCalls bool
+	// Budget scales the limits on the steps that each phase may spend on one SCoP. Zero means 1.
+	Budget float64
+
+	// Verified skips the verification of the input, for a module that ir/llvm or ir.Verify has just
+	// accepted.
+	Verified bool
+	// VerifyCodegen verifies generated code before it is cleaned up, and each function after it is
+	// wired in. The finished code is verified in any case.
+	VerifyCodegen bool
+
+	// Passes, if not empty, is a pipeline to run in place of the default, written as for LLVM's opt.
+	// [PassNames] lists the names. The default pipeline is the one called "polly".
+	Passes string
+	// Register, if not nil, adds the caller's own passes to those that Passes can name.
+	Register func(*passmgr.Registry)
+	// Hooks watch and may veto the passes of either pipeline.
+	Hooks []passmgr.Hooks
+	// Output receives what passes such as print<polly-ast> print. If nil, that is discarded.
+	Output io.Writer
+	// PrintDetected prints the source range of each SCoP found to Output.
+	PrintDetected bool
+	// JSCoPDir is the folder of polly-export-jscop and polly-import-jscop. Empty means the current one.
+	JSCoPDir string
+	// JSCoPSuffix ends the names of the files that polly-import-jscop reads, after a dot.
+	JSCoPSuffix string
+}
+
+const maxTileSize = 1 << 16
+
+func (o Options) check() error {
+	for _, size := range o.TileSizes {
+		if size < 1 || size > maxTileSize {
+			return fmt.Errorf("tile size %d is not between 1 and %d", size, maxTileSize)
+		}
+	}
+	if o.L1 < 0 || o.L2 < 0 {
+		return errors.New("a cache size is negative")
+	}
+	if !(o.Budget >= 0 && o.Budget <= maxBudget) {
+		return fmt.Errorf("the budget %v is not between 0 and %v", o.Budget, maxBudget)
+	}
+	return nil
+}
+
+func (o Options) targetOf(f *ir.Func) target.Target {
+	t := target.ForFunc(f)
+	if o.Target != nil {
+		t = *o.Target
+	}
+	t.L1, t.L2 = cmp.Or(o.L1, t.L1), cmp.Or(o.L2, t.L2)
+	return t
+}
