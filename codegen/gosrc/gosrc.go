@@ -11,7 +11,6 @@ package gosrc
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"go/build/constraint"
 	"go/token"
@@ -99,9 +98,9 @@ func (o *output) addAll(funcs []Func) (err error) {
 		}
 	}()
 	seen := map[string]bool{}
-	for _, f := range funcs {
+	for i, f := range funcs {
 		if f.IR == nil || f.IR.IsDecl() || f.AVX2 != nil && f.AVX2.IsDecl() {
-			return errors.New("gosrc: function " + f.Name + " has no body")
+			return fmt.Errorf("gosrc: function %d of the list has no body", i)
 		}
 		switch f.Name = cmp.Or(f.Name, f.IR.Name()); {
 		case !token.IsIdentifier(f.Name) || seen[f.Name]:

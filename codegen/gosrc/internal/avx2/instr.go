@@ -10,10 +10,8 @@ import (
 // Supports reports whether Compile can translate in.
 func Supports(in *ir.Instr) bool {
 	args := in.Args()
-	if in.Op == ir.OpCall {
-		args = in.CallArgs()
-	} else if in.Op == ir.OpShuffleVector {
-		args = args[:2]
+	if in.Op == ir.OpCall || in.Op == ir.OpShuffleVector {
+		args = args[:len(args)-1] // without the callee or the lanes to pick
 	}
 	if in.Type() != ir.Void && !fits(in.Type()) || slices.ContainsFunc(args, func(v ir.Value) bool { return !fits(v.Type()) }) {
 		return false
