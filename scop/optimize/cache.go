@@ -74,9 +74,9 @@ func (b *band) cacheTiling(order []int, rows int) tiling {
 		}
 	}
 	if waves {
-		// Tiles with one sum of coordinates are independent. That sum and all coordinates but one fix the last.
+		// Tiles with one sum of coordinates are independent. Summing more than three only makes for intricate bounds.
 		wide := min(1, len(order)-2)
-		t.loops = append([]schedule.Loop{wavefront(t.loops...), b.parallel(t.loops[wide])}, without(t.loops, wide)...)
+		t.loops = append([]schedule.Loop{wavefront(t.loops[:min(len(order), 3)]...), b.parallel(t.loops[wide])}, without(t.loops, wide)...)
 		t.done |= threaded
 	}
 	return t

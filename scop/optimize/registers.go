@@ -153,7 +153,7 @@ func (t *registerTiling) fit(s *stmt, directions []direction) {
 			}
 			loads := (perRow*float64(rows) + perVector*float64(vectors) + perBoth*cells) / 2
 			trip := max(cells*s.body.work, loads, s.body.chain) + loads/4 + 1
-			if cycles := (trip/cells + misfit) / float64(lanes); cycles < t.cycles*0.97 {
+			if cycles := (trip/cells + misfit) / float64(lanes); cycles < t.cycles*0.995 {
 				t.shape, t.cycles = shape{rows, vectors, lanes}, cycles
 			}
 		}

@@ -129,7 +129,7 @@ func (g *generator) loops(n schedule.Node, index int, loop schedule.Loop, pieces
 	var out []Node
 	for _, group := range g.groups(n, loop, pieces, in.next) {
 		when, outer := g.guard(group, in)
-		f, inner := g.open(group, outer)
+		f, inner := g.open(group, outer, g.overTiles(loop, group[0]))
 		f.Kind, f.Lanes = loop.Kind, loop.Lanes
 		if loop.Tuning != nil {
 			f.MinThreadWork = loop.Tuning.MinThreadWork
@@ -202,8 +202,18 @@ func learn(known poly.System, rows []poly.Row) poly.System {
 	return known
 }
 
+func (g *generator) overTiles(loop schedule.Loop, p *piece) bool {
+	at, placed := loop.At[p.run.Stmt.Name]
+	if !placed {
+		return false
+	}
+	_, isLinear := at.Linear(g.params)
+	return !isLinear
+}
+
 // open makes the header of the next loop around the pieces, and returns what holds inside it.
-func (g *generator) open(pieces []*piece, in scope) (*For, scope) {
+// A loop over tiles has few trips, so if coarse is set, some of them may be empty.
+func (g *generator) open(pieces []*piece, in scope, coarse bool) (*For, scope) {
 	v := in.next
 	f := &For{Var: v, Step: 1}
 	shared := g.sharedBounds(pieces, in)
@@ -215,7 +225,7 @@ func (g *generator) open(pieces []*piece, in scope) (*For, scope) {
 				inner.floors = append(inner.floors, c)
 			}
 		}
-	} else {
+	} else if !coarse || len(f.Lower) == 0 || len(f.Upper) == 0 {
 		f.Hull = g.hull(pieces, in, inner.rows)
 	}
 	hull := Range{}

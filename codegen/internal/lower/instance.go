@@ -128,11 +128,16 @@ func (n *instance) affine(op *scop.Op) ir.Value {
 	case !even:
 		return n.byLane(nil, scalar)
 	}
+	return n.b.Add(n.wide(scalar(0)), n.ramp(op.Type, slope))
+}
+
+// ramp returns the vector that starts at zero and grows by slope from lane to lane.
+func (n *instance) ramp(t ir.Type, slope int64) ir.Value {
 	steps := make([]ir.Value, n.lanes)
 	for lane := range steps {
-		steps[lane] = ir.Int(op.Type, slope*int64(lane))
+		steps[lane] = ir.Int(t, slope*int64(lane))
 	}
-	return n.b.Add(n.wide(scalar(0)), ir.Aggregate(n.wideType(op.Type), steps...))
+	return ir.Aggregate(n.wideType(t), steps...)
 }
 
 // like inserts a copy of an operation's instruction.

@@ -192,6 +192,19 @@ func (e *emitter) branch(cond ir.Value, body func()) (skipped, ran *ir.Block) {
 	return skipped, ran
 }
 
+// either runs one of two bodies, and returns the branch between them.
+func (e *emitter) either(cond ir.Value, then, otherwise func()) *ir.Instr {
+	before, ran := e.branch(cond, then)
+	mark := e.known.mark()
+	otherwise()
+	e.known.forget(mark)
+	join := e.b.NewBlock("join")
+	e.b.Br(join)
+	ran.Term().SetSucc(0, join)
+	e.b.SetBlock(join)
+	return before.Term()
+}
+
 // when runs body if cond holds or is nil.
 func (e *emitter) when(cond ir.Value, body func()) {
 	if cond == nil || cond == ir.Value(ir.Bool(true)) {

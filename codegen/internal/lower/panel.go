@@ -95,15 +95,43 @@ func (s *stretch) fill(row []cell) *panel {
 		for field, v := range []ir.Value{s.columns.first, s.columns.last, s.choose(continues, tag[tagFirst], s.first), s.last} {
 			s.b.Store(v, s.tagField(s.Tile, slot, int64(field)))
 		}
-		s.count(s.k, missing, s.last, 1, func() {
-			for _, c := range row {
-				n := s.at(c)
-				p.each(c.vector, func(op *scop.Op, at address) { s.b.Store(n.wide(n.load(op, nil)), s.pointer(at)) })
-			}
-		})
+		byElement := func() { p.copyElements(row[0], missing) }
+		if slices.ContainsFunc(packedOps(s.Tile), func(op *scop.Op) bool { return s.at(row[0]).spread(op) == scattered }) {
+			byElement()
+		} else {
+			s.byWidth(byElement, func() { p.copyVectors(row, missing) })
+		}
 	})
 	weigh(skipped.Term(), 1, 16)
 	return p
+}
+
+func (p *panel) copyVectors(row []cell, from ir.Value) {
+	p.count(p.k, from, p.last, 1, func() {
+		for _, c := range row {
+			n := p.at(c)
+			p.each(c.vector, func(op *scop.Op, at address) { p.b.Store(n.wide(n.load(op, nil)), p.pointer(at)) })
+		}
+	})
+}
+
+// copyElements fills the panel one column at a time. Idle lanes get copies of the last.
+func (p *panel) copyElements(c cell, from ir.Value) {
+	lanes := int64(p.Lanes)
+	p.repeat(number(0), number(int64(p.Vectors)*lanes-1), func(place ir.Value) ir.Value {
+		lane := p.op(ir.OpAnd, place, number(lanes-1))
+		start := p.min(p.add(p.columns.first, p.op(ir.OpSub, place, lane)), p.add(p.columns.last, number(1-lanes)))
+		p.bind(p.Column.Var, index{value: p.min(p.add(p.max(start, p.columns.first), lane), p.columns.last)})
+		c.column = p.vars[p.Column.Var]
+		p.count(p.k, from, p.last, 1, func() {
+			n := p.at(c).inLanes(0, 1)
+			p.each(0, func(op *scop.Op, at address) {
+				at.offset = p.addScaled(at.offset, p.sizeOf(op.Type), place)
+				p.b.Store(n.load(op, nil), p.pointer(at))
+			})
+		})
+		return p.b.AddNSW(place, number(1))
+	})
 }
 
 // each visits the place of one vector of each operand in the line for the loop's present value.

@@ -33,11 +33,10 @@ func (e *emitter) parallel(f *looptree.For, first, last ir.Value) {
 			to := e.min(last, e.add(e.add(from, chunk), number(-1)))
 			e.withPanels(f.Body, func() { e.count(f.Var, from, to, 1, func() { e.nodes(f.Body) }) })
 		})
-		e.branch(worthwhile, func() {
+		e.either(worthwhile, func() {
 			spread := e.b.Module().Declare("facet.parallel_for", ir.FuncType(ir.Void, ir.Ptr, ir.Ptr, ir.I64))
 			e.b.Call(spread, body, context, e.add(e.op(ir.OpUDiv, span, chunk), number(1)))
-		})
-		e.branch(e.b.Not(worthwhile), func() { e.b.Call(body, context, number(0)) })
+		}, func() { e.b.Call(body, context, number(0)) })
 	})
 }
 

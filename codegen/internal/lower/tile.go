@@ -12,7 +12,8 @@ import (
 //
 // A tile that holds its results can stand in for a smaller rectangle too. Rows and vectors that
 // would lie beyond it are moved back onto its edge: they then compute the same results again, and
-// as nothing is stored until the end, it does no harm to store those twice.
+// as nothing is stored until the end, it does no harm to store those twice. A rectangle narrower
+// than one vector needs masks instead, which are slow, so only its first and last steps use them.
 type stretch struct {
 	*emitter
 	*looptree.Tile
@@ -21,6 +22,8 @@ type stretch struct {
 	interval
 	// start is first if the tile can run, and otherwise no value of the loop.
 	start ir.Value
+	// narrow says whether the columns do not fill a vector. It is nil if the tile then does not run.
+	narrow ir.Value
 }
 
 type interval struct{ first, last ir.Value }
@@ -82,7 +85,13 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 		need(e.compare(ir.ULE, spare, number(int64(most-least))))
 		return i
 	}
-	s.rows, s.columns = side(t.Row, 1, t.Rows), side(t.Column, t.Lanes, t.Vectors*t.Lanes)
+	s.rows = side(t.Row, 1, t.Rows)
+	if s.maskable() {
+		s.columns = side(t.Column, 1, t.Vectors*t.Lanes)
+		s.narrow = e.compare(ir.SLT, e.op(ir.OpSub, s.columns.last, s.columns.first), number(int64(t.Lanes-1)))
+	} else {
+		s.columns = side(t.Column, t.Lanes, t.Vectors*t.Lanes)
+	}
 	need(e.all(t.Stretch.When))
 	first, last := e.span(t.Stretch.Span)
 	s.interval = interval{e.max(loop.first, first), e.min(loop.last, last)}
@@ -95,6 +104,42 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 	}
 	s.start = e.choose(runs, s.first, number(looptree.Beyond))
 	return s
+}
+
+// maskable reports whether lanes beyond the rectangle can go along idly: nothing but results and
+// panels is loaded for them, and no operation on them can trap.
+func (s *stretch) maskable() bool {
+	if !s.Hold || s.Lanes == 1 || s.Pack == nil {
+		return false
+	}
+	n, packed := s.instance(s.Run).inLanes(s.Column.Var, s.Lanes), packedOps(s.Tile)
+	return !slices.ContainsFunc(s.Run.Stmt.Body, func(op *scop.Op) bool {
+		switch op.Kind {
+		case scop.Compute:
+			return !op.Instr.IsSpeculatable()
+		case scop.Store:
+			return op.Guard != nil || n.spread(op) != forwards
+		case scop.Load:
+			held := slices.ContainsFunc(s.heldStores(), func(store *scop.Op) bool { return sameElement(s.Run, store, op) })
+			return op.Guard != nil || !held && !slices.Contains(packed, op) && n.spread(op) != uniform
+		}
+		return false
+	})
+}
+
+// byWidth runs one function if the rectangle is narrow, and otherwise the other.
+func (s *stretch) byWidth(narrow, wide func()) {
+	if s.narrow == nil {
+		wide()
+		return
+	}
+	weigh(s.either(s.narrow, narrow, wide), 1, 16)
+}
+
+// mask selects the lanes of a narrow rectangle.
+func (s *stretch) mask(n *instance) ir.Value {
+	lane := ir.IntType(min(s.Target.VectorBits/s.Lanes, 64))
+	return s.b.ICmp(ir.SLE, n.ramp(lane, 1), n.wide(s.b.IntCast(s.op(ir.OpSub, s.columns.last, s.columns.first), lane, true)))
 }
 
 // avoid cuts the stretch to what lies before a range or, if nothing does, after it.
@@ -141,7 +186,7 @@ func (s *stretch) at(c cell) *instance {
 		s.vars[s.Column.Var] = c.column
 		n.inLanes(s.Column.Var, s.Lanes)
 	}
-	n.held, n.quiet = c.held, s.Hold
+	n.held = c.held
 	return n
 }
 
@@ -158,13 +203,12 @@ func (s *stretch) emit() {
 		panel = s.fill(cells[:len(columns)])
 	}
 	stores := s.heldStores()
-	for _, c := range cells {
-		s.takeUp(c, stores)
-	}
+	s.takeUp(cells, stores)
 	s.count(s.k, s.first, s.last, 1, func() {
 		s.inner(s.Inner, func() {
 			for _, c := range cells {
 				n := s.at(c)
+				n.quiet = s.Hold
 				if panel != nil {
 					n.loaded = panel.read(n, c.vector)
 				}
@@ -172,9 +216,7 @@ func (s *stretch) emit() {
 			}
 		})
 	})
-	for _, c := range cells {
-		s.putBack(c, stores)
-	}
+	s.putBack(cells, stores)
 }
 
 func (s *stretch) inner(loops []*looptree.For, body func()) {
@@ -196,33 +238,58 @@ func (s *stretch) heldStores() (stores []*scop.Op) {
 	return stores
 }
 
-func (s *stretch) takeUp(c cell, stores []*scop.Op) {
-	n := s.at(c)
-	n.quiet = false
-	for _, store := range stores {
+// eachHeld visits each register of each cell.
+func (s *stretch) eachHeld(cells []cell, stores []*scop.Op, visit func(n *instance, c cell, store *scop.Op)) {
+	for _, c := range cells {
+		for _, store := range stores {
+			visit(s.at(c), c, store)
+		}
+	}
+}
+
+func (s *stretch) takeUp(cells []cell, stores []*scop.Op) {
+	s.eachHeld(cells, stores, func(n *instance, c cell, store *scop.Op) {
 		register := s.b.Alloca(n.wideType(store.Type))
-		s.b.Store(n.load(store, nil), register)
 		for _, op := range s.Run.Stmt.Body {
 			if sameElement(s.Run, store, op) {
 				c.held[op] = register
 			}
 		}
-	}
+	})
+	s.byWidth(func() {
+		mask := s.mask(s.at(cells[0]))
+		s.eachHeld(cells, stores, func(n *instance, c cell, store *scop.Op) {
+			var start ir.Value = ir.Zero(n.wideType(store.Type))
+			if c.vector == 0 {
+				start = n.maskedLoad(store, forwards, mask)
+			}
+			s.b.Store(start, c.held[store])
+		})
+	}, func() {
+		s.eachHeld(cells, stores, func(n *instance, c cell, store *scop.Op) { s.b.Store(n.load(store, nil), c.held[store]) })
+	})
 }
 
-// putBack stores a cell's results. Where the statement writes only under a guard, an element that
-// has not changed is left alone, for the program may never have written it.
-func (s *stretch) putBack(c cell, stores []*scop.Op) {
-	n := s.at(c)
-	n.quiet = false
-	for _, store := range stores {
-		result := s.b.Load(n.wideType(store.Type), c.held[store])
-		var changed ir.Value
-		if store.Guard != nil {
-			changed = s.b.ICmp(ir.NE, s.bitsOf(result), s.bitsOf(n.load(store, nil)))
-		}
-		n.store(store, result, changed)
-	}
+// putBack stores the results. Where the statement writes only under a guard, an element that has
+// not changed is left alone, for the program may never have written it.
+func (s *stretch) putBack(cells []cell, stores []*scop.Op) {
+	s.byWidth(func() {
+		mask := s.mask(s.at(cells[0]))
+		s.eachHeld(cells, stores, func(n *instance, c cell, store *scop.Op) {
+			if c.vector == 0 {
+				n.maskedStore(store, forwards, n.convert(s.b.Load(n.wideType(store.Type), c.held[store]), inMemory(store)), mask)
+			}
+		})
+	}, func() {
+		s.eachHeld(cells, stores, func(n *instance, c cell, store *scop.Op) {
+			result := s.b.Load(n.wideType(store.Type), c.held[store])
+			var changed ir.Value
+			if store.Guard != nil {
+				changed = s.b.ICmp(ir.NE, s.bitsOf(result), s.bitsOf(n.load(store, nil)))
+			}
+			n.store(store, result, changed)
+		})
+	})
 }
 
 func (e *emitter) bitsOf(v ir.Value) ir.Value {
