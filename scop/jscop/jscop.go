@@ -1,0 +1,157 @@
+// Package jscop reads and writes schedules in JSCoP, the JSON format of Polly.
+//
+// A file describes a SCoP's context, arrays and statements in isl's notation. Each statement has
+// a map to a vector, and instances run in the lexicographic order of their vectors. Two fields
+// are facet's own, and Polly ignores them: the version of the format, and the marks that make
+// loops parallel, vector or unrolled.
+package jscop
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// version is that of the files that Export writes. Polly's have none.
+const version = 1
+
+type file struct {
+	Arrays     []array     `json:"arrays"`
+	Context    string      `json:"context"`
+	Version    int         `json:"facet_version,omitempty"`
+	Name       string      `json:"name"`
+	Statements []statement `json:"statements"`
+}
+
+type array struct {
+	Name  string   `json:"name"`
+	Sizes []string `json:"sizes"`
+	Type  string   `json:"type"`
+}
+
+type statement struct {
+	Accesses []access `json:"accesses"`
+	Domain   string   `json:"domain"`
+	Marks    []mark   `json:"marks,omitempty"`
+	Name     string   `json:"name"`
+	Schedule string   `json:"schedule"`
+}
+
+type access struct {
+	Kind     string `json:"kind"`
+	Relation string `json:"relation"`
+}
+
+// A mark gives the kind of the loop over one dimension of a statement's schedule.
+type mark struct {
+	Dimension int    `json:"dimension"`
+	Kind      string `json:"kind"`
+	Lanes     int    `json:"lanes,omitempty"`
+}
+
+// FileName returns the name under which Polly would store the SCoP: FUNCTION___%ENTRY---%EXIT.jscop.
+// Characters that some system forbids in a file name become underscores.
+func FileName(s *scop.Scop) string {
+	return strings.Map(func(r rune) rune {
+		if r < ' ' || strings.ContainsRune(`/\:*?"<>|`, r) {
+			return '_'
+		}
+		return r
+	}, s.Func.Name()+"___"+regionName(s)+".jscop")
+}
+
+func regionName(s *scop.Scop) string {
+	switch {
+	case s.Entry == nil:
+		return ""
+	case s.Exit == nil:
+		return "%" + s.Entry.Name + "---FunctionExit"
+	}
+	return "%" + s.Entry.Name + "---%" + s.Exit.Name
+}
+
+// Export returns the file for s under the given schedule.
+func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
+	if err := tree.Validate(); err != nil {
+		return nil, err
+	}
+	f := file{Arrays: []array{}, Context: s.Context.String(), Version: version, Name: regionName(s), Statements: []statement{}}
+	for _, a := range s.Arrays {
+		if a.Dims > 0 {
+			f.Arrays = append(f.Arrays, array{a.Name, sizes(a), a.Elem.String()})
+		}
+	}
+	vectors, length := make([][]iset.PwAff, len(s.Stmts)), 1
+	for i, stmt := range s.Stmts {
+		entry := statement{Accesses: []access{}, Domain: stmt.Domain.String(), Name: stmt.Name}
+		for _, a := range stmt.Accesses {
+			entry.Accesses = append(entry.Accesses, access{kindName(a), a.Relation.String()})
+		}
+		vectors[i], entry.Marks = flatten(tree.Root, stmt)
+		length = max(length, len(vectors[i]))
+		f.Statements = append(f.Statements, entry)
+	}
+	for i, stmt := range s.Stmts {
+		f.Statements[i].Schedule = iset.MapFromPwAffs(stmt.Domain.Space(), "", padded(vectors[i], length, stmt)...).String()
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "   ")
+	err := encoder.Encode(f)
+	return text.Bytes(), err
+}
+
+// sizes gives each dimension's extent where it is a known constant.
+func sizes(a *scop.Array) []string {
+	sizes := slices.Repeat([]string{"*"}, a.Dims)
+	for dim := a.Indirect + 1; dim < min(a.Dims, len(a.Strides)); dim++ {
+		outer, inner := a.Strides[dim-1], a.Strides[dim]
+		if outer != nil && inner != nil && outer.Op == scop.ExprConst && inner.Op == scop.ExprConst && inner.Int > 0 {
+			sizes[dim] = fmt.Sprint(outer.Int / inner.Int)
+		}
+	}
+	return sizes
+}
+
+func kindName(a *scop.Access) string {
+	if a.Kind == scop.Read {
+		return "read"
+	}
+	return "write"
+}
+
+func padded(vector []iset.PwAff, length int, stmt *scop.Stmt) []iset.PwAff {
+	for len(vector) < length {
+		vector = append(vector, iset.Constant(stmt.Domain.Space(), 0))
+	}
+	return vector
+}
+
+// flatten returns the loops and the positions in sequences from node down to stmt.
+func flatten(node schedule.Node, stmt *scop.Stmt) (vector []iset.PwAff, marks []mark) {
+	for slices.Contains(node.Stmts(), stmt.Name) {
+		switch n := node.(type) {
+		case *schedule.Band:
+			for _, loop := range n.Loops {
+				if loop.Kind != schedule.Sequential {
+					marks = append(marks, mark{len(vector), loop.Kind.String(), loop.Lanes})
+				}
+				vector = append(vector, loop.At[stmt.Name])
+			}
+			node = n.Child
+		case *schedule.Sequence:
+			i := slices.IndexFunc(n.Children, func(child schedule.Node) bool { return slices.Contains(child.Stmts(), stmt.Name) })
+			vector, node = append(vector, iset.Constant(stmt.Domain.Space(), int64(i))), n.Children[i]
+		default:
+			return vector, marks
+		}
+	}
+	return nil, nil
+}
