@@ -179,3 +179,13 @@ for i: 0 <= i < n
   G: h[*] ?= h[*] + a[3i]`},
 	}
 }
+
+// Named returns the model of the kernel with the given name, or nil.
+func Named(name string) *scop.Scop {
+	for _, k := range Kernels() {
+		if k.Name == name {
+			return k.Model()
+		}
+	}
+	return nil
+}

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,10 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-var update = flag.Bool("update", false, "rewrite testdata/schedules.txt")
+var (
+	update = flag.Bool("update", false, "rewrite testdata/schedules.txt")
+	seeds  = flag.Uint64("seeds", 200, "how many random nests to try")
+)
 
 func find(t testing.TB, b *budget.Budget, s *scop.Scop) (*depgraph.Graph, *schedule.Tree) {
 	g, err := depgraph.Compute(b, s, depgraph.Options{})
@@ -32,7 +36,8 @@ func TestKernels(t *testing.T) {
 	var got strings.Builder
 	for _, k := range scoptest.Kernels() {
 		s := k.Model()
-		_, tree := find(t, nil, s)
+		g, tree := find(t, nil, s)
+		checkFlags(t, g, tree, tree.Root)
 		fmt.Fprintf(&got, "== %s\n%s", k.Name, tree)
 		require.True(t, scoptest.SameResults(t, s, tree, map[string]int64{"n": 5, "m": 3, "l": 2, "k": 2}), k.Name)
 	}
@@ -55,4 +60,65 @@ func BenchmarkKernels(b *testing.B) {
 			b.ReportMetric(float64(steps.Used())/float64(b.N), "steps/op")
 		})
 	}
+}
+
+// checkFlags tests what Permutable and Coincident promise, by using them.
+func checkFlags(t *testing.T, g *depgraph.Graph, tree *schedule.Tree, node schedule.Node) {
+	switch node := node.(type) {
+	case *schedule.Sequence:
+		for _, child := range node.Children {
+			checkFlags(t, g, tree, child)
+		}
+	case *schedule.Band:
+		original := node.Loops
+		for i := 0; i < len(original) && node.Permutable; i++ {
+			node.Loops = slices.Concat(original[i:], original[:i])
+			if node.Loops[0].Coincident {
+				node.Loops[0].Kind = schedule.Parallel
+			}
+			require.NoError(t, g.Check(nil, tree), tree)
+		}
+		node.Loops = original
+		checkFlags(t, g, tree, node.Child)
+	}
+}
+
+func TestRandomNests(t *testing.T) {
+	for seed := range *seeds {
+		k := scoptest.Random(seed)
+		t.Run(k.Name, func(t *testing.T) {
+			t.Log(k.Text)
+			s := k.Model()
+			g, tree := find(t, budget.New(50_000_000), s)
+			checkFlags(t, g, tree, tree.Root)
+			require.True(t, scoptest.SameResults(t, s, tree, map[string]int64{"n": 4, "m": 3}), tree)
+		})
+	}
+}
+
+func TestShortBudgetsGiveValidSchedules(t *testing.T) {
+	s := scoptest.Named("fields")
+	g, _ := find(t, nil, s)
+	trees := map[string]bool{}
+	for steps := int64(100); steps < 1_000_000; steps += steps / 2 {
+		tree, err := pluto.Schedule(budget.New(steps), s, g)
+		if err != nil {
+			require.ErrorIs(t, err, budget.ErrSpent)
+			continue
+		}
+		require.NoError(t, g.Check(nil, tree))
+		trees[tree.String()] = true
+	}
+	require.Greater(t, len(trees), 1)
+}
+
+func TestLongChainsStayFused(t *testing.T) {
+	text := "for i: 0 <= i < n\n  for j: 0 <= j < n\n"
+	for i := range 30 {
+		text += fmt.Sprintf("    S%d: a%d[i, j] = a%d[i, j]\n", i, i+1, i)
+	}
+	_, tree := find(t, budget.New(1_000_000), scoptest.Parse("n", text))
+	band, ok := tree.Root.(*schedule.Band)
+	require.True(t, ok, tree)
+	require.Len(t, band.Loops, 2)
 }
