@@ -64,7 +64,8 @@ func LCSSA(f *ir.Func) bool { return apply(f, closeLoops) }
 
 func closeLoops(f *ir.Func) {
 	d := dom.New(f)
-	innermostFirst(f, d, loops.New(f, d), func(l *loops.Loop) (slots []*ir.Instr) {
+	forest := loops.New(f, d)
+	closeLoop := func(l *loops.Loop) (slots []*ir.Instr) {
 		exits := l.Exits()
 		for _, b := range l.Blocks() {
 			for in := range b.Instrs() {
@@ -74,7 +75,14 @@ func closeLoops(f *ir.Func) {
 			}
 		}
 		return slots
-	})
+	}
+	// The exit of one loop may lie in another, which the new phi must then leave in the same way.
+	for range len(forest.All) {
+		before := f.Edits()
+		if innermostFirst(f, d, forest, closeLoop); f.Edits() == before {
+			return
+		}
+	}
 }
 
 // innermostFirst visits the loops by decreasing depth. The variables that the visits of one depth

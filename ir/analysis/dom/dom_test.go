@@ -9,16 +9,16 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
-	"github.com/facet/facet/ir/analysis/internal/cfgtest"
+	"github.com/facet/facet/ir/internal/irtest"
 )
 
 func TestDominatorsMatchSearch(t *testing.T) {
 	for seed := range uint64(2000) {
-		f := cfgtest.Random(seed, 14)
-		d, reachable := dom.New(f), cfgtest.Reach(f.Entry(), nil)
+		f := irtest.Random(seed, 14)
+		d, reachable := dom.New(f), irtest.Reach(f.Entry(), nil)
 		frontier := d.Frontier()
 		for _, a := range f.Blocks() {
-			without := cfgtest.Reach(f.Entry(), a)
+			without := irtest.Reach(f.Entry(), a)
 			iterated := frontier.Iterated([]*ir.Block{a})
 			for _, b := range f.Blocks() {
 				if want := reachable[b] && !without[b]; d.Dominates(a, b) != want {
@@ -35,7 +35,7 @@ func TestDominatorsMatchSearch(t *testing.T) {
 
 func TestPostDominatorsMatchSearch(t *testing.T) {
 	returns := func(from, avoid *ir.Block) bool {
-		for b := range cfgtest.Reach(from, avoid) {
+		for b := range irtest.Reach(from, avoid) {
 			if len(b.Succs()) == 0 {
 				return true
 			}
@@ -43,7 +43,7 @@ func TestPostDominatorsMatchSearch(t *testing.T) {
 		return false
 	}
 	for seed := range uint64(1000) {
-		f := cfgtest.Random(seed, 12)
+		f := irtest.Random(seed, 12)
 		post := dom.NewPost(f)
 		endless := slices.ContainsFunc(post.Order(), func(b *ir.Block) bool { return !returns(b, nil) })
 		for _, a := range post.Order() {
@@ -62,13 +62,13 @@ func TestLongChain(t *testing.T) {
 	for i := range len(succs) - 1 {
 		succs[i] = []int{i + 1, max(i/2, 1)}
 	}
-	f := cfgtest.Graph(succs)
+	f := irtest.Graph(succs)
 	require.Equal(t, len(succs)-1, dom.New(f).Depth(f.Blocks()[len(succs)-1]))
 	require.Equal(t, len(succs)-1, dom.NewPost(f).Depth(f.Entry()))
 }
 
 func ExampleNew() {
-	f := cfgtest.Graph([][]int{{1, 2}, {3}, {3}, {}}) // a diamond
+	f := irtest.Graph([][]int{{1, 2}, {3}, {3}, {}}) // a diamond
 	fmt.Println(dom.New(f).Idom(f.Blocks()[3]), dom.NewPost(f).Idom(f.Entry()))
 	// Output: b0 b3
 }

@@ -9,21 +9,21 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
-	"github.com/facet/facet/ir/analysis/internal/cfgtest"
 	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/internal/irtest"
 )
 
 func TestLoopsMatchSearch(t *testing.T) {
 	irreducible := 0
 	for seed := range uint64(2000) {
-		f := cfgtest.Random(seed, 14)
+		f := irtest.Random(seed, 14)
 		d := dom.New(f)
 		forest := loops.New(f, d)
 		irreducible += len(forest.Irreducible())
 		for i, b := range forest.Order() {
 			depth := 0
 			for _, l := range forest.All {
-				rest := cfgtest.Reach(b, l.Header)
+				rest := irtest.Reach(b, l.Header)
 				want := b == l.Header || slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return rest[latch] })
 				if l.Contains(b) != want || slices.Contains(l.Blocks(), b) != want {
 					t.Fatalf("loop %v contains %v: want %v in\n%v", l.Header, b, want, f)
@@ -47,7 +47,7 @@ func TestLoopsMatchSearch(t *testing.T) {
 }
 
 func ExampleNew() {
-	f := cfgtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {2}, {1}, {}})
+	f := irtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {2}, {1}, {}})
 	for _, l := range loops.New(f, dom.New(f)).All {
 		fmt.Println(l.Depth, l.Blocks(), l.Latch(), l.Exits())
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
-	"github.com/facet/facet/ir/analysis/internal/cfgtest"
 	"github.com/facet/facet/ir/analysis/region"
+	"github.com/facet/facet/ir/internal/irtest"
 )
 
 // sealed reports whether only entry can be branched to from outside the blocks.
@@ -27,12 +27,12 @@ func sealed(blocks map[*ir.Block]bool, entry *ir.Block, d *dom.Tree) bool {
 func TestRegionsMatchSearch(t *testing.T) {
 	found := 0
 	for seed := range uint64(1500) {
-		f := cfgtest.Random(seed, 12)
+		f := irtest.Random(seed, 12)
 		d, post := dom.New(f), dom.NewPost(f)
 		tree := region.New(f, d, post)
 		for _, entry := range d.Order() {
 			for _, exit := range d.Order() {
-				blocks, r := cfgtest.Reach(entry, exit), tree.Between(entry, exit)
+				blocks, r := irtest.Reach(entry, exit), tree.Between(entry, exit)
 				if want := entry != exit && post.Dominates(exit, entry) && sealed(blocks, entry, d); want != (r != nil) {
 					t.Fatalf("%v => %v is a region: want %v in\n%v", entry, exit, want, f)
 				}
@@ -56,7 +56,7 @@ func TestRegionsMatchSearch(t *testing.T) {
 }
 
 func ExampleNew() {
-	f := cfgtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {4}, {1}, {}}) // an if in a loop
+	f := irtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {4}, {1}, {}}) // an if in a loop
 	tree := region.New(f, dom.New(f), dom.NewPost(f))
 	for r := tree.Of(f.Blocks()[3]); r != nil; r = r.Parent {
 		fmt.Println(r)

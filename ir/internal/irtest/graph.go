@@ -1,5 +1,5 @@
-// Package cfgtest makes control-flow graphs for tests, and answers questions on them by search.
-package cfgtest
+// Package irtest makes random control-flow graphs and programs for the tests of analyses and passes.
+package irtest
 
 import (
 	"math/rand/v2"
