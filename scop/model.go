@@ -40,6 +40,11 @@ type Scop struct {
 	// SetsErrno reports that some statement calls a libm function that may set errno. Such calls
 	// are unordered if they can only set one value; otherwise they write an array of kind Errno.
 	SetsErrno bool
+	// Helpers lists the functions that statements call to run boxed loops. Each is alone in a
+	// module of its own, and must be copied to the module of the code that calls it.
+	Helpers []*ir.Func
+
+	source []record
 }
 
 // ArrayKind says where an array lives.

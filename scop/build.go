@@ -1,0 +1,176 @@
+package scop
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/internal/body"
+	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// Build returns the model of a region. It never changes the function, and its error is always a
+// *detect.Rejection. Calls for one region must not run at the same time.
+func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
+	n := r.Description()
+	// Statements add requirements of their own, which a second call must not find.
+	defer func(found []nest.Requirement) { n.Requirements, n.Budget = slices.Clip(found), nil }(n.Requirements)
+	n.Budget = b
+	m := &builder{
+		nest: n, region: r, budget: b,
+		scop:   &Scop{Func: r.Func, Entry: r.Entry, Exit: r.Exit, Blocks: r.Blocks, Depth: r.Depth, SetsErrno: n.SetsErrno},
+		memory: map[*nest.Array]*Array{}, scalars: map[*body.Scalar]*Array{}, names: map[string]bool{},
+		domains: map[*sym.Cond]iset.Set{},
+	}
+	m.exprs = newExprs(m)
+	err := sym.Try(m.build)
+	var rejection *detect.Rejection
+	switch {
+	case err == nil:
+		return m.scop, nil
+	case errors.As(err, &rejection):
+		return nil, rejection
+	}
+	why := nest.GaveUp(err)
+	return nil, r.Reject(detect.Kind(why.Kind), nil, why.Message)
+}
+
+// BuildAll models each region with a budget of its own. Where that fails, it tries the regions inside.
+func BuildAll(found *detect.Result, steps int64) ([]*Scop, []*detect.Rejection) {
+	var scops []*Scop
+	rejections := slices.Clone(found.Rejections)
+	for _, r := range found.Regions {
+		s, err := Build(iset.NewBudget(steps), r)
+		var rejection *detect.Rejection
+		if !errors.As(err, &rejection) {
+			scops = append(scops, s)
+			continue
+		}
+		inner, more := BuildAll(found.Inside(r), steps)
+		scops, rejections = append(scops, inner...), append(append(rejections, rejection), more...)
+	}
+	return scops, rejections
+}
+
+type builder struct {
+	nest   *nest.Nest
+	region *detect.Region
+	budget *iset.Budget
+	scop   *Scop
+	exprs  *exprs
+
+	params  []*sym.Atom // in the order of Scop.Params
+	names   map[string]bool
+	domains map[*sym.Cond]iset.Set
+	memory  map[*nest.Array]*Array
+	scalars map[*body.Scalar]*Array
+	errno   *Array
+
+	parts      []*body.Part // one for each of Scop.Stmts
+	invariants []ir.Value   // that statements and arrays name
+	checks     []check
+}
+
+// maxStatements bounds a model. Dependences cost at least the square of it.
+const maxStatements = 160
+
+func (m *builder) build() error {
+	s, code := m.scop, body.Make(m.nest)
+	if m.parts, s.Helpers = code.Parts, code.Helpers; len(m.parts) > maxStatements {
+		return m.region.Reject(detect.ComplexControl, nil, fmt.Sprintf("the region has more than %d statements", maxStatements))
+	}
+	if err := m.checkRequirements(); err != nil {
+		return err
+	}
+	m.findParams()
+	s.Context = m.context()
+	for _, part := range m.parts {
+		if err := m.addStatement(part); err != nil {
+			return err
+		}
+	}
+	for i, value := range m.nest.LiveOuts {
+		s.LiveOuts = append(s.LiveOuts, LiveOut{value, m.scalar(code.LiveOuts[i])})
+	}
+	if err := m.checkArrays(); err != nil {
+		return err
+	}
+	m.arrangeSetup()
+	m.addSchedule()
+	for _, l := range m.region.Loops {
+		s.Loops = append(s.Loops, l.Pos())
+	}
+	for _, box := range m.nest.Boxes {
+		s.BoxedLoops += box.Loops
+	}
+	s.source = snapshot(s.Blocks)
+	return nil
+}
+
+// reserved are the words that sets print with a meaning of their own.
+var reserved = []string{"and", "or", "not", "exists", "floor", "ceil", "floord", "ceild", "min", "max", "mod", "true", "false", "implies", "rat", "infty"}
+
+// name makes a new identifier from the name of a value.
+func (m *builder) name(prefix string, v ir.Value) string {
+	name := prefix
+	if v != nil {
+		name += strings.Map(func(r rune) rune {
+			if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
+				return r
+			}
+			return '_'
+		}, strings.Trim(v.Ref(), `%@"`))
+	}
+	// Dimensions and existentials print as a letter and a number.
+	if stem := strings.TrimRight(name, "0123456789"); stem == "" || name[0] <= '9' || len(stem) == 1 && stem != name || slices.Contains(reserved, name) {
+		name = "p_" + name
+	}
+	for base, i := name, 0; m.names[name] || name == "p_"; i++ {
+		name = fmt.Sprintf("%s_%d", strings.TrimSuffix(base, "_"), i)
+	}
+	m.names[name] = true
+	return name
+}
+
+func (m *builder) addSchedule() {
+	domains := make([]iset.Set, len(m.scop.Stmts))
+	for i, stmt := range m.scop.Stmts {
+		domains[i] = stmt.Domain
+	}
+	m.scop.Schedule = &schedule.Tree{Domain: iset.NewUnionSet(domains...), Root: m.order(0, len(m.parts), 0)}
+}
+
+// order returns the original schedule of the statements from first up to end, inside depth loops.
+func (m *builder) order(first, end, depth int) schedule.Node {
+	loopOf := func(i int) *nest.Loop {
+		l := m.parts[i].Loop
+		for l.Depth > depth+1 {
+			l = l.Parent
+		}
+		return l
+	}
+	var children []schedule.Node
+	for i := first; i < end; {
+		l := loopOf(i)
+		if l.Depth == depth {
+			children = append(children, &schedule.Leaf{Stmt: m.scop.Stmts[i].Name})
+			i++
+			continue
+		}
+		from, at := i, map[string]iset.PwAff{}
+		for ; i < end && loopOf(i) == l; i++ {
+			at[m.scop.Stmts[i].Name] = iset.Var(m.scop.Stmts[i].Domain.Space(), depth)
+		}
+		children = append(children, &schedule.Band{Loops: []schedule.Loop{{At: at}}, Child: m.order(from, i, depth+1)})
+	}
+	if len(children) == 1 {
+		return children[0]
+	}
+	return &schedule.Sequence{Children: children}
+}

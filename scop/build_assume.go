@@ -1,0 +1,346 @@
+package scop
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+// A check is an assumption that waits for its place in the setup.
+type check struct {
+	// position is that of the instruction that relies on it.
+	position int
+	reason   nest.Reason
+	instr    *ir.Instr
+	// Either fails gives the parameters that it rules out, or assumption is ready.
+	fails      sym.Clause
+	assumption *Assumption
+}
+
+var reasons = [...]struct {
+	kind AssumptionKind
+	text string
+}{
+	nest.Wrap:      {NoWrap, "an integer stays in range"},
+	nest.ErrorPath: {NoError, "a check passes"},
+	nest.Shape:     {Shape, "loops and rows have their usual shape"},
+}
+
+// checkRequirements turns what must hold at each iteration into conditions on the parameters.
+func (m *builder) checkRequirements() error {
+	n := m.nest
+	type goal struct{ domain, holds *sym.Cond }
+	seen := map[goal]bool{}
+	relied := map[*sym.Atom]bool{}
+	requirements := slices.Clone(n.Requirements)
+	slices.SortStableFunc(requirements, func(a, b nest.Requirement) int { return n.Position(a.Instr) - n.Position(b.Instr) })
+	for _, r := range requirements {
+		holds := r.Holds
+		if r.Need != nil {
+			holds = m.inRange(r.Need, relied)
+		}
+		for _, part := range holds.Conjuncts() {
+			if g := (goal{r.Domain, part}); !seen[g] {
+				seen[g] = true
+				if err := m.require(r, part); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return m.checkFeasible()
+}
+
+// inRange states a need, but for the ends that moderate parameters cannot reach.
+func (m *builder) inRange(need *nest.Need, relied map[*sym.Atom]bool) *sym.Cond {
+	n, reach, holds := m.nest, need.Poly.Assumed(), sym.True
+	for _, end := range [...]struct {
+		limit, reach, sign int64
+	}{{-need.Range.Lo, -reach.Lo, -1}, {need.Range.Hi, reach.Hi, 1}} {
+		switch {
+		case end.limit == sym.Everything.Hi:
+		case end.reach <= end.limit:
+			m.rely(need.Poly, relied)
+		default:
+			holds = n.And(holds, n.GE(need.Poly.Scale(-end.sign).Plus(end.limit)))
+		}
+	}
+	return n.Or(n.Not(need.Guard), holds)
+}
+
+// rely checks that the parameters on which the assumed range of p rests are moderate.
+func (m *builder) rely(p sym.Poly, relied map[*sym.Atom]bool) {
+	n := m.nest
+	p.Any(func(a *sym.Atom) bool {
+		if relied[a] {
+			return false
+		}
+		relied[a] = true
+		switch {
+		case a.Kind == sym.Param && a.Type.IsInt() && a.Known != a.Assumed:
+			holds := n.And(n.LE(sym.Const(a.Assumed.Lo), a.Poly()), n.LE(a.Poly(), sym.Const(a.Assumed.Hi)))
+			text := fmt.Sprintf("%v is within ±2^40", m.exprs.atom(a))
+			m.checks = append(m.checks, check{position: -1, assumption: &Assumption{Kind: NoWrap, Text: text, Holds: m.exprs.cond(holds)}})
+		case a.Kind == sym.Dim:
+			l := n.Loops[slices.IndexFunc(n.Loops, func(l *nest.Loop) bool { return l.Dim == a })]
+			m.rely(l.Extent.Lo, relied)
+			m.rely(l.Extent.Hi, relied)
+		}
+		return false
+	})
+}
+
+func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
+	n, ok := m.nest, true
+	holds = n.Rewrite(holds, func(leaf *sym.Cond) *sym.Cond {
+		if leaf.Traits&sym.Nonlinear == 0 {
+			return leaf
+		}
+		atLeast := func(p sym.Poly) *sym.Cond {
+			lower, provided, linear := n.Linearize(r.Domain, p)
+			if ok = ok && linear; !linear {
+				return sym.False
+			}
+			return n.And(provided, n.GE(lower))
+		}
+		switch leaf.Kind {
+		case sym.EQ:
+			return n.And(atLeast(leaf.Poly), atLeast(leaf.Poly.Neg()))
+		case sym.NE:
+			return n.Or(atLeast(leaf.Poly.Plus(-1)), atLeast(leaf.Poly.Neg().Plus(-1)))
+		}
+		return atLeast(leaf.Poly)
+	})
+	if !ok || holds.Traits&(sym.Unresolved|sym.OnData) != 0 || holds.Traits&sym.Loaded != 0 && !n.Func.Checked {
+		return m.region.Reject(detect.Assumption, r.Instr, "it cannot be checked before the loop that "+reasons[r.Reason].text+" here")
+	}
+	if holds.Traits&sym.Loaded != 0 {
+		return m.scan(r, holds)
+	}
+	failing, _ := n.Project(n.And(r.Domain, n.Not(holds)))
+	for _, clause := range failing {
+		if !n.IsEmpty(clause) {
+			m.ruleOut(check{position: n.Position(r.Instr), reason: r.Reason, instr: r.Instr, fails: clause})
+		}
+	}
+	return nil
+}
+
+// ruleOut adds a check, unless another covers it. Checks arrive in program order.
+func (m *builder) ruleOut(c check) {
+	m.nest.Spend(len(m.checks) * len(c.fails))
+	if slices.ContainsFunc(m.checks, func(old check) bool { return old.assumption == nil && c.fails.Implies(old.fails) }) {
+		return
+	}
+	m.checks = slices.DeleteFunc(m.checks, func(old check) bool {
+		covered := old.assumption == nil && old.fails.Implies(c.fails)
+		if covered {
+			c.position = min(c.position, old.position)
+		}
+		return covered
+	})
+	m.checks = append(m.checks, c)
+}
+
+// scan checks a condition that reads memory, such as the length of a row, in loops over the
+// dimensions on which its addresses depend.
+func (m *builder) scan(r nest.Requirement, holds *sym.Cond) error {
+	n, domain := m.nest, r.Domain
+	var indices []*sym.Atom
+	for k, dim := range nest.ScannedDims(holds) {
+		indices = append(indices, n.Index(k))
+		domain, holds = n.SubstCond(domain, dim, indices[k].Poly()), n.SubstCond(holds, dim, indices[k].Poly())
+	}
+	if len(indices) == 0 {
+		indices = []*sym.Atom{n.Index(0)} // a loop of at most one trip keeps the loads conditional
+		domain = n.And(domain, n.EQ(indices[0].Poly()))
+	}
+	for _, clause := range n.Clauses(domain) {
+		piece := n.All(clause)
+		failing, _ := n.Project(n.And(piece, n.Not(holds)), indices...)
+		a := &Assumption{Kind: reasons[r.Reason].kind, Pos: r.Instr.Pos}
+		var known sym.Clause
+		for k, index := range indices {
+			stretches := n.Stretches(piece, index.Poly(), indices[:k]...)
+			loop, ok := m.cover(stretches)
+			if !ok {
+				return m.region.Reject(detect.Assumption, r.Instr, "the rows that this check reads do not form a range")
+			}
+			a.Over = append(a.Over, loop)
+		}
+		if inside, exact := n.Project(piece, indices...); exact && len(inside) == 1 {
+			known = inside[0]
+		}
+		for i, bad := range failing {
+			failing[i] = slices.DeleteFunc(slices.Clone(bad), func(p sym.Poly) bool { return known.Implies(sym.Clause{p}) })
+		}
+		a.Holds = m.exprs.cond(n.Not(n.Some(failing)))
+		a.Text = fmt.Sprintf("%s for each row: %v", reasons[r.Reason].text, a.Holds)
+		if len(failing) > 0 && !slices.ContainsFunc(m.checks, func(old check) bool {
+			return old.assumption != nil && old.assumption.Holds == a.Holds && slices.Equal(old.assumption.Over, a.Over)
+		}) {
+			m.checks = append(m.checks, check{position: n.Position(r.Instr), assumption: a})
+		}
+	}
+	return nil
+}
+
+// cover returns the least range that holds some stretches. Both its ends are among their values,
+// so all of it lies within whatever they index.
+func (m *builder) cover(stretches []sym.Stretch) (Range, bool) {
+	n := m.nest
+	var groups []*sym.Cond
+	bounds := map[*sym.Cond][]sym.Bounds{}
+	for _, s := range stretches {
+		if !s.Exact || !s.HasLo || !s.HasHi {
+			return Range{}, false
+		}
+		when := n.And(n.All(s.When), n.LE(s.Lo, s.Hi))
+		if bounds[when] == nil {
+			groups = append(groups, when)
+		}
+		bounds[when] = append(bounds[when], s.Bounds)
+	}
+	const beyond = 1 << 60
+	lower, upper := []sym.Poly{sym.Const(beyond)}, []sym.Poly{sym.Const(-beyond)}
+	for i, when := range groups {
+		if i == 0 {
+			lower, upper = nil, nil
+		}
+		hull := n.Hull(bounds[when])
+		lower, upper = append(lower, n.Select(when, hull.Lo, sym.Const(beyond))), append(upper, n.Select(when, hull.Hi, sym.Const(-beyond)))
+		if len(groups) == 1 {
+			lower[0] = hull.Lo
+		}
+	}
+	return Range{m.exprs.poly(n.Min(lower...)), m.exprs.poly(n.Max(upper...))}, true
+}
+
+// checkFeasible rejects a model whose assumptions fail whenever its deepest statements run.
+func (m *builder) checkFeasible() error {
+	var running []sym.Clause
+	deepest := 0
+	for _, part := range m.parts {
+		deepest = max(deepest, part.Loop.Depth)
+	}
+	var last *sym.Cond
+	for _, part := range m.parts {
+		if part.Loop.Depth == deepest && part.Domain != last && len(m.checks) > 0 {
+			clauses, _ := m.nest.Project(part.Domain)
+			running, last = append(running, clauses...), part.Domain
+		}
+	}
+	for _, c := range m.checks {
+		if c.assumption == nil && (len(running) > 0 || len(c.fails) == 0) &&
+			!slices.ContainsFunc(running, func(r sym.Clause) bool { return !r.Implies(c.fails) }) {
+			return m.region.Reject(detect.Assumption, c.instr, "it would have to be assumed that "+reasons[c.reason].text+" here, which is never so")
+		}
+	}
+	return nil
+}
+
+// arrangeSetup interleaves hoists and checks. A hoist that may trap waits for the checks that come
+// before it in the program, and a check that reads memory waits for all before it.
+func (m *builder) arrangeSetup() {
+	n := m.nest
+	for i, c := range m.checks {
+		if c.assumption == nil {
+			holds := m.exprs.cond(n.Not(n.All(c.fails)))
+			text := fmt.Sprintf("%s: %v", reasons[c.reason].text, holds)
+			m.checks[i].assumption = &Assumption{Kind: reasons[c.reason].kind, Text: text, Pos: c.instr.Pos, Holds: holds}
+		}
+	}
+	slices.SortStableFunc(m.checks, func(a, b check) int { return a.position - b.position })
+	s := setup{builder: m, done: map[*ir.Instr]bool{}, seen: map[*Expr]bool{}}
+	for ready, h := range n.Hoists {
+		s.flush(ready, n.Position(h.Instr))
+		s.hoist(h)
+	}
+	s.flush(len(n.Hoists), afterAll+1)
+	for _, v := range m.invariants {
+		s.value(v)
+	}
+	s.expr(m.scop.ParamValues...)
+	for _, array := range m.scop.Arrays {
+		s.expr(array.Strides...)
+	}
+}
+
+// afterAll is the position of the checks that concern the whole region.
+const afterAll = 1 << 30
+
+type setup struct {
+	*builder
+	done map[*ir.Instr]bool
+	seen map[*Expr]bool
+}
+
+func (a *Assumption) exprs() []*Expr {
+	list := []*Expr{a.Holds}
+	ranges := a.Over
+	for _, span := range a.Apart {
+		list, ranges = append(list, span.Base, span.Lo, span.Hi), slices.Concat(ranges, span.Over)
+	}
+	for _, r := range ranges {
+		list = append(list, r.Lo, r.Hi)
+	}
+	return list
+}
+
+func (s setup) flush(ready, before int) {
+	waiting := false
+	s.checks = slices.DeleteFunc(s.checks, func(c check) bool {
+		parts := c.assumption.exprs()
+		if c.position >= before || s.exprs.rank(parts...) > ready || waiting && len(c.assumption.Over) > 0 {
+			waiting = waiting || c.position >= 0
+			return false
+		}
+		s.expr(parts...)
+		s.scop.Setup = append(s.scop.Setup, Step{Assumption: c.assumption})
+		return true
+	})
+}
+
+func (s setup) hoist(h *nest.Hoist) {
+	step := &Hoist{Instr: h.Instr}
+	if h.When != sym.True {
+		step.When = s.exprs.cond(h.When)
+	}
+	if h.Base != nil {
+		step.Value = s.exprs.load(h.Base, h.Offset, h.Instr.Type(), false)
+	}
+	s.add(step)
+}
+
+func (s setup) add(step *Hoist) {
+	s.done[step.Instr] = true
+	s.expr(step.When, step.Value)
+	if step.Value == nil {
+		for _, arg := range step.Instr.Args() {
+			step.Args = append(step.Args, s.nest.Invariant(arg))
+			s.value(s.nest.Invariant(arg))
+		}
+	}
+	s.scop.Setup = append(s.scop.Setup, Step{Hoist: step})
+}
+
+// value hoists an invariant that cannot trap, if the region defines it.
+func (s setup) value(v ir.Value) {
+	if in := s.nest.Defines(v); in != nil && !s.done[in] && in.Op != ir.OpAlloca {
+		s.add(&Hoist{Instr: in})
+	}
+}
+
+func (s setup) expr(list ...*Expr) {
+	for _, e := range list {
+		if e != nil && !s.seen[e] {
+			s.seen[e] = true
+			s.value(e.Value)
+			s.expr(e.Args...)
+		}
+	}
+}

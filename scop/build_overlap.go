@@ -1,0 +1,206 @@
+package scop
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+func (m *builder) assume(kind AssumptionKind, holds *sym.Cond, text string) {
+	if holds == sym.True {
+		return
+	}
+	e := m.exprs.cond(holds)
+	if !slices.ContainsFunc(m.checks, func(c check) bool { return c.assumption != nil && c.assumption.Holds == e }) {
+		m.checks = append(m.checks, check{position: afterAll, assumption: &Assumption{Kind: kind, Text: text, Pos: m.region.Pos(), Holds: e}})
+	}
+}
+
+// checkArrays adds the checks that subscripts stay in their rows and that arrays are apart.
+func (m *builder) checkArrays() error {
+	n := m.nest
+	for _, array := range n.Arrays {
+		if array.Injective != sym.True {
+			m.assume(InBounds, array.Injective, fmt.Sprintf("subscripts of %s stay within their rows: %v", array.Name(), m.exprs.cond(array.Injective)))
+		}
+	}
+	var sorted []*nest.Array
+	for _, pair := range n.Overlaps {
+		for _, array := range [...]*nest.Array{pair.Written, pair.Other} {
+			// The ends of an array are at the ends of its subscripts only if its strides lead upwards.
+			for _, stride := range array.Strides {
+				if forwards := n.GE(stride); !array.Written && forwards != sym.True {
+					m.assume(InBounds, forwards, fmt.Sprintf("a stride is not negative: %v", m.exprs.cond(forwards)))
+				}
+			}
+			if len(pair.Written.Tables)+len(pair.Other.Tables) > 0 && !slices.Contains(sorted, array) {
+				sorted = append(sorted, array)
+			}
+		}
+		if len(pair.Written.Tables)+len(pair.Other.Tables) == 0 {
+			if err := m.assumeApart(pair.Written, pair.Other); err != nil {
+				return err
+			}
+		}
+	}
+	return m.assumeRowsApart(sorted)
+}
+
+// byteRange returns the offsets of the first byte of a box of elements, and of the one after its last.
+func (m *builder) byteRange(strides []sym.Poly, extents []sym.Bounds) (lo, hi sym.Poly) {
+	hi = strides[len(strides)-1]
+	for k, stride := range strides {
+		lo, hi = lo.Add(m.nest.Mul(stride, extents[k].Lo)), hi.Add(m.nest.Mul(stride, extents[k].Hi))
+	}
+	return lo, hi
+}
+
+func (m *builder) assumeApart(a, b *nest.Array) error {
+	n := m.nest
+	distance := n.Distance(a.Root, b.Root)
+	aLo, aHi := m.byteRange(a.Strides, a.Extents)
+	bLo, bHi := m.byteRange(b.Strides, b.Extents)
+	apart := n.Or(n.LE(aHi.Add(distance), bLo), n.LE(bHi, aLo.Add(distance)))
+	text := fmt.Sprintf("%s and %s do not overlap", a.Name(), b.Name())
+	sameStrides := sym.Bool(len(a.Strides) == len(b.Strides))
+	for k := 0; k < len(a.Strides) && sameStrides != sym.False; k++ {
+		sameStrides = n.And(sameStrides, n.EQ(a.Strides[k].Sub(b.Strides[k])))
+	}
+	if stride := a.Strides[0]; len(a.Strides) == 2 && sameStrides != sym.False && !m.fillsRows(a) && !m.fillsRows(b) {
+		// Two blocks of one matrix interleave, but are apart if their columns are.
+		shift := aLo.Add(distance).Sub(bLo)
+		column := shift.Sub(n.Mul(stride, n.Quotient(shift, stride)))
+		apart = n.Or(apart, n.And(sameStrides, n.GE(stride.Plus(-1)), n.LE(m.rowBytes(b), column), n.LE(column.Add(m.rowBytes(a)), stride)))
+	}
+	if sameStrides != sym.False {
+		inPlace, err := m.worksInPlace(a, b)
+		if err != nil {
+			return err
+		}
+		if inPlace {
+			apart, text = n.Or(apart, n.And(sameStrides, n.EQ(distance))), text+", or are the same"
+			m.memory[a].InPlace, m.memory[b].InPlace = append(m.memory[a].InPlace, m.memory[b]), append(m.memory[b].InPlace, m.memory[a])
+		}
+	}
+	if apart == sym.False {
+		return m.region.Reject(detect.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
+	}
+	m.assume(NoAlias, apart, text)
+	return nil
+}
+
+// rowBytes returns the width of what is accessed in each row.
+func (m *builder) rowBytes(a *nest.Array) sym.Poly {
+	lo, hi := m.byteRange(a.Strides[1:], a.Extents[1:])
+	return hi.Sub(lo)
+}
+
+// fillsRows reports whether an array takes up its rows, but for a few elements at most.
+func (m *builder) fillsRows(a *nest.Array) bool { return m.rowBytes(a).Parallel(a.Strides[0]) }
+
+// worksInPlace reports whether the order of instances is free even if an array that is only read
+// is the very one that is written. See Array.InPlace.
+func (m *builder) worksInPlace(written, read *nest.Array) (bool, error) {
+	to, from := m.memory[written], m.memory[read]
+	if to == nil || from == nil || read.Written {
+		return false, nil
+	}
+	first := written.Accesses[0]
+	for _, a := range slices.Concat(written.Accesses, read.Accesses) {
+		if a.Approximate || !a.Count.Equal(first.Count) || !a.Count.Is(1) || !slices.EqualFunc(a.Subscripts, first.Subscripts, sym.Poly.Equal) {
+			return false, nil
+		}
+	}
+	var store *Op
+	accesses := 0
+	for _, stmt := range m.scop.Stmts {
+		for _, a := range stmt.Accesses {
+			if a.Array == to || a.Array == from {
+				accesses++
+			}
+		}
+		if i := slices.IndexFunc(stmt.Body, func(op *Op) bool { return op.Kind == Store && op.Access.Array == to }); i >= 0 {
+			store = stmt.Body[i]
+		}
+	}
+	if store == nil {
+		return false, nil
+	}
+	for seen, i := []*Op{store}, 0; i < len(seen); i++ {
+		if a := seen[i].Access; a != nil && (a.Array == to || a.Array == from) {
+			accesses--
+		}
+		for _, op := range append(slices.Clone(seen[i].Args), seen[i].Guard) {
+			if op != nil && !slices.Contains(seen, op) {
+				seen = append(seen, op)
+			}
+		}
+	}
+	if accesses != 0 {
+		return false, nil
+	}
+	return store.Access.Relation.IntersectDomain(store.Access.Stmt.Domain).IsInjective(m.budget)
+}
+
+// assumeRowsApart checks all the rows of some tables, and the arrays that they may overlap, at once.
+func (m *builder) assumeRowsApart(arrays []*nest.Array) error {
+	if len(arrays) == 0 {
+		return nil
+	}
+	a := &Assumption{Kind: NoAlias, Pos: m.region.Pos()}
+	var names []string
+	for _, array := range arrays {
+		span, ok := m.span(array)
+		if !ok {
+			return m.region.Reject(detect.Alias, array.Accesses[0].Instr, array.Name()+" do not form a range that can be checked for overlap")
+		}
+		if a.Apart = append(a.Apart, span); !slices.Contains(names, array.Name()) {
+			names = append(names, array.Name())
+		}
+	}
+	a.Text = "nothing written overlaps anything else among " + strings.Join(names, ", ")
+	m.checks = append(m.checks, check{position: afterAll, assumption: a})
+	return nil
+}
+
+func (m *builder) span(array *nest.Array) (Span, bool) {
+	n, base, span := m.nest, array.Root, Span{Written: array.Written}
+	var indices []*sym.Atom
+	domains := make([]*sym.Cond, len(array.Accesses))
+	for i, a := range array.Accesses {
+		domains[i] = a.Node.Domain
+	}
+	for k, table := range array.Tables {
+		var stretches []sym.Stretch
+		for i, a := range array.Accesses {
+			stretches = append(stretches, n.Stretches(domains[i], a.Subscripts[k], indices...)...)
+			domains[i] = n.And(domains[i], n.EQ(a.Subscripts[k].Sub(n.Index(k).Poly())))
+		}
+		rows, ok := m.cover(stretches)
+		if !ok {
+			return span, false
+		}
+		span.Over, indices = append(span.Over, rows), append(indices, n.Index(k))
+		base = n.Load(base, n.Index(k).Poly().Scale(table.Stride).Plus(table.Field), base.Type)
+	}
+	extents := slices.Clone(array.Extents)
+	if last := len(extents) - 1; len(indices) > 0 {
+		// The rows of a triangle may lie end to end, so each has its own length.
+		var parts []sym.Bounds
+		for i, a := range array.Accesses {
+			b := n.Bound(domains[i], a.Subscripts[len(indices)+last], indices...)
+			end := n.Bound(domains[i], a.Subscripts[len(indices)+last].Add(a.Count).Plus(-1), indices...)
+			parts = append(parts, sym.Bounds{Lo: b.Lo, Hi: end.Hi, HasLo: b.HasLo, HasHi: end.HasHi})
+		}
+		if hull := n.Hull(parts); hull.HasLo && hull.HasHi {
+			extents[last] = hull
+		}
+	}
+	lo, hi := m.byteRange(array.Strides, extents)
+	span.Base, span.Lo, span.Hi = m.exprs.atom(base), m.exprs.poly(lo), m.exprs.poly(hi)
+	return span, true
+}

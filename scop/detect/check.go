@@ -1,0 +1,153 @@
+package detect
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/scop/internal/nest"
+)
+
+type detector struct {
+	*nest.Function
+	options Options
+}
+
+func newDetector(f *ir.Func, a Analyses, o Options) *detector {
+	if a.Loops == nil {
+		if a.Dom == nil {
+			a.Dom = dom.New(f)
+		}
+		a.Loops = loops.New(f, a.Dom)
+	}
+	return &detector{nest.NewFunction(f, a.Loops, f.Attrs.Has(CheckedAttribute), o.forNest()), o}
+}
+
+func (d *detector) loopsOf(r nest.Region) []*loops.Loop {
+	var all []*loops.Loop
+	for _, b := range r.Blocks {
+		if d.Loops.IsHeader(b) {
+			all = append(all, d.Loops.Of(b))
+		}
+	}
+	return all
+}
+
+func (d *detector) between(entry, exit *ir.Block) (nest.Region, bool) {
+	if exit == nil {
+		return d.Whole(), entry == d.IR.Entry()
+	}
+	if !d.CanStart(entry) {
+		return nest.Region{}, false
+	}
+	var run []nest.Region
+	for piece := range d.Chain(entry) {
+		if run = append(run, piece); piece.Exit == exit {
+			return nest.Join(run), true
+		}
+	}
+	return nest.Region{}, false
+}
+
+// An outcome is a valid region, or why there is none.
+type outcome struct {
+	region     *Region
+	rejections []*Rejection
+	loops      []*loops.Loop
+}
+
+func (d *detector) check(r nest.Region) outcome {
+	out := outcome{loops: d.loopsOf(r)}
+	region := &Region{Func: d.IR, Entry: r.Entry, Exit: r.Exit, Loops: out.loops}
+	n, refusals := nest.Analyze(d.Function, r)
+	if n != nil {
+		region.Blocks, region.Depth, region.nest = n.Blocks(), n.Depth(), n
+		out.region = region
+		return out
+	}
+	if !d.options.KeepGoing {
+		refusals = refusals[:1]
+	}
+	for _, refusal := range refusals {
+		out.rejections = append(out.rejections, region.Reject(Kind(refusal.Kind), refusal.Instr, refusal.Message))
+	}
+	return out
+}
+
+// Reject returns a rejection of the region. It is placed at the instruction, if there is one.
+func (r *Region) Reject(kind Kind, in *ir.Instr, message string) *Rejection {
+	rejection := &Rejection{Kind: kind, Instr: in, Pos: r.Pos(), Message: message, Loops: r.Loops}
+	if in != nil && in.Pos.IsValid() && (in.Loc != nil || in.Pos.File == rejection.Pos.File || !rejection.Pos.IsValid()) {
+		rejection.Pos = in.Pos
+	}
+	return rejection
+}
+
+func (d *detector) checkOnly(r nest.Region) (*Region, *Rejection) {
+	out := d.check(r)
+	if out.region == nil {
+		return nil, out.rejections[0]
+	}
+	if len(out.loops) > 0 {
+		if rejection := d.objection(out.region); rejection != nil {
+			return nil, rejection
+		}
+	}
+	return out.region, nil
+}
+
+// objection says why a valid region should still be left alone, or returns nil.
+func (d *detector) objection(r *Region) *Rejection {
+	if why := d.unprofitable(r); why != "" && !d.options.ProcessUnprofitable {
+		return r.Reject(Unprofitable, nil, why+"; -process-unprofitable overrides this")
+	}
+	if d.options.Verify {
+		fresh := newDetector(d.IR, Analyses{}, d.options)
+		again, ok := fresh.between(r.Entry, r.Exit)
+		if ok {
+			twin := fresh.check(again).region
+			ok = twin != nil && slices.Equal(twin.Blocks, r.Blocks) && twin.Depth == r.Depth
+		}
+		if !ok {
+			return r.Reject(Unverified, nil, "the region was found from analyses that no longer fit the function")
+		}
+	}
+	return nil
+}
+
+// minTrips is the least constant trip count for which a loop counts.
+const minTrips = 8
+
+// unprofitable says why nothing is likely to be gained from a region, or returns "".
+func (d *detector) unprofitable(r *Region) string {
+	var long []*nest.Loop
+	for _, l := range r.nest.Loops {
+		if trips, known := r.nest.Trips(l); !known || trips >= minTrips {
+			long = append(long, l)
+		}
+	}
+	switch {
+	case len(r.Loops) == 0:
+		return "there is no loop"
+	case len(long) == 0:
+		return fmt.Sprintf("no loop has %d iterations", minTrips)
+	case len(r.nest.LiveOuts) == 0 && !slices.ContainsFunc(r.nest.Arrays, func(a *nest.Array) bool { return a.Written }):
+		return "the loops compute nothing that is kept"
+	case len(long) > 1:
+		return ""
+	}
+	instrs, storing := 0, map[*ir.Block]bool{}
+	for _, b := range long[0].IR.Blocks() {
+		for in := range b.Instrs() {
+			if instrs++; in.Op == ir.OpStore {
+				storing[b] = true
+			}
+		}
+	}
+	if len(storing) > 1 || d.options.MinPerLoopInsts > 0 && instrs >= d.options.MinPerLoopInsts {
+		return ""
+	}
+	return "a single loop leaves no order to improve"
+}

@@ -1,0 +1,167 @@
+// Package detect finds the static control parts of a function: the largest regions whose loop
+// bounds and subscripts are affine, given assumptions that can be checked before they run.
+// For every other loop it says what is in the way.
+package detect
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/scop/internal/nest"
+)
+
+// Analyses are results that the caller may already have. Nil fields are computed.
+type Analyses struct {
+	Dom   *dom.Tree
+	Loops *loops.Forest
+}
+
+// A Region is a valid static control part. It describes the function as it was when it was found.
+type Region struct {
+	Func *ir.Func
+	// Exit is the first block after the region, or nil for a whole function.
+	Entry, Exit *ir.Block
+	// Blocks starts with Entry, and includes the error blocks to which nothing else leads.
+	Blocks []*ir.Block
+	// Loops has outer loops before inner ones.
+	Loops []*loops.Loop
+	Depth int
+
+	nest *nest.Nest
+}
+
+// String returns "entry => exit".
+func (r *Region) String() string {
+	exit := "FunctionExit"
+	if r.Exit != nil {
+		exit = blockName(r.Exit)
+	}
+	return blockName(r.Entry) + " => " + exit
+}
+
+func blockName(b *ir.Block) string {
+	if b.Name == "" || b.Name[0] >= '0' && b.Name[0] <= '9' {
+		return b.String()
+	}
+	return b.Name
+}
+
+// Pos returns the position of the first loop, or else of the function.
+func (r *Region) Pos() ir.Pos {
+	if len(r.Loops) > 0 {
+		return r.Loops[0].Pos()
+	}
+	return r.Func.Pos
+}
+
+// Description returns what detection worked out, for package scop to build the model from.
+// Its type is internal and no part of the API.
+func (r *Region) Description() *nest.Nest { return r.nest }
+
+// A Result holds the regions of a function, which do not overlap, in program order.
+// Each loop is in one of them, or is named by a rejection.
+type Result struct {
+	Func       *ir.Func
+	Regions    []*Region
+	Rejections []*Rejection
+
+	detector     *detector
+	unprofitable []*Region
+}
+
+// Find returns the maximal regions of a function.
+func Find(f *ir.Func, a Analyses, o Options) *Result {
+	if f.IsDecl() {
+		return &Result{Func: f}
+	}
+	d := newDetector(f, a, o)
+	s := d.newSearch(nil)
+	if excuse := o.excuse(f); excuse != "" {
+		s.blame(d.Loops.All, []*Rejection{{Kind: Skipped, Pos: f.Pos, Message: excuse}})
+	} else if !o.FullFunctions || !s.offer(d.check(d.Whole())) {
+		s.run(d.Loops.Order())
+	}
+	return s.finish(d.Loops.All)
+}
+
+// Inside returns the maximal regions that have only some of the loops of one that turned out to
+// be of no use. Call it before the function changes. Loops that are valid but in none of those
+// regions get no rejection, since the caller's reason stands for them.
+func (r *Result) Inside(outer *Region) *Result {
+	s := r.detector.newSearch(outer)
+	s.run(outer.nest.Region.Blocks)
+	return s.finish(outer.Loops)
+}
+
+// Whole checks a whole function, which may have any number of returns and need have no loop.
+func Whole(f *ir.Func, a Analyses, o Options) (*Region, *Rejection) {
+	if f.IsDecl() {
+		return nil, &Rejection{Kind: Skipped, Pos: f.Pos, Message: "the function has no body"}
+	}
+	d := newDetector(f, a, o)
+	if excuse := o.excuse(f); excuse != "" {
+		return nil, &Rejection{Kind: Skipped, Pos: f.Pos, Message: excuse, Loops: d.Loops.All}
+	}
+	return d.checkOnly(d.Whole())
+}
+
+// Between checks the region from entry up to exit, whatever the function's attributes say.
+func Between(f *ir.Func, a Analyses, o Options, entry, exit *ir.Block) (*Region, *Rejection) {
+	d := newDetector(f, a, o)
+	if r, ok := d.between(entry, exit); ok {
+		return d.checkOnly(r)
+	}
+	return nil, &Rejection{Kind: Entry, Pos: f.Pos, Message: "these blocks do not bound a region with one entry and one exit"}
+}
+
+// String lists the regions as print<polly-detect> does.
+func (r *Result) String() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Detected Scops in Function %s\n", r.Func.Name())
+	for _, region := range r.Regions {
+		fmt.Fprintf(&text, "Valid Region for Scop: %v\n", region)
+	}
+	return text.String() + "\n"
+}
+
+// Report says where in the source each region starts and ends.
+func (r *Result) Report() string {
+	var text strings.Builder
+	for _, region := range r.Regions {
+		first, last := region.Pos(), region.Pos()
+		for _, b := range region.Blocks {
+			for in := range b.Instrs() {
+				if in.Pos.File == last.File && in.Pos.Line > last.Line {
+					last = in.Pos
+				}
+			}
+		}
+		fmt.Fprintf(&text, "facet detected an optimizable loop region (scop) in function '%s'\n%s:%d: Start of scop\n%s:%d: End of scop\n",
+			r.Func.Name(), first.File, first.Line, last.File, last.Line)
+	}
+	return text.String()
+}
+
+// Statistics counts the regions and their loops, in all and for the profitable ones.
+func (r *Result) Statistics() map[string]int {
+	counts := map[string]int{}
+	count := func(prefix string, region *Region) {
+		counts[prefix+"scops"]++
+		counts[prefix+"loops-in-scops"] += len(region.Loops)
+		counts[fmt.Sprintf("%sscops-of-depth-%d", prefix, region.Depth)]++
+	}
+	for _, region := range slices.Concat(r.Regions, r.unprofitable) {
+		count("detect.", region)
+	}
+	for _, region := range r.Regions {
+		count("detect.profitable-", region)
+	}
+	if r.detector != nil && len(r.detector.Loops.All) > 0 {
+		counts["detect.loops"] = len(r.detector.Loops.All)
+	}
+	return counts
+}

@@ -1,0 +1,176 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/scop/internal/nest"
+)
+
+// A search goes through the blocks in order, so that it meets a region before those inside it.
+// From each block it follows the chain of smallest regions, and tries the whole stretch that has
+// loops. Failing that, it grows each valid piece for as long as the next one can be added.
+type search struct {
+	*detector
+	result *Result
+	outer  *Region // if set, only regions with fewer loops count
+
+	settled map[*ir.Block]bool // in a region, or at the start of a piece that was tried
+	covered map[*loops.Loop]bool
+	reasons map[*loops.Loop][]*Rejection // from the smallest region around each that failed
+}
+
+func (d *detector) newSearch(outer *Region) *search {
+	return &search{
+		detector: d, result: &Result{Func: d.IR, detector: d}, outer: outer,
+		settled: map[*ir.Block]bool{}, covered: map[*loops.Loop]bool{}, reasons: map[*loops.Loop][]*Rejection{},
+	}
+}
+
+func (s *search) run(blocks []*ir.Block) {
+	if len(s.Loops.All) == 0 {
+		return
+	}
+	for _, b := range blocks {
+		if s.settled[b] || s.Doomed(b) {
+			continue
+		}
+		var chain []nest.Region
+		for piece := range s.Chain(b) {
+			if s.settled[piece.Entry] || s.outer != nil && piece.Entry == s.outer.Exit {
+				break
+			}
+			s.settled[piece.Entry], chain = true, append(chain, piece)
+		}
+		s.searchChain(chain)
+	}
+}
+
+func (s *search) searchChain(chain []nest.Region) {
+	var looping []int
+	for i, piece := range chain {
+		if slices.ContainsFunc(piece.Blocks, s.Loops.IsHeader) {
+			looping = append(looping, i)
+		}
+	}
+	try := func(first, last int) outcome { return s.try(nest.Join(chain[looping[first] : looping[last]+1])) }
+	if len(looping) > 1 {
+		if all := try(0, len(looping)-1); all.region != nil {
+			s.offer(all)
+			return
+		}
+	}
+	for first := 0; first < len(looping); first++ {
+		best, last := try(first, first), first
+		for s.outer == nil && best.region != nil && last+1 < len(looping) && last-first < maxGrowth {
+			grown := try(first, last+1)
+			if grown.region == nil {
+				break
+			}
+			best, last = grown, last+1
+		}
+		s.offer(best)
+		first = last
+	}
+}
+
+// maxGrowth bounds how often a region is extended, since each extension is checked afresh.
+const maxGrowth = 16
+
+func (s *search) try(r nest.Region) outcome {
+	switch inside := s.loopsOf(r); {
+	case !s.CanStart(r.Entry), s.outer != nil && len(inside) == len(s.outer.Loops):
+		return outcome{}
+	case !strings.Contains(blockName(r.Entry), s.options.OnlyRegion):
+		return outcome{loops: inside, rejections: []*Rejection{
+			{Kind: Skipped, Pos: inside[0].Pos(), Message: "the region does not match -only-region"},
+		}}
+	}
+	return s.check(r)
+}
+
+// offer records an outcome, and reports whether it settles the region's blocks.
+func (s *search) offer(out outcome) bool {
+	if out.region == nil {
+		s.blame(out.loops, out.rejections)
+		return false
+	}
+	for _, b := range out.region.Blocks {
+		s.settled[b] = true
+	}
+	if rejection := s.objection(out.region); rejection != nil {
+		s.blame(out.loops, []*Rejection{rejection})
+		s.result.unprofitable = append(s.result.unprofitable, out.region)
+		return true
+	}
+	for _, l := range out.loops {
+		s.covered[l] = true
+	}
+	s.result.Regions = append(s.result.Regions, out.region)
+	return true
+}
+
+func (s *search) blame(blocked []*loops.Loop, rejections []*Rejection) {
+	for _, l := range blocked {
+		s.reasons[l] = rejections
+	}
+}
+
+func (s *search) finish(all []*loops.Loop) *Result {
+	slices.SortStableFunc(s.result.Regions, func(a, b *Region) int { return s.Place(a.Entry) - s.Place(b.Entry) })
+	if s.options.NoTrackFailures {
+		return s.result
+	}
+	type cause struct {
+		kind  Kind
+		instr *ir.Instr
+		pos   ir.Pos
+	}
+	merged := map[cause]*Rejection{}
+	add := func(r *Rejection) *Rejection {
+		key := cause{r.Kind, r.Instr, r.Pos}
+		if merged[key] == nil {
+			merged[key] = &Rejection{Kind: r.Kind, Instr: r.Instr, Pos: r.Pos, Message: r.Message}
+			s.result.Rejections = append(s.result.Rejections, merged[key])
+		}
+		return merged[key]
+	}
+	for _, l := range all {
+		if s.covered[l] {
+			continue
+		}
+		for _, reason := range s.reasonsFor(l) {
+			if r := add(reason); !slices.Contains(r.Loops, l) {
+				r.Loops = append(r.Loops, l)
+			}
+		}
+	}
+	// A cycle with two entries is no loop, so that nothing above accounts for it.
+	for _, e := range s.Loops.Irreducible() {
+		if s.outer == nil {
+			add(&Rejection{Kind: IrreducibleRegion, Instr: e.From.Term(), Pos: e.From.Term().Pos,
+				Message: "this jump enters a loop somewhere other than at its top"})
+		}
+	}
+	return s.result
+}
+
+// reasonsFor returns the obstacles that lie within a loop, or else that no region fits around it.
+func (s *search) reasonsFor(l *loops.Loop) []*Rejection {
+	reasons := s.reasons[l]
+	if s.outer != nil || len(reasons) > 0 && (reasons[0].Instr == nil || l.Contains(reasons[0].Instr.Block())) {
+		return reasons
+	}
+	exits := slices.DeleteFunc(slices.Clone(l.Exits()), s.Doomed)
+	switch {
+	case len(exits) == 0:
+		return []*Rejection{{Kind: LoopHasNoExit, Pos: l.Pos(), Message: "the loop never ends"}}
+	case len(exits) > 1:
+		return []*Rejection{{Kind: LoopHasMultipleExits, Pos: l.Pos(), Message: "the loop is left early, by a return, a jump or an exception"}}
+	case len(reasons) > 0:
+		return reasons
+	}
+	return []*Rejection{{Kind: Entry, Pos: l.Pos(), Message: "the loop is entered from several places, with different values"}}
+}

@@ -1,0 +1,104 @@
+package body
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/scop/internal/nest"
+)
+
+// boundary lists the values that a box takes from outside, and those that it leaves behind.
+func boundary(box *nest.Box) (inputs []ir.Value, outputs []*ir.Instr) {
+	inside := func(b *ir.Block) bool { return slices.Contains(box.Blocks, b) }
+	for _, b := range box.Blocks {
+		for in := range b.Instrs() {
+			for _, arg := range in.Args() {
+				_, isParam := arg.(*ir.Param)
+				if def, ok := arg.(*ir.Instr); (isParam || ok && !inside(def.Block())) && !slices.Contains(inputs, arg) {
+					inputs = append(inputs, arg)
+				}
+			}
+			if slices.ContainsFunc(in.Uses(), func(u ir.Use) bool { return !inside(u.User.Block()) }) {
+				outputs = append(outputs, in)
+			}
+		}
+	}
+	return inputs, outputs
+}
+
+// callBox returns the call of a copy of a boxed loop, which returns the loop's results as a struct.
+func (m *maker) callBox(at *nest.Node) *Task {
+	here := m.site(at)
+	if here.box != nil {
+		return here.box
+	}
+	inputs, outputs := boundary(at.Box)
+	helper := m.outline(at, inputs, outputs)
+	var args []*Task
+	for _, v := range inputs {
+		args = append(args, m.task(v, at))
+	}
+	call := pattern(ir.OpCall, helper.Sig().Result(), append(args, invariant(helper))...)
+	call.Instr.ElemType, call.Instr.Pos = helper.Sig(), at.Box.Blocks[0].Term().Pos
+	call.Guard, call.position = m.guard(m.guardOf(at), at), 1+m.Position(at.Box.Blocks[0].First())
+	for _, b := range at.Box.Blocks {
+		for in := range b.Instrs() {
+			if call.Accesses = append(call.Accesses, m.AccessesOf(in)...); in.Op == ir.OpCall && !effects.IsMarker(in) {
+				e := effects.Of(in)
+				call.ReadsAll, call.SetsErrno = call.ReadsAll || e.Other.Reads(), call.SetsErrno || e.Errno.Writes()
+			}
+		}
+	}
+	here.box, m.code.Helpers = call, append(m.code.Helpers, helper)
+	return call
+}
+
+func (m *maker) boxResult(in *ir.Instr, at *nest.Node) *Task {
+	_, outputs := boundary(at.Box)
+	t := pattern(ir.OpExtractValue, in.Type(), m.callBox(at))
+	t.Instr.SetIndices([]int{slices.Index(outputs, in)})
+	return t
+}
+
+func (m *maker) outline(at *nest.Node, inputs []ir.Value, outputs []*ir.Instr) *ir.Func {
+	var params, fields []ir.Type
+	for _, v := range inputs {
+		params = append(params, v.Type())
+	}
+	for _, in := range outputs {
+		fields = append(fields, in.Type())
+	}
+	result := ir.Void
+	if len(fields) > 0 {
+		result = ir.StructType(fields...)
+	}
+	module := ir.NewModule("")
+	module.Layout = m.Func.Layout()
+	helper := module.NewFunc(fmt.Sprintf("%s.box%d", m.Func.IR.Name(), len(m.code.Helpers)), ir.FuncType(result, params...))
+	helper.Linkage = "internal"
+	entry, exit := helper.NewBlock("entry"), helper.NewBlock("exit")
+	copies := &ir.CloneMap{Blocks: map[*ir.Block]*ir.Block{at.Preds[0].Origin: entry, at.Box.Exit: exit}}
+	for i, v := range inputs {
+		copies.Set(v, helper.Params[i])
+	}
+	ir.NewBuilder(entry).Br(ir.CloneBlocks(helper, at.Box.Blocks, copies)[0])
+	// Debug locations, scopes and lifetimes belong to the function that the loop came from.
+	for _, in := range slices.Collect(helper.Instrs()) {
+		in.Loc, in.Metadata = nil, nil
+		if in.SetDebugRecords(nil); effects.IsMarker(in) {
+			in.Erase()
+		}
+	}
+	b := ir.NewBuilder(exit)
+	var results ir.Value
+	for i, in := range outputs {
+		if i == 0 {
+			results = ir.Poison(result)
+		}
+		results = b.InsertValue(results, copies.Value(in), i)
+	}
+	b.Ret(results)
+	return helper
+}

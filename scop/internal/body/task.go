@@ -1,0 +1,276 @@
+package body
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+// task returns the task that yields v in the segment of a node that uses it.
+func (m *maker) task(v ir.Value, at *nest.Node) *Task {
+	m.Spend(20)
+	v = m.Resolve(v)
+	here := m.site(at)
+	known := here.segment.values[v]
+	// Each node must be seen to use the variables behind a value, so only its own visits count.
+	if known != nil && (here.visited[v] || known.Kind <= Affine) {
+		return known
+	}
+	t := m.newTask(v, at, known)
+	if here.visited == nil {
+		here.visited = map[ir.Value]bool{}
+	}
+	if here.visited[v] = true; known == nil {
+		known, here.segment.values[v] = t, t
+	}
+	return known
+}
+
+func (m *maker) newTask(v ir.Value, at *nest.Node, known *Task) *Task {
+	if c, ok := m.Case(v); ok {
+		return &Task{Kind: Compute, Type: ir.I1, Instr: v.(*ir.Instr), Args: []*Task{m.testedValue(c.X, at), m.task(c.Y, at)}}
+	}
+	if fixed := m.Invariant(v); fixed != nil {
+		return invariant(fixed)
+	}
+	in := v.(*ir.Instr)
+	home := m.NodeOf(in)
+	if x := m.closedForm(in, at); x != nil && (in.Op == ir.OpPhi || len(x.Needs) == 0 && x.Base == nil && isOfDims(x.Poly)) {
+		m.RequireAt(x.Needs, in, m.site(at).segment.nodes[0])
+		return m.evaluate(x, in.Type())
+	}
+	switch {
+	case m.isCheap(in, at, cheapDepth):
+		return m.perform(in, at, sym.True)
+	case m.site(home).segment != m.site(at).segment:
+		return m.read(m.variableOf(in), at, false)
+	case known != nil:
+		return known
+	case at != home:
+		return m.task(in, home)
+	case home.Box != nil:
+		return m.boxResult(in, home)
+	case in.Op == ir.OpPhi:
+		return m.merge(in, home, in)
+	}
+	return m.perform(in, home, m.guardOf(home))
+}
+
+func invariant(v ir.Value) *Task { return &Task{Kind: Invariant, Type: v.Type(), Value: v} }
+
+func isOfDims(p sym.Poly) bool {
+	return !slices.ContainsFunc(p.Terms, func(t sym.Term) bool { return t.Atom.Kind != sym.Dim })
+}
+
+// closedForm returns an instruction's value if it follows from the counters and parameters.
+func (m *maker) closedForm(in *ir.Instr, at *nest.Node) *nest.Value {
+	if in.Type() == ir.I1 {
+		return nil
+	}
+	return usable(m.ValueAt(in, at))
+}
+
+func usable(x *nest.Value) *nest.Value {
+	if x == nil || x.Base != nil && x.Base.Kind != sym.Param || slices.ContainsFunc(x.Needs, (*nest.Need).OnData) {
+		return nil
+	}
+	for _, t := range x.Poly.Terms {
+		if slices.ContainsFunc(t.Atom.Factorize(), func(a *sym.Atom) bool { return a.Traits&sym.NotAffine != 0 }) {
+			return nil
+		}
+	}
+	return x
+}
+
+// cheapDepth bounds the casts and comparisons that are repeated on top of a cheap value.
+const cheapDepth = 3
+
+// isCheap reports whether an instruction is better repeated at a node than kept in a scalar: it
+// is arithmetic on counters, a load of what the region does not write, or a cast of those.
+func (m *maker) isCheap(in *ir.Instr, at *nest.Node, depth int) bool {
+	home := m.NodeOf(in)
+	operandsAre := func() bool {
+		return depth > 0 && !slices.ContainsFunc(in.Args(), func(v ir.Value) bool {
+			return m.Invariant(v) == nil && !m.isCheap(m.Resolve(v).(*ir.Instr), at, depth-1)
+		})
+	}
+	switch {
+	case home.Box != nil:
+		return false
+	case in.Op == ir.OpLoad:
+		a := m.AccessesOf(in)[0]
+		return !a.Array.Written && !a.Approximate && home.Guard == sym.True && home.Loop.Encloses(at.Loop) &&
+			m.site(at).segment.domain().Includes(home.Domain)
+	case m.closedForm(in, at) != nil:
+		return depth < cheapDepth || in.Op != ir.OpPhi
+	}
+	return (in.Op.IsCast() || in.Op == ir.OpICmp) && operandsAre()
+}
+
+// perform does what an instruction does, with the operands as a node sees them.
+func (m *maker) perform(in *ir.Instr, at *nest.Node, guard *sym.Cond) *Task {
+	t := &Task{Kind: Compute, Type: in.Type(), Instr: in, Accesses: m.AccessesOf(in)}
+	operands := in.Args()
+	switch in.Op {
+	case ir.OpLoad, ir.OpStore:
+		if t.Kind, t.Type = Load, in.AccessType(); in.Op == ir.OpStore {
+			t.Kind = Store
+		}
+		if !t.Accesses[0].Approximate {
+			operands = operands[:len(operands)-1]
+		}
+	case ir.OpCall:
+		e := effects.Of(in)
+		t.ReadsAll, t.SetsErrno = e.Other.Reads(), e.Errno.Writes()
+	}
+	for _, operand := range operands {
+		t.Args = append(t.Args, m.task(operand, at))
+	}
+	if !effects.Speculatable(in) {
+		t.Guard, t.position = m.guard(guard, at), 1+m.Position(in)
+	}
+	return t
+}
+
+// pattern returns a task that no instruction of the function stands behind.
+func pattern(op ir.Op, t ir.Type, args ...*Task) *Task {
+	in := ir.NewInstr(op, t)
+	for _, arg := range args {
+		in.AddArg(ir.Poison(arg.Type))
+	}
+	return &Task{Kind: Compute, Type: t, Instr: in, Args: args}
+}
+
+// evaluate computes a closed form. Parameters stay values of the function where they can, since
+// they may be data of any size, which a parameter of the model may not.
+func (m *maker) evaluate(x *nest.Value, t ir.Type) *Task {
+	if x.Base != nil {
+		address := pattern(ir.OpGEP, t, invariant(x.Base.Value), m.evaluate(&nest.Value{Poly: x.Poly}, ir.I64))
+		address.Instr.ElemType = ir.I8
+		return address
+	}
+	apart, affine := x.Poly.Split(func(a *sym.Atom) bool { return a.Kind == sym.Product || a.Kind == sym.Param && a.Type == t })
+	sum := &Task{Kind: Affine, Type: t, Poly: affine}
+	if affine.IsConst() {
+		sum = invariant(ir.Int(t, affine.Const))
+	}
+	for i, term := range apart.Terms {
+		var product *Task
+		if term.Coef != 1 {
+			product = invariant(ir.Int(t, term.Coef))
+		}
+		for _, a := range term.Atom.Factorize() {
+			factor := &Task{Kind: Affine, Type: t, Poly: a.Poly()}
+			if a.Kind == sym.Param && a.Type == t {
+				factor = invariant(a.Value)
+			}
+			if product != nil {
+				factor = pattern(ir.OpMul, t, product, factor)
+			}
+			product = factor
+		}
+		if i > 0 || !affine.Is(0) {
+			product = pattern(ir.OpAdd, t, sum, product)
+		}
+		sum = product
+	}
+	return sum
+}
+
+// merge yields a phi at its node: by selects if all its edges lie in the segment, and otherwise
+// from a variable that each predecessor sets. The value gives the type.
+func (m *maker) merge(phi *ir.Instr, at *nest.Node, value ir.Value) *Task {
+	edges := at.Incoming()
+	if at == m.Root.Back {
+		if x := usable(m.Merge(phi, edges)); x != nil && value.Type() != ir.I1 {
+			m.RequireAt(x.Needs, edges[len(edges)-1].Origin.Term(), at)
+			return m.evaluate(x, value.Type())
+		}
+	}
+	if at.IsHeader() || slices.ContainsFunc(edges, func(e *nest.Edge) bool { return m.site(e.From).segment != m.site(at).segment }) {
+		carrier := m.newVariable(value)
+		carrier.phi = phi
+		for _, e := range edges {
+			m.pending = append(m.pending, func() { m.copyInto(carrier, e.Value(phi), e.From) })
+		}
+		return m.read(carrier, at, true)
+	}
+	// The edge with the longest condition needs none.
+	edges = slices.Clone(edges)
+	slices.SortStableFunc(edges, func(a, b *nest.Edge) int { return len(m.Taken(b).Args) - len(m.Taken(a).Args) })
+	var merged *Task
+	for _, e := range edges {
+		switch arg := m.task(e.Value(phi), e.From); {
+		case merged == nil:
+			merged = arg
+		case merged != arg:
+			merged = m.choose(m.Taken(e), arg, merged, at)
+		}
+	}
+	return merged
+}
+
+func (m *maker) choose(c *sym.Cond, then, otherwise *Task, at *nest.Node) *Task {
+	if c.Kind == sym.NotData {
+		c, then, otherwise = m.Not(c), otherwise, then
+	}
+	return pattern(ir.OpSelect, then.Type, m.test(c, at), then, otherwise)
+}
+
+func (m *maker) guard(c *sym.Cond, at *nest.Node) *Task {
+	if c == sym.True {
+		return nil
+	}
+	return m.test(c, at)
+}
+
+// test computes a condition. A later operand may be arbitrary where an earlier one decides, so
+// they are joined by selects, which do not pass poison on.
+func (m *maker) test(c *sym.Cond, at *nest.Node) *Task {
+	s := m.site(at).segment
+	if t := s.tests[c]; t != nil {
+		return t
+	}
+	var t *Task
+	switch {
+	case c == sym.True || c == sym.False:
+		t = invariant(ir.Bool(c == sym.True))
+	case c.Kind == sym.Data:
+		t = m.testedValue(c.Value, at)
+	case c.Kind == sym.NotData:
+		t = pattern(ir.OpXor, ir.I1, m.test(m.Not(c), at), invariant(ir.Bool(true)))
+	case c.Kind == sym.And:
+		last := len(c.Args) - 1
+		t = pattern(ir.OpSelect, ir.I1, m.test(m.And(c.Args[:last]...), at), m.test(c.Args[last], at), invariant(ir.Bool(false)))
+	case c.Kind == sym.Or:
+		last := len(c.Args) - 1
+		t = pattern(ir.OpSelect, ir.I1, m.test(m.Or(c.Args[:last]...), at), invariant(ir.Bool(true)), m.test(c.Args[last], at))
+	default:
+		t = pattern(ir.OpICmp, ir.I1, &Task{Kind: Affine, Type: ir.I64, Poly: c.Poly}, invariant(ir.Int(ir.I64, 0)))
+		t.Instr.Pred = map[sym.CondKind]ir.Pred{sym.GE: ir.SGE, sym.EQ: ir.EQ, sym.NE: ir.NE}[c.Kind]
+	}
+	s.tests[c] = t
+	return t
+}
+
+// testedValue yields a value that a guard tests. A guard is evaluated whichever way control went,
+// so the variables that it reads must keep their values on all paths: they share no scalar.
+func (m *maker) testedValue(v ir.Value, at *nest.Node) *Task {
+	t := m.task(v, at)
+	var isolate func(t *Task)
+	isolate = func(t *Task) {
+		if t.variable != nil && t.variable.phi == nil {
+			t.variable.isolated = true
+		}
+		if t.Kind == Compute && t.Instr.Block() != nil && m.site(m.NodeOf(t.Instr)).segment != m.site(at).segment {
+			for _, arg := range t.Args {
+				isolate(arg)
+			}
+		}
+	}
+	isolate(t)
+	return t
+}

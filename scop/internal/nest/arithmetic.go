@@ -1,0 +1,245 @@
+package nest
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+// arithmetic describes the result of a cast, a binary operation or an address computation.
+func (n *Nest) arithmetic(in *ir.Instr, at *Node) *Value {
+	switch {
+	case in.Op == ir.OpGEP:
+		return n.address(in.ElemType, in.Args(), at)
+	case in.Op == ir.OpZExt && in.Arg(0).Type() == ir.I1:
+		t := n.condition(in.Arg(0), true, at, false)
+		return with(n.choose(t.cond, n.value(ir.Int(in.Type(), 1)), n.value(ir.Int(in.Type(), 0))), t.needs)
+	case in.Type() == ir.I1:
+		return nil
+	case in.Op.IsCast() || in.Op == ir.OpFreeze:
+		if x := n.ValueAt(in.Arg(0), at); x != nil {
+			return n.cast(in, x)
+		}
+	case in.Op.IsBinary():
+		if x := n.ValueAt(in.Arg(0), at); x != nil {
+			if y := n.ValueAt(in.Arg(1), at); y != nil {
+				return n.binary(in, x, y)
+			}
+		}
+	}
+	return nil
+}
+
+func isData(x *Value) bool { return x.Poly.Traits()&(sym.Loaded|sym.Unresolved) != 0 }
+
+func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
+	width := in.Arg(0).Type().Bits()
+	switch in.Op {
+	case ir.OpFreeze:
+		return &Value{Base: x.Base, Poly: x.Poly, Needs: x.Needs}
+	case ir.OpTrunc:
+		return &Value{Poly: x.Poly, Needs: x.Needs, signed: x.signed && in.Flags.Has(ir.NSW), unsigned: x.unsigned && in.Flags.Has(ir.NUW)}
+	case ir.OpSExt:
+		if width == 1 {
+			return nil
+		}
+		x = asSigned(x, width)
+		return &Value{Poly: x.Poly, Needs: x.Needs, signed: true, unsigned: x.unsigned}
+	case ir.OpZExt:
+		nonNegative := in.Flags.Has(ir.NonNeg)
+		if n.Func.Options.NoUnsigned && !nonNegative || !x.unsigned && width <= 16 && x.Poly.Traits()&sym.Loaded != 0 {
+			return nil
+		}
+		if !nonNegative || !x.signed {
+			x = asUnsigned(x, width)
+		}
+		return &Value{Poly: x.Poly, Needs: x.Needs, signed: true, unsigned: true}
+	}
+	return nil
+}
+
+func (n *Nest) binary(in *ir.Instr, x, y *Value) *Value {
+	ring := func(p sym.Poly, flags ir.Flags) *Value {
+		return &Value{
+			Poly: p, Needs: union(x.Needs, y.Needs),
+			signed: x.signed && y.signed && flags.Has(ir.NSW), unsigned: x.unsigned && y.unsigned && flags.Has(ir.NUW),
+		}
+	}
+	c, isConst := y.Poly.Const, y.Poly.IsConst()
+	switch in.Op {
+	case ir.OpAdd:
+		return ring(x.Poly.Add(y.Poly), in.Flags)
+	case ir.OpSub:
+		return ring(x.Poly.Sub(y.Poly), in.Flags)
+	case ir.OpMul:
+		if p, ok := n.times(x.Poly, y.Poly); ok {
+			return ring(p, in.Flags)
+		}
+	case ir.OpShl:
+		if isConst && c >= 0 && c <= 40 {
+			if p, ok := n.times(x.Poly, sym.Const(1<<c)); ok {
+				return ring(p, in.Flags)
+			}
+		}
+	case ir.OpOr:
+		if in.Flags.Has(ir.Disjoint) || isConst && c >= 0 && bits.Len64(uint64(c)) <= alignment(x.Poly) {
+			return ring(x.Poly.Add(y.Poly), ir.NSW|ir.NUW)
+		}
+	case ir.OpXor:
+		if y.Poly.Is(-1) {
+			return ring(x.Poly.Neg().Plus(-1), ir.NSW)
+		}
+	case ir.OpAnd:
+		if isConst && !isData(x) {
+			return with(n.mask(x, c), y.Needs)
+		}
+	default:
+		if isConst {
+			return with(n.divide(in, x, c), y.Needs)
+		}
+	}
+	return nil
+}
+
+// alignment counts the low bits of p that are always zero.
+func alignment(p sym.Poly) int { return bits.TrailingZeros64(uint64(sym.GCD(p.Content(), p.Const))) }
+
+func (n *Nest) times(p, q sym.Poly) (sym.Poly, bool) {
+	if bits.Len64(uint64(p.Magnitude()))+bits.Len64(uint64(q.Magnitude())) > 56 || len(p.Terms)*len(q.Terms) > 64 {
+		return sym.Poly{}, false
+	}
+	for _, factor := range [...]sym.Poly{p, q} {
+		if !factor.IsConst() && !factor.Varies() && (p.Varies() || q.Varies()) {
+			n.strides = append(n.strides, factor.Primitive())
+		}
+	}
+	product := n.Mul(p, q)
+	const maxDegree = 8
+	return product, !slices.ContainsFunc(product.Terms, func(t sym.Term) bool { return len(t.Atom.Factors) > maxDegree })
+}
+
+// mask describes x & c where the set bits of c are contiguous.
+func (n *Nest) mask(x *Value, c int64) *Value {
+	low := c & -c
+	if c == 0 || c > 0 && (c+low)&(c+low-1) != 0 || c < 0 && c != -low {
+		return nil
+	}
+	if c < 0 {
+		return &Value{Poly: n.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: x.signed, unsigned: x.unsigned}
+	}
+	// A mask this wide narrows an index, which is then assumed to fit, as when it is cast.
+	if top := c + low; top >= 1<<31 {
+		x = within(x, sym.Interval{Hi: top - 1})
+		return &Value{Poly: n.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: true, unsigned: true}
+	}
+	kept := n.Div(x.Poly, low).Scale(low).AddScaled(-(c + low), n.Div(x.Poly, c+low))
+	return &Value{Poly: kept, Needs: x.Needs, signed: true, unsigned: true}
+}
+
+func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
+	width := in.Type().Bits()
+	if in.Op == ir.OpAShr || in.Op == ir.OpLShr {
+		if c < 0 || c > 40 || c >= int64(width) {
+			return nil
+		}
+		c = 1 << c
+	}
+	switch in.Op {
+	case ir.OpAShr:
+		x = asSigned(x, width)
+		return &Value{Poly: n.Div(x.Poly, c), Needs: x.Needs, signed: true, unsigned: x.unsigned}
+	case ir.OpLShr, ir.OpUDiv, ir.OpURem:
+		if c <= 0 || n.Func.Options.NoUnsigned || isData(x) && (in.Op == ir.OpURem || !x.unsigned) {
+			return nil
+		}
+		x = asUnsigned(x, width)
+		if in.Op == ir.OpURem {
+			return &Value{Poly: n.Mod(x.Poly, c), Needs: x.Needs, signed: true, unsigned: true}
+		}
+		return &Value{Poly: n.Div(x.Poly, c), Needs: x.Needs, signed: c > 1, unsigned: true}
+	case ir.OpSDiv, ir.OpSRem:
+		if c == 0 || c == -1 {
+			return nil
+		}
+		x = asSigned(x, width)
+		d := sym.Abs(c)
+		quotient := n.Div(x.Poly, d)
+		if !x.unsigned && !x.Poly.NonNegative() && !in.Flags.Has(ir.Exact) {
+			quotient = n.Select(n.GE(x.Poly), quotient, n.Div(x.Poly.Plus(d-1), d))
+		}
+		if in.Op == ir.OpSRem {
+			return &Value{Poly: x.Poly.AddScaled(-d, quotient), Needs: x.Needs, signed: true}
+		}
+		return &Value{Poly: quotient.Scale(c / d), Needs: x.Needs, signed: true}
+	}
+	return nil
+}
+
+func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {
+	name, width := call.Intrinsic(), call.Type().Bits()
+	read := asSigned
+	switch name {
+	case "smin", "smax", "abs":
+	case "umin", "umax", "usub.sat":
+		if read = asUnsigned; n.Func.Options.NoUnsigned {
+			return nil
+		}
+	default:
+		return nil
+	}
+	x := read(n.ValueAt(call.Arg(0), at), width)
+	if x == nil {
+		return nil
+	}
+	if name == "abs" {
+		return &Value{Poly: n.Max(x.Poly, x.Poly.Neg()), Needs: x.Needs, unsigned: true}
+	}
+	y := read(n.ValueAt(call.Arg(1), at), width)
+	if y == nil {
+		return nil
+	}
+	result := &Value{Needs: union(x.Needs, y.Needs), signed: x.signed && y.signed, unsigned: x.unsigned && y.unsigned}
+	switch name {
+	case "smin", "umin":
+		result.Poly = n.Min(x.Poly, y.Poly)
+	case "usub.sat":
+		result.Poly = n.Max(x.Poly.Sub(y.Poly), sym.Const(0))
+	default:
+		result.Poly = n.Max(x.Poly, y.Poly)
+	}
+	return result
+}
+
+// address describes a getelementptr, whose operands are args.
+func (n *Nest) address(elem ir.Type, args []ir.Value, at *Node) *Value {
+	base := n.ValueAt(args[0], at)
+	if base == nil {
+		return nil
+	}
+	result, layout := &Value{Base: base.Base, Poly: base.Poly, Needs: base.Needs}, n.Func.Layout()
+	for i, arg := range args[1:] {
+		if i > 0 && elem.Kind() == ir.KindStruct {
+			field, _ := ir.AsInt(arg)
+			result.Poly, elem = result.Poly.Plus(layout.FieldOffset(elem, int(field))), elem.Fields()[field]
+			continue
+		}
+		if i > 0 {
+			elem = elem.Elem()
+		}
+		index := n.ValueAt(arg, at)
+		if width := arg.Type().Bits(); width < 64 {
+			index = asSigned(index, width)
+		}
+		if index == nil || elem.Kind() == ir.KindOther {
+			return nil
+		}
+		offset, ok := n.times(index.Poly, sym.Const(layout.SizeOf(elem)))
+		if !ok {
+			return nil
+		}
+		result.Poly, result.Needs = result.Poly.Add(offset), union(result.Needs, index.Needs)
+	}
+	return result
+}

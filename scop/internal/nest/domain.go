@@ -1,0 +1,264 @@
+package nest
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+// Reason says why something is required.
+type Reason uint8
+
+// The reasons.
+const (
+	Wrap      Reason = iota // an integer must stay in range
+	ErrorPath               // an error path must not be taken
+	Shape                   // a loop must end or start as expected, or rows must be alike
+)
+
+// A Requirement must be met at every point of a domain for the description to be right.
+type Requirement struct {
+	Reason Reason
+	Instr  *ir.Instr
+	Domain *sym.Cond
+	// Either Holds is set, or Need.
+	Holds *sym.Cond
+	Need  *Need
+}
+
+func (n *Nest) require(why Reason, in *ir.Instr, domain, holds *sym.Cond) {
+	if holds != sym.True {
+		n.Requirements = append(n.Requirements, Requirement{Reason: why, Instr: in, Domain: domain, Holds: holds})
+	}
+}
+
+// Require records the needs of a value that an instruction of the region uses.
+func (n *Nest) Require(needs []*Need, user *ir.Instr) { n.RequireAt(needs, user, n.NodeOf(user)) }
+
+// RequireAt records the needs of a value that is used at a node.
+func (n *Nest) RequireAt(needs []*Need, user *ir.Instr, node *Node) {
+	for _, need := range needs {
+		at := node
+		if need.at != nil {
+			at = need.at
+		}
+		n.Requirements = append(n.Requirements, Requirement{Reason: Wrap, Instr: user, Domain: at.Domain, Need: need})
+	}
+}
+
+func (n *Nest) findDomains() {
+	n.walkDomains(n.Root, nil, sym.True, sym.True)
+	if n.revised || len(n.refusals) > 0 {
+		return
+	}
+	for _, node := range n.Nodes {
+		for _, e := range node.Succs {
+			t := n.edgeTest(e)
+			if len(t.needs) > 0 {
+				n.RequireAt(t.needs, e.Origin.Term(), node)
+			}
+			switch {
+			case t.cond.Traits&sym.OnData == 0:
+			case e.exit != nil:
+				n.refuse("LoopHasMultipleExits", e.Origin.Term(), "it cannot be worked out when the loop is left here rather than elsewhere")
+				return
+			case n.Func.Options.NoNonAffineBranches:
+				n.refuse("NonAffBranch", e.Origin.Term(), "this branch depends on data, and such branches are turned off")
+				return
+			}
+		}
+	}
+}
+
+func (n *Nest) walkDomains(l *Loop, s *summary, entry, guard *sym.Cond) {
+	known := map[*sym.Cond]*Node{}
+	for _, node := range l.Nodes {
+		node.Reach = n.reach(node, s)
+		if twin := known[node.Reach]; twin != nil {
+			node.Domain, node.Guard = twin.Domain, twin.Guard
+		} else {
+			known[node.Reach], node.Domain, node.Guard = node, n.Relax(node.Reach), guard
+			if s != nil {
+				node.Domain = n.And(entry, n.iterations(l, s, node.Domain))
+			}
+			for _, c := range node.Reach.Conjuncts() {
+				if c.Traits&sym.OnData != 0 {
+					node.Guard = n.And(node.Guard, c)
+				}
+			}
+		}
+		if node.Inner != nil {
+			n.enterLoop(node.Inner)
+		}
+	}
+}
+
+func (n *Nest) enterLoop(l *Loop) {
+	s, entry, at := n.summarize(l), l.Node.Domain, l.IR.Header.Term()
+	if len(l.exits) == 0 {
+		n.refuse("LoopHasNoExit", at, "the loop never ends")
+		return
+	}
+	if s == nil {
+		n.refuseBound(l)
+		return
+	}
+	if s.meets != nil {
+		n.require(Shape, l.IR.Header.First(), entry, s.meets)
+	}
+	n.findVacuous(l, s)
+	if stop, ok := n.stop(l, s); ok && s.general == nil {
+		l.Extent = sym.Bounds{Lo: s.lo, Hi: n.Max(s.lo, stop), HasLo: true, HasHi: true}
+	} else if l.Extent = n.Bound(n.And(entry, n.iterations(l, s, sym.True)), l.Dim.Poly()); !l.Extent.HasHi {
+		n.refuseBound(l)
+		return
+	}
+	l.Extent.Lo = s.lo
+	l.Dim.Assumed = sym.Interval{Lo: s.lo.Assumed().Lo, Hi: l.Extent.Hi.Assumed().Hi}
+	n.walkDomains(l, s, entry, l.Node.Guard)
+}
+
+// findVacuous looks at the tests at the bottom of a rotated loop. The guard before such a loop
+// makes them true one step before the start. If the guard is out of sight, it is assumed.
+func (n *Nest) findVacuous(l *Loop, s *summary) {
+	hoisted := n.HoistsBefore(n.position[l.IR.Header.First()])
+	for _, c := range s.falling {
+		before := n.SubstCond(c, l.Dim, s.lo.Plus(-1))
+		switch {
+		case before == sym.True:
+		case n.testedEarly(l, s, c) || before == sym.False:
+			continue
+		case l.Node.Domain.Includes(before):
+		case before.Traits&sym.Varying == 0 && !before.Any(func(a *sym.Atom) bool { return n.Rank(a) > hoisted }):
+			n.require(Shape, l.IR.Header.First(), l.Node.Domain, before)
+		case !n.Never(n.And(l.Node.Domain, n.Not(before))):
+			continue
+		}
+		s.vacuous = append(s.vacuous, c)
+	}
+}
+
+// testedEarly reports whether some of the loop's work comes after the test c.
+func (n *Nest) testedEarly(l *Loop, s *summary, c *sym.Cond) bool {
+	return slices.ContainsFunc(l.Nodes, func(node *Node) bool {
+		works := node.Inner != nil || node.Box != nil || node.Block != nil && node.Block.First() != node.Block.Term()
+		return works && n.reach(node, s).Includes(c)
+	})
+}
+
+func (n *Nest) refuseBound(l *Loop) {
+	culprit := l.exits[0].Preds[0].Origin.Term()
+	for _, exit := range slices.Backward(l.exits) {
+		if e := exit.Preds[0]; n.path(l.Nodes[0], exit).Traits&sym.OnData != 0 {
+			culprit = e.Origin.Term()
+			if culprit.Op == ir.OpCondBr && e.From.Block != nil {
+				n.condition(culprit.Arg(0), true, e.From, true).cond.Any(func(a *sym.Atom) bool {
+					if a.Kind == sym.Load {
+						n.assumeUniform(a.Poly())
+					}
+					return false
+				})
+			}
+		}
+	}
+	if !n.revised && !n.box(l) {
+		n.refuse("LoopBound", culprit,
+			"the number of iterations is not known when the loop starts: this exit depends on data, or not linearly on the counters")
+	}
+}
+
+// Trips returns a constant bound on the number of times that a loop goes round, if it has one.
+func (n *Nest) Trips(l *Loop) (int64, bool) {
+	s := n.summarize(l)
+	stop, ok := n.stop(l, s)
+	trips := stop.Sub(s.lo)
+	if !ok || !trips.IsConst() {
+		return 0, false
+	}
+	if len(s.falling) > 0 && !n.testedEarly(l, s, s.falling[0]) {
+		trips.Const++
+	}
+	return trips.Const, true
+}
+
+func (n *Nest) assumeNoErrors() {
+	for _, node := range n.Nodes {
+		for _, succ := range node.errors {
+			term := node.Block.Term()
+			var t test
+			if term.Op == ir.OpCondBr {
+				t = n.condition(term.Arg(0), succ == 1, node, true)
+			} else {
+				t = n.branch(node, succ)
+				t.cond = n.Not(t.cond)
+			}
+			t.cond = n.Rewrite(t.cond, n.forAnyData)
+			if call := n.rareCalls[term.Succs()[succ]]; call != nil && !n.isRare(t, node) {
+				n.refuseCall(call)
+			} else if !n.checkable(t, node) {
+				n.refuse("NonAffBranch", term, "whether this check fails depends on data, so it cannot be made before the loop")
+			}
+			n.Require(t.needs, term)
+			n.require(ErrorPath, term, node.Domain, t.cond)
+		}
+	}
+}
+
+// isRare reports whether it is reasonable to assume that a branch to a call is not taken.
+func (n *Nest) isRare(skips test, node *Node) bool {
+	return skips.cond.Traits&sym.NotAffine == 0 && (n.Func.Options.Force || skips.cond.Traits&sym.Varying == 0 && node.Guard == sym.True)
+}
+
+// forAnyData strengthens an inequality on data of a small range so that it holds for all such data.
+func (n *Nest) forAnyData(leaf *sym.Cond) *sym.Cond {
+	data, rest := splitData(leaf.Poly)
+	if r := data.Known(); leaf.Kind == sym.GE && !data.IsConst() && isSmall(r) && (!rest.IsConst() || rest.Const+r.Lo >= 0) {
+		return n.GE(rest.Plus(r.Lo))
+	}
+	return leaf
+}
+
+func splitData(p sym.Poly) (data, rest sym.Poly) {
+	return p.Split(func(a *sym.Atom) bool { return a.Traits&(sym.Loaded|sym.Unresolved) != 0 })
+}
+
+func isSmall(r sym.Interval) bool { return r.Within(sym.Interval{Lo: -1 << 24, Hi: 1 << 24}) }
+
+// checkable reports whether a test can be made ahead for all iterations. One that reads memory
+// takes loops of its own, which must be fewer than those around the test.
+func (n *Nest) checkable(t test, node *Node) bool {
+	traits := t.cond.Traits
+	for _, need := range t.needs {
+		traits |= need.Poly.Traits()
+	}
+	if traits&(sym.OnData|sym.Unresolved) != 0 {
+		return false
+	}
+	if traits&sym.Loaded == 0 {
+		return true
+	}
+	deepest := node.Loop.Depth
+	for _, l := range n.Loops {
+		if node.Loop.Encloses(l) {
+			deepest = max(deepest, l.Depth)
+		}
+	}
+	return n.Func.Checked && (n.Func.Options.Force || len(ScannedDims(t.cond)) < deepest) &&
+		!t.cond.Any(func(a *sym.Atom) bool { return a.Kind == sym.Load && n.writes(a.Of) })
+}
+
+// ScannedDims lists the dimensions on which the addresses that c reads depend, outermost first.
+func ScannedDims(c *sym.Cond) []*sym.Atom {
+	var dims []*sym.Atom
+	c.Any(func(load *sym.Atom) bool {
+		return load.Kind == sym.Load && load.Any(func(a *sym.Atom) bool {
+			if a.Kind == sym.Dim && !slices.Contains(dims, a) {
+				dims = append(dims, a)
+			}
+			return false
+		})
+	})
+	slices.SortStableFunc(dims, func(a, b *sym.Atom) int { return a.Depth - b.Depth })
+	return dims
+}

@@ -1,0 +1,292 @@
+package nest
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/alias"
+	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+// A Hoist is an invariant that might trap, so that it is computed ahead only if the region would.
+// Loads of one address share a Hoist.
+type Hoist struct {
+	Instr *ir.Instr // the first of its kind
+	// Base and Offset give the address of a load. Base is nil for other instructions.
+	Base   *sym.Atom
+	Offset sym.Poly
+	// When involves earlier hoists only.
+	When *sym.Cond
+	// Uniform reports that this is a field of the first row of a table, assumed to be the same in all.
+	Uniform bool
+
+	index   int
+	members []*ir.Instr
+}
+
+// Resolve looks through phis that can have only one value.
+func (n *Nest) Resolve(v ir.Value) ir.Value {
+	phi := ir.AsInstr(v, ir.OpPhi)
+	if phi == nil || !n.runs(phi.Block()) || n.NodeOf(phi).Box != nil {
+		return v
+	}
+	if known, ok := n.resolved[phi]; ok {
+		return known
+	}
+	n.resolved[phi] = phi
+	var only ir.Value
+	for _, e := range n.NodeOf(phi).Incoming() {
+		switch arg := n.Resolve(e.Value(phi)); {
+		case arg == v:
+		case only == nil:
+			only = arg
+		case only != arg:
+			return phi
+		}
+	}
+	n.resolved[phi] = only
+	return only
+}
+
+// Invariant returns the value that stands for v ahead of the region, or nil if v may change in it.
+func (n *Nest) Invariant(v ir.Value) ir.Value {
+	v = n.Resolve(v)
+	switch in := n.Defines(v); {
+	case in == nil:
+		return v
+	case n.hoists[in] != nil:
+		return n.hoists[in].Instr
+	case n.invariant[in]:
+		return in
+	}
+	return nil
+}
+
+// HoistOf returns the Hoist of an invariant, or nil if it is safe to compute anywhere.
+func (n *Nest) HoistOf(in *ir.Instr) *Hoist { return n.hoists[in] }
+
+func (n *Nest) findInvariants() {
+	n.instrs(func(in *ir.Instr, _ *Node) {
+		switch {
+		case n.pinned[in] || in.Op == ir.OpPhi || in.IsTerminator() || in.Type() == ir.Void:
+		case in.Op == ir.OpLoad:
+			n.considerLoad(in)
+		case slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return n.Invariant(v) == nil }):
+		case in.Op == ir.OpAlloca || effects.Speculatable(in):
+			n.invariant[in] = true
+		case effects.Of(in).Pure() && !effects.IsMarker(in):
+			n.join(n.newHoist(in), in)
+		}
+	})
+	// Evaluating a row's address may have looked ahead, at steps that were not yet known to be invariant.
+	n.memo = newMemo()
+}
+
+func (n *Nest) considerLoad(load *ir.Instr) {
+	if n.Func.Options.NoInvariantLoadHoisting || !n.uniform[load] && n.Invariant(load.Addr()) == nil {
+		return
+	}
+	address := n.ValueAt(load.Addr(), n.NodeOf(load))
+	if address == nil {
+		return
+	}
+	class := n.Load(address.Base, address.Poly, load.Type())
+	if n.classes[class] == nil {
+		h := n.newHoist(load)
+		h.Base, h.Offset, h.Uniform = address.Base, address.Poly, n.uniform[load]
+		n.classes[class] = h
+	}
+	n.join(n.classes[class], load)
+}
+
+func (n *Nest) newHoist(in *ir.Instr) *Hoist {
+	h := &Hoist{Instr: in, index: len(n.Hoists)}
+	n.Hoists = append(n.Hoists, h)
+	return h
+}
+
+func (n *Nest) join(h *Hoist, in *ir.Instr) {
+	h.members, n.hoists[in] = append(h.members, in), h
+}
+
+func (n *Nest) pin(h *Hoist) {
+	for _, in := range h.members {
+		n.pinned[in] = true
+	}
+	n.revised = true
+}
+
+// pinOverwritten gives up hoisting the loads that the region seems meant to overwrite, and those
+// of single rows in a table whose rows are written. For the others, the alias check has the last word.
+func (n *Nest) pinOverwritten() {
+	var writes, rows []*Access
+	n.eachAccess(func(a *Access) {
+		if a.Write {
+			writes = append(writes, a)
+		}
+		if a.Base.Kind == sym.Load {
+			rows = append(rows, a)
+		}
+	})
+	for _, h := range n.Hoists {
+		if h.Base == nil || h.Uniform {
+			continue
+		}
+		overwritten := slices.ContainsFunc(writes, func(w *Access) bool { return w.Base == h.Base && n.mayOverwrite(w, h) })
+		isRow := h.Instr.Type().IsPtr() && slices.ContainsFunc(rows, func(a *Access) bool {
+			return a.Base.Of == h.Base && a.Base.X.Varies() && slices.ContainsFunc(writes, func(w *Access) bool {
+				return w.Base.Of == h.Base || w.Base.Value == ir.Value(h.Instr)
+			})
+		})
+		if overwritten || isRow {
+			n.pin(h)
+		}
+	}
+}
+
+func (n *Nest) mayOverwrite(w *Access, h *Hoist) bool {
+	if n.Func.Alias().Disjoint(w.Location(), h.Location()) {
+		return false
+	}
+	gap, size := w.Offset.Sub(h.Offset), n.Func.Layout().StoreSize(h.Instr.Type())
+	if w.Approximate {
+		return true
+	}
+	if gap.IsConst() && w.Size.IsConst() {
+		return gap.Const < size && -gap.Const < w.Size.Const
+	}
+	// An array that follows the loaded field in a struct.
+	return gap.Const < size || slices.ContainsFunc(gap.Terms, func(t sym.Term) bool { return t.Coef < 0 })
+}
+
+// Location returns what a hoisted load reads.
+func (h *Hoist) Location() alias.Location {
+	location := alias.Location{Ptr: h.Instr.Addr(), Size: alias.Unknown}
+	if tag := h.Instr.Metadata.Get("tbaa"); !slices.ContainsFunc(h.members, func(in *ir.Instr) bool { return in.Metadata.Get("tbaa") != tag }) {
+		location.Access = h.Instr
+	}
+	return location
+}
+
+// Rank returns how many hoists must be done before an atom, not counting those inside it, has a value.
+func (n *Nest) Rank(a *sym.Atom) int {
+	if a.Kind != sym.Param {
+		return 0
+	}
+	return n.rank(a.Value)
+}
+
+func (n *Nest) rank(v ir.Value) int {
+	in := n.Defines(n.Resolve(v))
+	switch {
+	case in == nil:
+		return 0
+	case n.hoists[in] != nil:
+		return n.hoists[in].index + 1
+	}
+	rank, known := n.ranks[in]
+	if !known {
+		for _, arg := range in.Args() {
+			rank = max(rank, n.rank(arg))
+		}
+		n.ranks[in] = rank
+	}
+	return rank
+}
+
+// HoistsBefore counts the hoists that come before a position.
+func (n *Nest) HoistsBefore(position int) int {
+	count, _ := slices.BinarySearchFunc(n.Hoists, position, func(h *Hoist, p int) int { return n.position[h.Instr] - p })
+	return count
+}
+
+func (n *Nest) placeHoists() {
+	for _, h := range n.Hoists {
+		if h.Base != nil {
+			for _, load := range h.members {
+				n.Require(n.ValueAt(load.Addr(), n.NodeOf(load)).Needs, load)
+			}
+		}
+		if h.Uniform {
+			n.placeUniform(h)
+		} else {
+			n.placeHoist(h)
+		}
+	}
+}
+
+// placeHoist finds the parameters for which the region surely computes an invariant, and
+// requires that it does not need the value for any others.
+func (n *Nest) placeHoist(h *Hoist) {
+	if h.Base != nil && n.Func.Alias().Dereferenceable(h.Instr.Addr(), n.Func.Layout().StoreSize(h.Instr.Type())) {
+		h.When = sym.True
+		return
+	}
+	var sure []sym.Clause
+	var seen, doubtful []*ir.Instr
+	for _, in := range h.members {
+		node := n.NodeOf(in)
+		if slices.ContainsFunc(seen, func(old *ir.Instr) bool { return node.Domain.Includes(n.NodeOf(old).Domain) }) {
+			continue
+		}
+		runs, exact := n.Project(node.Domain)
+		if !exact || node.Guard != sym.True && !n.Func.Checked {
+			doubtful = append(doubtful, in)
+			continue
+		}
+		seen = append(seen, in)
+		for _, clause := range runs {
+			if clause.Any(func(a *sym.Atom) bool { return n.Rank(a) > h.index }) {
+				doubtful = append(doubtful, in)
+			} else {
+				sure = sym.Union(sure, clause)
+			}
+		}
+	}
+	if len(sure) == 0 && len(doubtful) > 0 {
+		n.pin(h)
+		return
+	}
+	h.When = n.Some(sure)
+	for _, in := range doubtful {
+		n.require(Shape, in, n.NodeOf(in).Domain, h.When)
+	}
+}
+
+// placeUniform reads a field of the row at which the loops start, and requires it of all the rows.
+func (n *Nest) placeUniform(h *Hoist) {
+	field := n.Load(h.Base, h.Offset, h.Instr.Type())
+	h.When = n.NodeOf(h.Instr).Domain
+	for l := n.NodeOf(h.Instr).Loop; l.IR != nil; l = l.Parent {
+		lo := n.start(l).lo
+		h.Base, h.Offset, h.When = n.SubstBase(h.Base, l.Dim, lo), n.Subst(h.Offset, l.Dim, lo), n.SubstCond(h.When, l.Dim, lo)
+	}
+	late := func(a *sym.Atom) bool { return n.Rank(a) > h.index || a.Kind == sym.Dim || a.Kind == sym.Unknown }
+	if h.When.Any(late) || h.Offset.Any(late) || h.Base.Any(late) || h.When == sym.False {
+		n.refuse("LoopBound", h.Instr, "a loop's bound differs from row to row")
+		return
+	}
+	for _, load := range h.members {
+		n.require(Shape, load, n.NodeOf(load).Domain, n.And(h.When, n.EQ(field.Poly().Sub(n.Param(h.Instr).Poly()))))
+	}
+}
+
+// assumeUniform arranges for the row lengths in p to be parameters in the next attempt.
+// Only where rows are known to carry their lengths are they likely to be alike.
+func (n *Nest) assumeUniform(p sym.Poly) {
+	if !n.Func.Checked || n.Func.Options.NoInvariantLoadHoisting {
+		return
+	}
+	n.eachAccess(func(a *Access) {
+		if a.Instr.Op != ir.OpLoad || !a.Instr.Type().IsInt() || a.Approximate || n.uniform[a.Instr] ||
+			p.Coef(n.Load(a.Base, a.Offset, a.Instr.Type())) == 0 {
+			return
+		}
+		n.eachAccess(func(row *Access) {
+			if row.Base.Of == a.Base {
+				n.uniform[a.Instr], n.revised = true, true
+			}
+		})
+	})
+}

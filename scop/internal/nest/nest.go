@@ -1,0 +1,219 @@
+// Package nest describes a region of a function symbolically: its loops, the conditions under which
+// its blocks run, the shapes of its arrays, and what must hold for all that to be true.
+//
+// Detection asks only whether a description exists. The model is built from it.
+package nest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop/internal/sym"
+)
+
+// Options are the choices of detect.Options that bear on a single region.
+type Options struct {
+	Force                   bool // profit does not matter
+	IgnoreAliasing          bool
+	NoRuntimeAliasChecks    bool
+	NoUnsigned              bool
+	NoDifferingElementTypes bool
+	AllowNonAffine          bool
+	NoNonAffineBranches     bool
+	AllowNonAffineLoops     bool
+	AllowModRefCalls        bool
+	NoErrorBlocks           bool
+	NoDelinearize           bool
+	NoInvariantLoadHoisting bool
+}
+
+// A Refusal says why a region has no description.
+type Refusal struct {
+	Kind    string // one of detect's kinds
+	Instr   *ir.Instr
+	Message string
+}
+
+// A Nest describes one region.
+type Nest struct {
+	*sym.Algebra
+	Func   *Function
+	Region Region
+
+	Root  *Loop   // the region itself, as a loop that runs once
+	Loops []*Loop // outer before inner
+	Nodes []*Node // in program order
+	Boxes []*Box
+
+	Hoists       []*Hoist // in program order
+	Arrays       []*Array
+	Overlaps     []Overlap
+	Requirements []Requirement
+	LiveOuts     []*ir.Instr
+	// OrdersErrno reports that calls may set errno to different values.
+	SetsErrno, OrdersErrno bool
+
+	*decisions
+	memo
+	refusals  []Refusal
+	revised   bool
+	inside    map[*ir.Block]*Node // nil for a block that is assumed not to run
+	position  map[*ir.Instr]int
+	accesses  map[*ir.Instr][]*Access
+	all       []*Access
+	resolved  map[*ir.Instr]ir.Value
+	invariant map[*ir.Instr]bool
+	hoists    map[*ir.Instr]*Hoist
+	classes   map[*sym.Atom]*Hoist
+	ranks     map[*ir.Instr]int
+	rareCalls map[*ir.Block]*ir.Instr
+	cases     map[*ir.Instr]Comparison
+	strides   []sym.Poly // the factors by which the source multiplies counters
+}
+
+// decisions are what one attempt at a description learns for the next. They only grow.
+type decisions struct {
+	pinned  map[*ir.Instr]bool // looks invariant, but must stay where it is
+	uniform map[*ir.Instr]bool // a row's length, assumed to be that of the first row
+	boxed   map[*ir.Block]bool // the header of a loop that becomes part of a statement
+}
+
+// analysisSteps bounds the work on one region: some tens of milliseconds.
+const analysisSteps = 5_000_000
+
+// Analyze describes a region, or says why it cannot.
+func Analyze(f *Function, r Region) (*Nest, []Refusal) {
+	b := budget.New(analysisSteps)
+	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Block]bool{}}
+	for {
+		n := &Nest{Func: f, Region: r, decisions: d}
+		if err := sym.Try(func() error { n.analyze(b); return nil }); err != nil {
+			return nil, []Refusal{GaveUp(err)}
+		}
+		switch {
+		case n.revised:
+		case len(n.refusals) > 0:
+			return nil, n.refusals
+		default:
+			return n, nil
+		}
+	}
+}
+
+// GaveUp words an error of the algebra or of the integer sets.
+func GaveUp(err error) Refusal {
+	if errors.Is(err, budget.ErrSpent) {
+		return Refusal{Kind: "Budget", Message: "describing these loops takes too many steps; split the nest or simplify its conditions"}
+	}
+	return Refusal{Kind: "ComplexControl", Message: "the bounds and conditions of these loops have too many cases or too large constants"}
+}
+
+func (n *Nest) analyze(b *budget.Budget) {
+	if n.screen(); len(n.refusals) > 0 {
+		return
+	}
+	n.Algebra, n.memo = sym.New(b), newMemo()
+	n.Spend(20 * len(n.position))
+	n.accesses, n.resolved, n.invariant = map[*ir.Instr][]*Access{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]bool{}
+	n.hoists, n.classes, n.ranks = map[*ir.Instr]*Hoist{}, map[*sym.Atom]*Hoist{}, map[*ir.Instr]int{}
+	for _, phase := range []func(){
+		n.buildGraph, n.findInvariants, n.findAccesses, n.pinOverwritten, n.findDomains, n.placeHoists, n.checkAccesses,
+		n.assumeNoErrors, n.findArrays, n.checkAliasing, n.findLiveOuts,
+	} {
+		if phase(); n.revised || len(n.refusals) > 0 {
+			return
+		}
+	}
+}
+
+func (n *Nest) refuse(kind string, in *ir.Instr, format string, args ...any) {
+	n.refusals = append(n.refusals, Refusal{kind, in, fmt.Sprintf(format, args...)})
+}
+
+// Defines returns v if it is an instruction of the region.
+func (n *Nest) Defines(v ir.Value) *ir.Instr {
+	if in, ok := v.(*ir.Instr); ok {
+		if _, inside := n.inside[in.Block()]; inside {
+			return in
+		}
+	}
+	return nil
+}
+
+// NodeOf returns the node that runs an instruction of the region.
+func (n *Nest) NodeOf(in *ir.Instr) *Node { return n.inside[in.Block()] }
+
+// Position numbers the region's instructions in program order.
+func (n *Nest) Position(in *ir.Instr) int { return n.position[in] }
+
+// Depth returns the depth of the deepest loop.
+func (n *Nest) Depth() int {
+	depth := 0
+	for _, l := range n.Loops {
+		depth = max(depth, l.Depth)
+	}
+	return depth
+}
+
+// instrs calls visit for each instruction that runs, outside boxes, in program order.
+func (n *Nest) instrs(visit func(*ir.Instr, *Node)) {
+	for _, node := range n.Nodes {
+		if node.Block != nil {
+			for in := range node.Block.Instrs() {
+				visit(in, node)
+			}
+		}
+	}
+}
+
+// Blocks lists the region's blocks and the error blocks to which nothing else leads.
+func (n *Nest) Blocks() []*ir.Block {
+	blocks := slices.Clone(n.Region.Blocks)
+	own := map[*ir.Block]bool{}
+	for _, b := range blocks {
+		own[b] = true
+	}
+	for i := 0; i < len(blocks); i++ {
+		for _, next := range blocks[i].Succs() {
+			if !own[next] && next != n.Region.Exit && !slices.ContainsFunc(next.Preds(), func(p *ir.Block) bool { return !own[p] }) {
+				own[next], blocks = true, append(blocks, next)
+			}
+		}
+	}
+	return blocks
+}
+
+func (n *Nest) findLiveOuts() {
+	if n.Region.Exit == nil {
+		if last := n.Root.Back.Preds; len(last) > 0 && len(last[0].Origin.Term().Args()) > 0 {
+			n.LiveOuts = []*ir.Instr{last[0].Origin.Term()}
+		}
+		return
+	}
+	own := map[*ir.Block]bool{}
+	for _, b := range n.Blocks() {
+		own[b] = true
+	}
+	n.LiveOuts = slices.Collect(n.Region.Exit.Phis())
+	for _, b := range n.Region.Blocks {
+		for in := range b.Instrs() {
+			escapes := false
+			for _, use := range in.Uses() {
+				at := use.Block()
+				if at == nil || own[at] || n.Func.Place(at) < 0 {
+					continue
+				}
+				if escapes = true; n.Func.Doomed(at) && n.Func.errorPathTo(at, own) {
+					n.refuse("ErrorBlock", use.User, "an error path that the loop shares with later code uses a value of the loop")
+					return
+				}
+			}
+			if escapes {
+				n.LiveOuts = append(n.LiveOuts, in)
+			}
+		}
+	}
+}
