@@ -6,6 +6,7 @@
 package facet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -122,8 +123,8 @@ func (o *optimizer) run(ctx context.Context, module *ir.Module, pipeline passmgr
 		}
 	}
 	m := passmgr.New(ctx, module, o.Hooks...)
-	if _, err := pipeline.Apply(m, module); err != nil {
-		return nil, err
+	if _, err := pipeline.Apply(m, module); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	return o.account(m), nil
 }

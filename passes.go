@@ -3,6 +3,7 @@ package facet
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/facet/facet/callgraph"
 	"github.com/facet/facet/codegen"
@@ -55,6 +56,8 @@ func (o *optimizer) registry() *passmgr.Registry {
 
 	passmgr.Register(r, o.schedulePass())
 	passmgr.Register(r, o.codegenPass())
+	passmgr.Register(r, stage("polly-export-jscop", o.exportJSCoP))
+	passmgr.Register(r, stage("polly-import-jscop", o.importJSCoP))
 	passmgr.Register(r, printer(o.Output, "print<polly-dependences>", func(m *passmgr.Manager, s *Scop) (string, error) {
 		set, err := Dependences.Get(m, s)
 		if err != nil {
@@ -99,12 +102,13 @@ func printer[U comparable](w io.Writer, name string, describe func(*passmgr.Mana
 	})
 }
 
-func (o *optimizer) describeModels(m *passmgr.Manager, f *ir.Func) (text string, _ error) {
-	o.visit(o.searchOf(m, f), func(s *Scop) bool {
-		text += s.Model.String()
+func (o *optimizer) describeModels(m *passmgr.Manager, f *ir.Func) (string, error) {
+	var text strings.Builder
+	o.visit(m, o.searchOf(m, f), func(s *Scop) bool {
+		text.WriteString(s.Model.String())
 		return true
 	})
-	return text, nil
+	return text.String(), nil
 }
 
 func inferPass() passmgr.Pass[*callgraph.SCC] {

@@ -27,8 +27,9 @@ type Scop struct {
 	transformations []string
 	minWork         int64
 
-	region *detect.Region
-	share  float64 // of the phases' budgets
+	region      *detect.Region
+	share       float64 // of the phases' budgets
+	reassociate bool
 
 	// For the report, taken while the region was intact.
 	name        string
@@ -104,6 +105,7 @@ func (o *optimizer) newSearch(result *detect.Result, outer *Scop) *search {
 	}
 	for _, r := range result.Regions {
 		s := &Scop{region: r, name: r.String(), at: position(r.Func, r.Pos()), loops: loopPositions(r.Func, r.Loops), share: cmp.Or(o.Budget, 1)}
+		s.reassociate = o.Reassociate
 		if outer != nil {
 			// A region that is most of the one around it is likely to fail again, and should do so sooner.
 			if s.share = outer.share; 2*len(r.Blocks) > len(outer.region.Blocks) {
@@ -129,10 +131,13 @@ func loopPositions(f *ir.Func, list []*loops.Loop) []Position {
 
 // visit yields the SCoPs of a search in order, building each model on first use. In place of one that
 // has no model, and after one that the loop's body gives up, come the SCoPs inside it.
-func (o *optimizer) visit(found *search, yield func(*Scop) bool) bool {
+func (o *optimizer) visit(m *passmgr.Manager, found *search, yield func(*Scop) bool) bool {
 	for _, s := range found.scops {
+		if m.Context().Err() != nil {
+			return false
+		}
 		if s.Model == nil && s.rejection == nil {
-			o.buildModel(s)
+			o.buildModel(m, s)
 		}
 		if !s.givenUp() && !yield(s) {
 			return false
@@ -141,16 +146,18 @@ func (o *optimizer) visit(found *search, yield func(*Scop) bool) bool {
 			o.begin("detect", s.Owner())
 			s.inside = o.newSearch(found.result.Inside(s.region), s)
 		}
-		if s.inside != nil && !o.visit(s.inside, yield) {
+		if s.inside != nil && !o.visit(m, s.inside, yield) {
 			return false
 		}
 	}
 	return true
 }
 
-func (o *optimizer) buildModel(s *Scop) {
+func (o *optimizer) buildModel(m *passmgr.Manager, s *Scop) {
 	o.begin("model", s.Owner())
-	model, err := scop.Build(s.budget(modelSteps), s.region)
+	b := s.budget(modelSteps)
+	model, err := scop.Build(b, s.region)
+	m.Count("steps.model", int(b.Used()))
 	if err != nil {
 		s.reject("modelling", err)
 		return
@@ -169,7 +176,7 @@ func (o *optimizer) searchOf(m *passmgr.Manager, f *ir.Func) *search {
 
 func (o *optimizer) visitScops(p scopPass) funcPass {
 	return passmgr.ForEachPart("scop", func(m *passmgr.Manager, f *ir.Func) iter.Seq[*Scop] {
-		return func(yield func(*Scop) bool) { o.visit(o.searchOf(m, f), yield) }
+		return func(yield func(*Scop) bool) { o.visit(m, o.searchOf(m, f), yield) }
 	}, p)
 }
 

@@ -20,7 +20,7 @@ import (
 var Dependences = &passmgr.Analysis[*Scop, *deps.Set]{Name: "dependences", Run: dependences}
 
 func dependences(_ *passmgr.Manager, s *Scop) (*deps.Set, error) {
-	return deps.Compute(s.budget(scheduleSteps), s.Model)
+	return deps.Options{Reassociate: s.reassociate}.Compute(s.budget(scheduleSteps), s.Model)
 }
 
 // SetSchedule makes tree, which names the statements of Model, the order to generate code for. If it
