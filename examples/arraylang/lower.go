@@ -1,0 +1,158 @@
+package main
+
+import (
+	"math"
+
+	"github.com/facet/facet/ir"
+)
+
+const (
+	entryPoint = "program" // double @program()
+	maxSize    = 1 << 27   // of any integer, and of an array's elements
+)
+
+// An integer is a size, an index or arithmetic on them, with its bounds. These prove every subscript to be in range.
+type integer struct {
+	value       ir.Value
+	least, most int64
+}
+
+type array struct {
+	ir.Array
+	extents []int64
+}
+
+type lowerer struct {
+	*ir.Builder
+	integers map[string]integer
+	arrays   map[string]array
+}
+
+// lower builds a module in which every array is a global. Its entry point fills them in turn and returns the result.
+func lower(prog program) (module *ir.Module, err error) {
+	defer catch(&err)
+	module = ir.NewModule(prog.result.pos.Filename)
+	l := lowerer{module.Define(entryPoint, ir.F64), map[string]integer{}, map[string]array{}}
+	for _, d := range prog.definitions {
+		l.checkNew(d.name)
+		if l.at(d.name); d.ranges == nil {
+			l.integers[d.name.text] = l.integer(d.value)
+		} else {
+			l.defineArray(d)
+		}
+	}
+	l.Ret(l.float(prog.result))
+	return module, l.Err()
+}
+
+// at makes the report name w for the instructions that follow.
+func (l lowerer) at(w word) {
+	l.Pos = ir.Pos{File: w.pos.Filename, Line: w.pos.Line, Col: w.pos.Column}
+}
+
+func (l lowerer) checkNew(w word) {
+	if l.integers[w.text].value != nil || l.arrays[w.text].extents != nil {
+		fail(w.pos, "%s is already defined", w.text)
+	}
+}
+
+func (l lowerer) defineArray(d definition) {
+	var a array
+	var sizes []ir.Value
+	elements := int64(1)
+	for _, r := range d.ranges {
+		size := l.integer(r.limit)
+		if elements *= size.most; size.most < 1 || elements > maxSize {
+			fail(r.limit.pos, "%s is empty or too large", d.name.text)
+		}
+		a.extents, sizes = append(a.extents, size.most), append(sizes, size.value)
+	}
+	t := ir.ArrayType(int(elements), ir.F64)
+	storage := l.Module().NewGlobal("array."+d.name.text, t, ir.Zero(t))
+	a.Array = l.Array(ir.F64, storage, sizes[1:]...)
+	l.loops(d.ranges, func() {
+		var indices []ir.Value
+		for _, r := range d.ranges {
+			indices = append(indices, l.integers[r.index.text].value)
+		}
+		a.Set(l.float(d.value), indices...)
+	})
+	l.arrays[d.name.text] = a
+}
+
+func (l lowerer) loops(ranges []indexRange, body func()) {
+	if len(ranges) == 0 {
+		body()
+		return
+	}
+	index, limit := ranges[0].index, l.integer(ranges[0].limit)
+	l.checkNew(index)
+	l.at(index)
+	l.For(ir.Int(ir.I64, 0), limit.value, func(i ir.Value) {
+		l.integers[index.text] = integer{i, 0, max(limit.most-1, 0)}
+		l.loops(ranges[1:], body)
+		delete(l.integers, index.text)
+	})
+}
+
+func (l lowerer) integer(e *expr) integer {
+	switch {
+	case e.kind == number && e.value == math.Trunc(e.value) && e.value <= maxSize:
+		k := int64(e.value)
+		return integer{ir.Int(ir.I64, k), k, k}
+	case e.kind == name && l.integers[e.text].value != nil:
+		return l.integers[e.text]
+	case e.kind != operation || e.text == "/":
+		fail(e.pos, "%s is not a size, an index or a small whole number", e.text)
+	}
+	x, y := l.integer(e.args[0]), l.integer(e.args[1])
+	var result integer
+	switch e.text {
+	case "+":
+		result = integer{l.AddNSW(x.value, y.value), x.least + y.least, x.most + y.most}
+	case "-":
+		result = integer{l.SubNSW(x.value, y.value), x.least - y.most, x.most - y.least}
+	default:
+		a, b, c, d := x.least*y.least, x.least*y.most, x.most*y.least, x.most*y.most
+		result = integer{l.MulNSW(x.value, y.value), min(a, b, c, d), max(a, b, c, d)}
+	}
+	if result.least < -maxSize || result.most > maxSize {
+		fail(e.pos, "the result of %s may be too large", e.text)
+	}
+	return result
+}
+
+func (l lowerer) float(e *expr) ir.Value {
+	switch e.kind {
+	case number:
+		return ir.Float(ir.F64, e.value)
+	case name:
+		return l.Cast(ir.OpSIToFP, l.integer(e).value, ir.F64)
+	case element:
+		return l.element(e)
+	case sum:
+		total := l.Var(ir.Float(ir.F64, 0))
+		l.loops(e.ranges, func() { total.Set(l.FAdd(total.Get(), l.float(e.args[0]))) })
+		return total.Get()
+	default:
+		op := map[string]ir.Op{"+": ir.OpFAdd, "-": ir.OpFSub, "*": ir.OpFMul, "/": ir.OpFDiv}[e.text]
+		return l.Binary(op, 0, l.float(e.args[0]), l.float(e.args[1]))
+	}
+}
+
+func (l lowerer) element(e *expr) ir.Value {
+	a := l.arrays[e.text]
+	if len(a.extents) != len(e.args) {
+		fail(e.pos, "%s is not an array of %d dimensions", e.text, len(e.args))
+	}
+	var indices []ir.Value
+	for i, arg := range e.args {
+		index := l.integer(arg)
+		if index.least < 0 || index.most >= a.extents[i] {
+			fail(arg.pos, "a subscript from %d to %d is outside the %d elements of %s", index.least, index.most, a.extents[i], e.text)
+		}
+		indices = append(indices, index.value)
+	}
+	l.at(e.word)
+	return a.Get(indices...)
+}
