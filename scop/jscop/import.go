@@ -306,6 +306,11 @@ func build(entries []*entry, dim int) (schedule.Node, error) {
 			return buildLoop(entries, dim)
 		}
 	}
+	for _, e := range entries {
+		if slices.ContainsFunc(e.Marks, func(m mark) bool { return m.Dimension == dim }) {
+			return nil, e.explain(fmt.Errorf("it marks dimension %d, which is not a loop", dim))
+		}
+	}
 	entries = slices.Clone(entries)
 	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(positions[a], positions[b]) })
 	sequence := &schedule.Sequence{}

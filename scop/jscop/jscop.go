@@ -98,7 +98,7 @@ func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
 		f.Statements = append(f.Statements, entry)
 	}
 	for i, stmt := range s.Stmts {
-		f.Statements[i].Schedule = iset.MapFromPwAffs(stmt.Domain.Space(), "", padded(vectors[i], length, stmt)...).String()
+		f.Statements[i].Schedule = formatVector(s, stmt, padded(vectors[i], length, stmt))
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
@@ -106,6 +106,27 @@ func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
 	encoder.SetIndent("", "   ")
 	err := encoder.Encode(f)
 	return text.Bytes(), err
+}
+
+// formatVector prints the map from a statement's instances to their times. Where it can, it
+// writes each function in place, which is easier to edit than the constraints of a map.
+func formatVector(s *scop.Scop, stmt *scop.Stmt, vector []iset.PwAff) string {
+	var tuple string
+	functions := make([]string, len(vector))
+	for i, f := range vector {
+		_, body, _ := strings.Cut(f.String(), "{ ")
+		instance, function, _ := strings.Cut(body, " -> [(")
+		function, plain := strings.CutSuffix(function, ")] }")
+		if !plain || f.Pieces() != 1 || i > 0 && instance != tuple {
+			return iset.MapFromPwAffs(stmt.Domain.Space(), "", vector...).String()
+		}
+		tuple, functions[i] = instance, function
+	}
+	text := fmt.Sprintf("{ %s -> [%s] }", tuple, strings.Join(functions, ", "))
+	if len(s.Params) > 0 {
+		text = fmt.Sprintf("[%s] -> %s", strings.Join(s.Params, ", "), text)
+	}
+	return text
 }
 
 // sizes gives each dimension's extent where it is a known constant.
@@ -140,7 +161,8 @@ func flatten(node schedule.Node, stmt *scop.Stmt) (vector []iset.PwAff, marks []
 		switch n := node.(type) {
 		case *schedule.Band:
 			for _, loop := range n.Loops {
-				if loop.Kind != schedule.Sequential {
+				// A mark on a constant would not be told from one on a position in a sequence.
+				if _, constant := loop.At[stmt.Name].AsConstant(); loop.Kind != schedule.Sequential && !constant {
 					marks = append(marks, mark{len(vector), loop.Kind.String(), loop.Lanes})
 				}
 				vector = append(vector, loop.At[stmt.Name])

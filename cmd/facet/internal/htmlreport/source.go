@@ -1,0 +1,131 @@
+package htmlreport
+
+import (
+	"os"
+	"slices"
+	"strings"
+)
+
+// sources holds the lines of each file that was asked for; none if it cannot be read.
+type sources map[string][]string
+
+func (s sources) lines(name string) []string {
+	lines, known := s[name]
+	if known {
+		return lines
+	}
+	const maxSize = 16 << 20
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
+		if data, err := os.ReadFile(name); err == nil { //nolint:gosec // showing the named source is the job
+			text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
+			lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+		}
+	}
+	s[name] = lines
+	return lines
+}
+
+func (s sources) line(name string, number int) string {
+	if lines := s.lines(name); number >= 1 && number <= len(lines) {
+		return lines[number-1]
+	}
+	return ""
+}
+
+// A file is a source listing cut into stretches. Cards with no place in it come last.
+type file struct {
+	Name      string
+	Stretches []*stretch
+	Unplaced  []*card
+}
+
+// A stretch is some lines, and the cards of the nests that end with them.
+type stretch struct {
+	Lines  []line
+	Folded bool // far from any nest
+	Cards  []*card
+}
+
+type line struct {
+	Number   int
+	Text     string
+	Outcome  string // of the innermost nest around it
+	Obstacle bool
+}
+
+// context is how many lines around a nest are never folded.
+const context = 4
+
+func newFile(name string, text []string, cards []*card) *file {
+	f := &file{Name: name}
+	lines, after := make([]line, len(text)), make([][]*card, len(text))
+	for i := range lines {
+		lines[i] = line{Number: i + 1, Text: text[i]}
+	}
+	inFile := func(file string, number int) bool { return file == name && number >= 1 && number <= len(text) }
+	for _, c := range cards {
+		if !inFile(c.File, c.Line) {
+			f.Unplaced = append(f.Unplaced, c)
+			continue
+		}
+		last := loopEnd(text, c.Line-1)
+		for _, loop := range c.loops {
+			// An inlined loop lies in another function, which may be anywhere.
+			if inFile(loop.File, loop.Line) && loop.Line > last && indentation(text[loop.Line-1]) == indentation(text[c.Line-1]) &&
+				staysInside(text[last+1:loop.Line], indentation(text[c.Line-1])) {
+				last = loopEnd(text, loop.Line-1)
+			}
+		}
+		for i := c.Line - 1; i <= last; i++ {
+			lines[i].Outcome = c.Outcome
+		}
+		after[last] = append(after[last], c)
+		if o := c.Obstacle; o != nil && inFile(o.File, o.Line) {
+			lines[o.Line-1].Obstacle = true
+		}
+	}
+	var current *stretch
+	for i, l := range lines {
+		near := lines[max(i-context, 0):min(i+context+1, len(lines))]
+		folded := !slices.ContainsFunc(near, func(l line) bool { return l.Outcome != "" || l.Obstacle })
+		if current == nil || current.Folded != folded || len(current.Cards) > 0 {
+			current = &stretch{Folded: folded}
+			f.Stretches = append(f.Stretches, current)
+		}
+		current.Lines, current.Cards = append(current.Lines, l), after[i]
+	}
+	for _, s := range f.Stretches {
+		s.Folded = s.Folded && len(s.Lines) > context
+	}
+	return f
+}
+
+func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
+
+// isCode is false for blank lines and directives, whose indentation says nothing.
+func isCode(line string) bool {
+	line = strings.TrimSpace(line)
+	return line != "" && line[0] != '#'
+}
+
+func staysInside(lines []string, depth int) bool {
+	return !slices.ContainsFunc(lines, func(line string) bool { return isCode(line) && indentation(line) < depth })
+}
+
+// loopEnd guesses, from the indentation, the index of the last line of the loop that starts at first.
+func loopEnd(text []string, first int) int {
+	last, depth := first, indentation(text[first])
+	for i := first + 1; i < len(text); i++ {
+		code := strings.TrimSpace(text[i])
+		switch {
+		case !isCode(code):
+		case indentation(text[i]) > depth, indentation(text[i]) == depth && code[0] == '{':
+			last = i
+		case indentation(text[i]) == depth && code[0] == '}':
+			return i
+		default:
+			return last
+		}
+	}
+	return last
+}
