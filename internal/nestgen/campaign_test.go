@@ -1,0 +1,168 @@
+package nestgen_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/internal/nestgen"
+	"github.com/facet/facet/ir/target"
+)
+
+// A config is the optimizer's options for one batch of programs.
+type config struct {
+	tiles    []int
+	parallel bool
+	target   string
+	// costModel leaves the choice of tiles, and of whether to optimize, to the
+	// optimizer, for a machine with tiny caches.
+	costModel bool
+}
+
+func configOf(seed uint64) config {
+	r := rand.New(rand.NewPCG(seed, 7))
+	c := config{parallel: r.IntN(3) == 0, target: []string{"avx2", "avx2", "sse2", "avx512", "neon", "scalar"}[r.IntN(6)]}
+	if c.costModel = r.IntN(3) == 0; !c.costModel {
+		for range 1 + r.IntN(3) {
+			c.tiles = append(c.tiles, []int{2, 3, 4, 5, 8, 16}[r.IntN(6)])
+		}
+	}
+	return c
+}
+
+func (c config) options(t *testing.T) facet.Options {
+	machine, err := target.Named(c.target)
+	require.NoError(t, err)
+	o := facet.Options{Target: &machine, TileSizes: c.tiles, Parallel: c.parallel, ForceParallel: c.parallel, VerifyCodegen: true}
+	o.Detect.ProcessUnprofitable = true
+	if c.costModel {
+		o.L1, o.L2 = 1024, 4096
+	}
+	return o
+}
+
+func (c config) flags() []string {
+	flags := []string{"-process-unprofitable"}
+	if c.parallel {
+		flags = append(flags, "-parallel", "-parallel-force")
+	}
+	if c.costModel {
+		return flags
+	}
+	return append(flags, "-tile-sizes="+strings.ReplaceAll(strings.Trim(fmt.Sprint(c.tiles), "[]"), " ", ","))
+}
+
+// An outcome is what became of one program.
+type outcome struct {
+	fault     string // the kind of failure, which shrinking keeps; empty if there was none
+	details   string
+	generated bool   // some input took the generated path
+	refusal   string // why none did, if the optimizer said
+}
+
+// A backend runs programs before and after optimization.
+type backend struct {
+	run   func(*testing.T, []*nestgen.Program, config) []outcome
+	print func(*nestgen.Program, string) string
+	batch int
+}
+
+func setting(t *testing.T, name string, fallback int) int {
+	text := os.Getenv(name)
+	if text == "" {
+		return fallback
+	}
+	v, err := strconv.Atoi(text)
+	require.NoError(t, err, name)
+	return v
+}
+
+// reportsPerFault bounds the failures of one kind that are shrunk and shown.
+const reportsPerFault = 3
+
+// campaign tries FACET_NESTS programs, or else quick, from seed FACET_NEST_SEED on.
+func (b backend) campaign(t *testing.T, quick int) {
+	count, first := setting(t, "FACET_NESTS", quick), setting(t, "FACET_NEST_SEED", 0)
+	tried, generated := 0, 0
+	faults, refusals := map[string]int{}, map[string]int{}
+	for seed := uint64(first); tried < count; {
+		c := configOf(seed)
+		var programs []*nestgen.Program
+		var seeds []uint64
+		for ; len(programs) < min(b.batch, count-tried); seed++ {
+			if p := nestgen.Generate(seed); len(p.Inputs()) > 0 {
+				programs, seeds = append(programs, p), append(seeds, seed)
+			} else if len(programs) == 0 {
+				c = configOf(seed + 1)
+			}
+		}
+		tried += len(programs)
+		for i, o := range b.run(t, programs, c) {
+			if o.generated {
+				generated++
+			} else {
+				refusals[o.refusal]++
+			}
+			if o.fault == "" {
+				continue
+			}
+			if faults[o.fault]++; faults[o.fault] <= reportsPerFault {
+				small, o := b.shrink(t, programs[i], o, c)
+				t.Errorf("seed %d, in the batch from %d, %+v: %s\n%s%s", seeds[i], seeds[0], c, o.fault, b.print(small, "kernel"), o.details)
+			}
+		}
+	}
+	t.Logf("%d nests, %d took the generated path\nfailures: %v\nthe others: %v", tried, generated, faults, refusals)
+	if tried >= 20 {
+		require.Greater(t, generated, tried/2, "too few nests took the generated path")
+	}
+}
+
+func (b backend) shrink(t *testing.T, p *nestgen.Program, o outcome, c config) (*nestgen.Program, outcome) {
+	small := p.Shrink(func(candidates []*nestgen.Program) int {
+		for start := 0; start < len(candidates); start += b.batch {
+			outcomes := b.run(t, candidates[start:min(start+b.batch, len(candidates))], c)
+			if i := slices.IndexFunc(outcomes, func(other outcome) bool { return other.fault == o.fault }); i >= 0 {
+				o = outcomes[i]
+				return start + i
+			}
+		}
+		return -1
+	})
+	return small, o
+}
+
+// internalFault names an internal error without the values and numbers that shrinking changes.
+func internalFault(e facet.InternalError) outcome {
+	message, _, _ := strings.Cut(e.Message, "\n")
+	words := slices.DeleteFunc(strings.Fields(message), func(w string) bool { return strings.ContainsAny(w, "%@0123456789") })
+	_, stack, _ := strings.Cut(e.Details, "goroutine ")
+	return outcome{fault: e.Phase + ": " + strings.Join(words, " "), details: e.Message + "\n" + stack}
+}
+
+func TestShrinkingKeepsTheFailure(t *testing.T) {
+	fails := func(p *nestgen.Program) bool { return strings.Contains(p.C("f"), " % ") }
+	shrunk := 0
+	for seed := range uint64(40) {
+		if p := nestgen.Generate(seed); fails(p) {
+			small := p.Shrink(func(candidates []*nestgen.Program) int { return slices.IndexFunc(candidates, fails) })
+			require.True(t, fails(small))
+			require.LessOrEqual(t, strings.Count(small.C("f"), "\n"), 10, small.C("f"))
+			shrunk++
+		}
+	}
+	require.Positive(t, shrunk)
+}
+
+func ExampleGenerate() {
+	p := nestgen.Generate(1)
+	fmt.Println(p.C("kernel") == nestgen.Generate(1).C("kernel"), len(p.Inputs()) > 0)
+	// Output: true true
+}
