@@ -13,11 +13,12 @@ import (
 	"syscall"
 
 	"github.com/facet/facet/cmd/facet/internal/cli"
+	"github.com/facet/facet/cmd/facet/internal/gocmd"
 	"github.com/facet/facet/internal/suggest"
 )
 
 func commands() []cli.Command {
-	return []cli.Command{optCommand(), ccCommand(), reportCommand(), versionCommand()}
+	return []cli.Command{optCommand(), ccCommand(), gocmd.Go(), gocmd.Gen(), gocmd.Bench(), reportCommand(), versionCommand()}
 }
 
 func main() {

@@ -1,0 +1,112 @@
+package gocmd
+
+import (
+	gobuild "go/build"
+	"go/build/constraint"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// wideArchitectures lay out every type as amd64 does.
+var wideArchitectures = []string{"amd64", "arm64", "loong64", "mips64le", "ppc64le", "riscv64"}
+
+func conjoin(terms ...string) string {
+	terms = slices.DeleteFunc(terms, func(term string) bool { return term == "" })
+	if len(terms) == 0 {
+		return ""
+	}
+	joined := "(" + strings.Join(terms, ") && (") + ")"
+	if parsed, err := constraint.Parse("//go:build " + joined); err == nil {
+		return parsed.String()
+	}
+	return joined
+}
+
+// matches reports whether a file of this name and text is built in the context.
+func matches(context gobuild.Context, name, text string) bool {
+	context.OpenFile = func(string) (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(text + "\npackage p\n")), nil
+	}
+	match, err := context.MatchFile("", name)
+	return err == nil && match
+}
+
+// fileConstraint returns the condition under which a file is built, by its name and its go:build line.
+func fileConstraint(path string, text []byte) (string, error) {
+	var terms []string
+	restricts := func(suffix string) bool { return !matches(gobuild.Context{}, "f_"+suffix+".go", "") }
+	words := strings.Split(strings.TrimSuffix(filepath.Base(path), ".go"), "_")[1:]
+	if n := len(words); n > 0 && restricts(words[n-1]) {
+		terms = append(terms, words[n-1])
+		if n > 1 && !matches(gobuild.Context{GOARCH: words[n-1]}, "f_"+words[n-2]+"_"+words[n-1]+".go", "") {
+			terms = append(terms, words[n-2])
+		}
+	}
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "package ") {
+			break
+		}
+		if constraint.IsGoBuild(line) {
+			parsed, err := constraint.Parse(line)
+			if err != nil {
+				return "", err
+			}
+			terms = append(terms, parsed.String())
+		}
+	}
+	return conjoin(terms...), nil
+}
+
+// pinnedConstraint returns a condition under which p means what it means now. It fixes each tag that
+// p or a dependency outside the standard library mentions, since that can change a callee or a
+// constant, and the platform if they ask package runtime for it.
+func (g *generator) pinnedConstraint(p *listed) (string, error) {
+	tags := map[string]bool{}
+	for _, other := range g.pkgs {
+		if other.Standard || other != p && !slices.Contains(p.Deps, other.ImportPath) {
+			continue
+		}
+		for _, path := range other.paths(other.GoFiles, other.CgoFiles, other.IgnoredGoFiles) {
+			if err := g.collectTags(path, tags); err != nil {
+				return "", err
+			}
+		}
+	}
+	context := gobuild.Context{
+		GOOS: g.toolchain.GOOS, GOARCH: g.toolchain.GOARCH, CgoEnabled: g.toolchain.Cgo == "1", Compiler: "gc",
+		BuildTags: strings.Split(g.tags, ","), ReleaseTags: gobuild.Default.ReleaseTags, ToolTags: gobuild.Default.ToolTags,
+	}
+	terms := []string{strings.Join(wideArchitectures, " || "), "go1.21"}
+	for _, tag := range slices.Sorted(maps.Keys(tags)) {
+		if tag == "ignore" || strings.HasPrefix(tag, "go1.") {
+			continue
+		}
+		if !matches(context, "f.go", "//go:build "+tag+"\n") {
+			tag = "!" + tag
+		}
+		terms = append(terms, tag)
+	}
+	return conjoin(terms...), nil
+}
+
+func (g *generator) collectTags(path string, tags map[string]bool) error {
+	data, err := os.ReadFile(path)
+	text := string(data)
+	if err != nil || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(text, "// "+genMark) {
+		return err
+	}
+	for tag, name := range map[string]string{g.toolchain.GOOS: "runtime.GOOS", g.toolchain.GOARCH: "runtime.GOARCH"} {
+		if strings.Contains(text, name) {
+			tags[tag] = true
+		}
+	}
+	condition, err := fileConstraint(path, data)
+	for _, tag := range strings.FieldsFunc(condition, func(r rune) bool { return strings.ContainsRune("()!&| ", r) }) {
+		tags[tag] = true
+	}
+	return err
+}

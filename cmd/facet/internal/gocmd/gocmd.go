@@ -1,0 +1,110 @@
+// Package gocmd holds the commands that work on Go packages: facet go, gen and bench, and the Go
+// side of facet report.
+package gocmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/cli"
+)
+
+// Go is the command facet go.
+func Go() cli.Command {
+	return cli.Command{
+		Name:    "go",
+		Args:    "[flags] build|run|test|install [go arguments]",
+		Summary: "run the go command, with loops optimized",
+		Help: `Runs the go command with an overlay in which loops are optimized. The source is never changed.
+Dependencies are optimized only when they are vendored or replaced by a directory, because the go
+command cannot overlay its module cache. Mark a function //facet:off to leave it alone.`,
+		Run: runGo,
+	}
+}
+
+func runGo(ctx context.Context, env cli.Env, args []string) error {
+	flags := cli.NewFlags("go")
+	options := flags.Optimizer()
+	rest, err := flags.Parse(args)
+	if err != nil {
+		return err
+	}
+	if len(rest) == 0 || !slices.Contains(verbs, rest[0]) {
+		return cli.Usagef("facet go needs one of %s", strings.Join(verbs, ", "))
+	}
+	in, err := parseInvocation(rest[0], rest[1:])
+	if err != nil {
+		return err
+	}
+	b, err := newBuild(env, in, *options, args[:len(args)-len(rest)])
+	if err != nil {
+		return err
+	}
+	if in.coverage {
+		b.warn("loops are not optimized under -cover, so that coverage is that of your source")
+	} else if err := b.optimize(ctx); err != nil {
+		return err
+	}
+	if err = b.run(env, b.overlay, in.args); err == nil && b.unread != nil {
+		b.warn("a package was not optimized; facet may be older than your Go: %v", b.unread)
+	}
+	return err
+}
+
+// run runs the go command to its end. It takes no context: an interrupt reaches the go command by
+// itself, and the program that it runs decides what to do about it.
+func (b *build) run(env cli.Env, overlay map[string]string, args []string) error {
+	words := []string{b.in.verb}
+	if len(overlay) > 0 {
+		file, err := writeOverlay(overlay)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = os.Remove(file) }()
+		words = append(words, "-overlay="+file)
+	}
+	cmd := exec.Command("go", append(words, args...)...)
+	cmd.Dir = b.in.dir
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = env.Stdin, env.Stdout, env.Stderr
+	terminated := make(chan os.Signal, 1)
+	signal.Notify(terminated, syscall.SIGTERM)
+	defer close(terminated)
+	defer signal.Stop(terminated)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() {
+		for s := range terminated {
+			_ = cmd.Process.Signal(s) // it may have ended already
+		}
+	}()
+	err := cmd.Wait()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return cli.ExitStatus(max(exit.ExitCode(), 1))
+	}
+	return err
+}
+
+// checkOptions refuses the options that have no meaning for Go.
+func checkOptions(options facet.Options) error {
+	switch {
+	case options.Passes != "":
+		return cli.Usagef("-passes applies only to LLVM text")
+	case options.Target != nil:
+		return cli.Usagef("the target of a Go build comes from GOARCH")
+	}
+	return nil
+}
+
+func (b *build) warn(format string, args ...any) {
+	b.progress.clear()
+	_, _ = fmt.Fprintf(b.stderr, "facet: "+format+"\n", args...)
+}

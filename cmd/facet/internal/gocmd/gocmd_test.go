@@ -1,0 +1,216 @@
+package gocmd
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/cli"
+)
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "facet-cache")
+	if err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := os.Setenv("FACETCACHE", dir); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
+
+type result struct {
+	stdout, stderr string
+	status         int
+}
+
+func execute(command cli.Command, args ...string) result {
+	var stdout, stderr bytes.Buffer
+	status := command.Execute(context.Background(), cli.Env{Stdout: &stdout, Stderr: &stderr}, args)
+	return result{stdout.String(), stderr.String(), status}
+}
+
+func succeed(t *testing.T, command cli.Command, args ...string) result {
+	t.Helper()
+	r := execute(command, args...)
+	require.Zero(t, r.status, r.stdout+r.stderr)
+	return r
+}
+
+func plainGo(t *testing.T, dir string, env []string, args ...string) string {
+	t.Helper()
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(out))
+	return string(out)
+}
+
+func writeFiles(t *testing.T, dir string, files map[string]string) string {
+	t.Helper()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.MkdirAll(filepath.Dir(path), 0o777))
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o666))
+	}
+	return dir
+}
+
+// ranFast lists the functions in which generated code ran.
+func ranFast(stderr string) []string {
+	var names []string
+	for _, match := range regexp.MustCompile(`(?m)^facet: (\S+) \S+ optimized=[1-9]`).FindAllStringSubmatch(stderr, -1) {
+		names = append(names, match[1])
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func forced(args ...string) []string {
+	return append([]string{"-process-unprofitable", "-codegen-perf-monitoring"}, args...)
+}
+
+func TestShapesBehaveTheSame(t *testing.T) {
+	t.Parallel()
+	const dir = "testdata/shapes"
+	got := succeed(t, Go(), forced("run", "-C", dir, ".")...)
+	assert.Equal(t, plainGo(t, dir, nil, "run", "."), got.stdout)
+	assert.NotContains(t, got.stderr, "internal error")
+	ran := ranFast(got.stderr)
+	assert.NotContains(t, ran, "optedOut")
+	for _, name := range strings.Fields(`runningOffset countDown stepTwo notEqual triangle earlyCounters cStyle unrolled skipping
+		labeled optionalBias pixels halve narrowIndex inPlace blocks advancing copyRows mathCalls clamped localClosure inClosure workers
+		variadic textDistance search failing packageVariables arrays structs complexes threeLevels acrossPackages network.nestedFields
+		invert Matrix.AddTransposed`) {
+		assert.Contains(t, ran, name)
+	}
+}
+
+// columns is a file with one function to optimize, in the oldest Go, with Windows line endings.
+const columns = "package main\r\n\r\nfunc columns(m []int32, n int) {\r\n\tfor c := 0; c < n; c++ {\r\n\t\tfor r := 0; r < n; r++ {\r\n" +
+	"\t\t\tm[r*n+c] += step\r\n\t\t}\r\n\t}\r\n}\r\n"
+
+const callsColumns = `package main
+
+func main() {
+	m := make([]int32, 40*40)
+	columns(m, 40)
+	println("result", m[0]+m[len(m)-1])
+}
+`
+
+func columnsModule(t *testing.T) string {
+	return writeFiles(t, t.TempDir(), map[string]string{
+		"go.mod": "module m\n\ngo 1.13\n", "columns.go": columns, "main.go": callsColumns,
+		"one.go": "//go:build !other\n\npackage main\n\nconst step = 1\n",
+		"two.go": "//go:build other\n\npackage main\n\nconst step = 2\n",
+	})
+}
+
+func TestBuildFollowsTagsAndEdits(t *testing.T) {
+	t.Parallel()
+	dir := columnsModule(t)
+	expect := func(want string, args ...string) {
+		t.Helper()
+		got := succeed(t, Go(), forced(append([]string{"run", "-C", dir}, args...)...)...)
+		assert.Contains(t, got.stderr, want)
+		assert.Equal(t, []string{"columns"}, ranFast(got.stderr))
+	}
+	expect("result 2", ".")
+	expect("result 4", "-tags", "other", ".")
+	writeFiles(t, dir, map[string]string{"one.go": "//go:build !other\n\npackage main\n\nconst step = 3\n"})
+	expect("result 6", "columns.go", "main.go", "one.go")
+	expect("result 4", "columns.go", "main.go", "two.go")
+
+	entries, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, entries, 5, "the source is never touched")
+}
+
+func TestErrorsAreTheGoCommands(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, columnsModule(t), map[string]string{"bad.go": "package main\n\nvar x int = \"\"\n"})
+	got := execute(Go(), "build", "-C", dir)
+	assert.Equal(t, 1, got.status)
+	assert.Regexp(t, `^# m\n\S*bad.go:3:13: cannot use`, got.stderr)
+	assert.Equal(t, cli.BadUsage, execute(Go(), "vet").status)
+}
+
+func TestReportAccountsForEveryLoop(t *testing.T) {
+	t.Chdir(writeFiles(t, columnsModule(t), map[string]string{"other.go": `package main
+
+func other(m []float64, n int, stop func() bool) {
+	for !stop() {
+		for c := 0; c < n; c++ {
+			for r := 0; r < n; r++ {
+				m[r*n+c] *= 2
+			}
+		}
+	}
+}
+`}))
+	report, err := Report(t.Context(), facet.Options{}, []string{"./..."})
+	require.NoError(t, err)
+	var optimized []string
+	for _, s := range report.Scops {
+		assert.True(t, s.Optimized, s.Reason)
+		for _, l := range s.Loops {
+			optimized = append(optimized, l.String())
+		}
+	}
+	assert.Equal(t, []string{"columns.go:4:2", "columns.go:5:3", "other.go:5:3", "other.go:6:4"}, optimized)
+	require.Len(t, report.Rejections, 1)
+	assert.Equal(t, "dynamic-call", report.Rejections[0].Kind)
+	assert.Equal(t, []facet.Position{{Function: "other", File: "other.go", Line: 4, Column: 2}}, report.Rejections[0].Loops)
+}
+
+func TestGen(t *testing.T) {
+	dir := writeFiles(t, columnsModule(t), map[string]string{
+		"columns.go": strings.Replace(columns, "func", "//facet:gen Fast\r\nfunc", 1),
+		"main.go":    strings.Replace(callsColumns, "columns(", "Fast(", 1),
+	})
+	t.Chdir(dir)
+	writeFiles(t, dir, map[string]string{"fast_facet.go": "package main\n"})
+	assert.Contains(t, execute(Gen()).stderr, "did not write it")
+	require.NoError(t, os.Remove("fast_facet.go"))
+
+	assert.Empty(t, succeed(t, Gen()).stderr)
+	succeed(t, Gen(), "-check")
+	assert.Equal(t, "result 2\n", plainGo(t, dir, nil, "run", "."))
+	assert.Equal(t, "result 4\n", plainGo(t, dir, nil, "run", "-tags=other", "."), "another build must not get this one's constant")
+	plainGo(t, dir, nil, "vet", ".")
+
+	writeFiles(t, dir, map[string]string{"columns.go": columns, "main.go": callsColumns})
+	assert.Contains(t, execute(Gen(), "-check").stderr, "stale")
+	succeed(t, Gen())
+	left, err := filepath.Glob("*facet*")
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestBench(t *testing.T) {
+	t.Chdir(writeFiles(t, columnsModule(t), map[string]string{"main_test.go": `package main
+
+import "testing"
+
+func BenchmarkColumns(b *testing.B) {
+	for i := 0; i < b.N; i++ {
+		columns(make([]int32, 100*100), 100)
+	}
+}
+`}))
+	got := succeed(t, Bench(), "-count=1", "-benchtime=1x")
+	assert.Regexp(t, `Columns\S* +\S+s +\S+s +[\d.]+x`, got.stdout)
+	assert.Empty(t, got.stderr)
+}

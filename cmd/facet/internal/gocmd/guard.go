@@ -1,0 +1,140 @@
+package gocmd
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/ir/gossa"
+)
+
+// An edit replaces text[from:to].
+type edit struct {
+	from, to int
+	text     string
+}
+
+func applyEdits(text []byte, edits []edit) []byte {
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Compare(a.from, b.from) })
+	var out bytes.Buffer
+	done := 0
+	for _, e := range edits {
+		out.Write(text[done:e.from])
+		out.WriteString(e.text)
+		done = e.to
+	}
+	out.Write(text[done:])
+	return out.Bytes()
+}
+
+// position returns where the loop stands in the user's file. For a file that cgo has rewritten, that
+// is what its line directives say; any other's directives are ignored.
+func (s *site) position() token.Position {
+	source := s.fn.pkg.Source
+	at := source.Fset.PositionFor(s.loop.Stmt.Pos(), false)
+	if !slices.Contains(source.GoFiles, at.Filename) {
+		return source.Fset.Position(s.loop.Stmt.Pos())
+	}
+	return at
+}
+
+// guardFile returns the text with the guards of the sites that lie in it, or nil if none do. It adds no line.
+func (w writer) guardFile(path string, text []byte, sites []*site) ([]byte, error) {
+	edits, err := w.guardEdits(path, text, sites)
+	if err != nil || edits == nil {
+		return nil, err
+	}
+	return applyEdits(text, edits), nil
+}
+
+func (w writer) guardEdits(path string, text []byte, sites []*site) ([]edit, error) {
+	sites = slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return s.position().Filename != path })
+	if len(sites) == 0 {
+		return nil, nil
+	}
+	fset := token.NewFileSet()
+	syntax, err := parser.ParseFile(fset, path, text, parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	loops := map[[2]int]ast.Stmt{}
+	for n := range ast.Preorder(syntax) {
+		switch n := n.(type) {
+		case *ast.ForStmt, *ast.RangeStmt, *ast.LabeledStmt:
+			at := fset.PositionFor(n.Pos(), false)
+			loops[[2]int{at.Line, at.Column}] = n.(ast.Stmt)
+		}
+	}
+	var edits []edit
+	for _, s := range sites {
+		at := s.position()
+		loop := loops[[2]int{at.Line, at.Column}]
+		if loop == nil {
+			return nil, fmt.Errorf("%s: the loop has moved since it was loaded", at)
+		}
+		before, after := w.guard(s)
+		start, end := fset.PositionFor(loop.Pos(), false).Offset, fset.PositionFor(loop.End(), false).Offset
+		edits = append(edits, edit{start, start, before}, edit{end, end, after})
+	}
+	return edits, nil
+}
+
+// guard returns what goes before and after a loop:
+//
+//	{ done := false; if big(n) { v0, v1 := n, sum; done = loop(&v0, &v1); sum = v1 }; if !done { LOOP } }
+//
+// The copies keep the user's variables in registers, which taking their addresses would not.
+func (w writer) guard(s *site) (before, after string) {
+	var args, copies, originals, updates []string
+	for _, param := range typeParams(s.fn) {
+		args = append(args, fmt.Sprintf("(*%s)(nil)", param.Obj().Name()))
+	}
+	for i, v := range s.loop.Vars {
+		name, copied := v.Object.Name(), fmt.Sprint("$v", i)
+		if v.Mode == gossa.Shared {
+			args = append(args, "&"+name)
+			continue
+		}
+		args, copies, originals = append(args, "&"+copied), append(copies, copied), append(originals, name)
+		if v.Mode != gossa.Read {
+			updates = append(updates, fmt.Sprintf("; %s = %s", name, copied))
+		}
+	}
+	attempt := fmt.Sprintf("$done = $loop%d(%s)%s", s.number, strings.Join(args, ", "), strings.Join(updates, ""))
+	if copies != nil {
+		attempt = fmt.Sprintf("%s := %s; %s", strings.Join(copies, ", "), strings.Join(originals, ", "), attempt)
+	}
+	attempt = "{ " + attempt + " }"
+	if w.monitor {
+		return w.expand("{ $done := false; $began := $now(); " + attempt + "; if !$done { "),
+			w.expand(fmt.Sprintf(" }; $counts%d.add($done, $began) }", s.number))
+	}
+	if test := s.sizeTest(); test != nil {
+		attempt = "if " + test.call + " " + attempt
+	}
+	if s.fn.mayBeInlined() && s.fn.lookup("bool", s.loop.Stmt.Pos()) == types.Universe.Lookup("bool") {
+		return w.expand("if !$try(func() bool { $done := false; " + attempt + "; return $done }) { "), " }"
+	}
+	return w.expand("{ $done := false; " + attempt + "; if !$done { "), " } }"
+}
+
+// mayBeInlined guesses whether the Go compiler inlines the function as the user wrote it. A plain
+// guard would end that, and slow down calls on tiny data. But the compiler charges a small fixed
+// price for a closure and for calling a parameter, and later inlines both.
+func (fn function) mayBeInlined() bool {
+	if fn.Decl == nil {
+		return false
+	}
+	const budget = 100 // the compiler's is 80, in nodes of a tree that is a little smaller
+	nodes := 0
+	for range ast.Preorder(fn.Decl.Body) {
+		nodes++
+	}
+	return nodes <= budget
+}

@@ -1,0 +1,62 @@
+package gocmd
+
+import (
+	"github.com/facet/facet/codegen"
+	"github.com/facet/facet/codegen/gosrc"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/gossa"
+)
+
+// A kernel is the fast version of one instance of a loop.
+type kernel struct {
+	instance     *gossa.Instance
+	nest         *gossa.Nest
+	scalar, avx2 *variant // either may be nil
+}
+
+// A variant is a kernel for one kind of processor.
+type variant struct {
+	nest *gossa.Nest
+	code *codegen.Result
+	// entry has the parameters of the nest. It does all the work and returns true, or writes nothing and returns false.
+	entry      *ir.Func
+	worthwhile *ir.Func // the size test on code.Args, or nil
+}
+
+func newVariant(nest *gossa.Nest, code *codegen.Result) *variant {
+	entry := newEntry(nest.Module, nest)
+	var params ir.CloneMap
+	for i, param := range nest.Func.Params {
+		params.Set(param, entry.Params[i])
+	}
+	var args []ir.Value
+	for _, arg := range code.Args {
+		args = append(args, params.Value(arg))
+	}
+	b := ir.NewBuilder(entry.Entry())
+	b.Ret(b.Call(code.Func, args...))
+	return &variant{nest, code, entry, code.NewSizeTest()}
+}
+
+func newEntry(m *ir.Module, nest *gossa.Nest) *ir.Func {
+	entry := m.NewFunc("go.entry", ir.FuncType(ir.I1))
+	for _, param := range nest.Func.Params {
+		entry.AddParam(param.Name, param.Type())
+	}
+	entry.NewBlock("entry")
+	return entry
+}
+
+func (k *kernel) printable(name string) gosrc.Func {
+	printed := gosrc.Func{Name: name}
+	if k.avx2 != nil {
+		printed.AVX2 = k.avx2.entry
+	}
+	if k.scalar != nil {
+		printed.IR = k.scalar.entry
+	} else { // without vectors the user's loop is as good
+		printed.IR = newEntry(k.nest.Module, k.nest)
+		ir.NewBuilder(printed.IR.Entry()).Ret(ir.Bool(false))
+	}
+	return printed
+}

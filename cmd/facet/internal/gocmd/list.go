@@ -1,0 +1,96 @@
+package gocmd
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// toolchain is the part of `go env` that generated code depends on.
+type toolchain struct {
+	GOOS, GOARCH, GOAMD64, GOEXPERIMENT, GOFLAGS, GOVERSION, GOROOT, GOMODCACHE string
+	Cgo                                                                         string `json:"CGO_ENABLED"`
+}
+
+func goOutput(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = dir
+	out, err := cmd.Output()
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("go %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
+	}
+	return out, err
+}
+
+func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
+	out, err := goOutput(ctx, dir, "env", "-json", "GOOS", "GOARCH", "GOAMD64", "GOEXPERIMENT", "GOFLAGS", "GOVERSION", "GOROOT", "GOMODCACHE", "CGO_ENABLED")
+	if err != nil {
+		return t, err
+	}
+	return t, json.Unmarshal(out, &t)
+}
+
+// A listed package is what `go list` says of one.
+type listed struct {
+	ImportPath, Name, Dir, ForTest                        string
+	Standard, Incomplete, DepOnly                         bool
+	GoFiles, CgoFiles, IgnoredGoFiles, HFiles             []string
+	TestGoFiles, XTestGoFiles, Imports, Deps, TestImports []string
+	Module                                                *struct{ Path, Version, GoVersion string }
+}
+
+// list returns the packages that the invocation builds, each after its dependencies.
+func (in *invocation) list(ctx context.Context) ([]*listed, error) {
+	args := []string{"list", "-e", "-deps", "-json=ImportPath,Name,Dir,ForTest,Standard,Incomplete,DepOnly," +
+		"GoFiles,CgoFiles,IgnoredGoFiles,HFiles,TestGoFiles,XTestGoFiles,Imports,Deps,Module", "-pgo=off"}
+	if in.verb == "test" {
+		args = append(args, "-test")
+	}
+	if in.overlay != nil {
+		file, err := writeOverlay(in.overlay)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.Remove(file) }()
+		args = append(args, "-overlay="+file)
+	}
+	out, err := goOutput(ctx, in.dir, slices.Concat(args, in.flags, in.patterns)...)
+	if err != nil {
+		return nil, err
+	}
+	var pkgs []*listed
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		p := new(listed)
+		if err := decoder.Decode(p); err != nil {
+			return nil, err
+		}
+		// The variants that are compiled for a test have the files of the plain package, or only tests.
+		if p.ForTest == "" && (p.Name != "main" || !strings.HasSuffix(p.ImportPath, ".test")) {
+			pkgs = append(pkgs, p)
+		}
+	}
+	return pkgs, nil
+}
+
+func (p *listed) paths(names ...[]string) []string {
+	paths := slices.Concat(names...)
+	for i, name := range paths {
+		if !filepath.IsAbs(name) {
+			paths[i] = filepath.Join(p.Dir, name)
+		}
+	}
+	return paths
+}
+
+// rewritable reports whether p is the user's to change. The go command cannot overlay the module cache.
+func (t toolchain) rewritable(p *listed) bool {
+	cached := t.GOMODCACHE != "" && strings.HasPrefix(p.Dir, filepath.Clean(t.GOMODCACHE)+string(filepath.Separator))
+	return !p.Standard && !cached && p.Dir != ""
+}

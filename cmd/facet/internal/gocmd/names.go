@@ -1,0 +1,116 @@
+package gocmd
+
+import (
+	"bytes"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"strings"
+
+	"github.com/facet/facet/ir/gossa"
+)
+
+// unusedPrefix extends prefix until no source file contains it.
+func unusedPrefix(prefix string, texts map[string][]byte) string {
+	for _, text := range texts {
+		if bytes.Contains(text, []byte(prefix)) {
+			return unusedPrefix(prefix+"x", texts)
+		}
+	}
+	return prefix
+}
+
+// checkNames refuses a loop for which the guard or the kernel could not name what it needs.
+func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
+	pkg := j.fn.pkg.Source.Types
+	for _, name := range strings.Fields("bool int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 true false nil") {
+		if pkg.Scope().Lookup(name) != nil {
+			return j.refusal(l, "shadowed-name", "the package gives its own meaning to "+name)
+		}
+	}
+	for _, name := range []string{"false", "nil"} {
+		if j.fn.lookup(name, l.Stmt.Pos()) != types.Universe.Lookup(name) {
+			return j.refusal(l, "shadowed-name", "the function gives its own meaning to "+name)
+		}
+	}
+	for i, param := range typeParams(j.fn) {
+		if j.fn.lookup(param.Obj().Name(), l.Stmt.Pos()) != param.Obj() {
+			return j.refusal(l, "generic", fmt.Sprintf("type parameter %s cannot be named at the loop", param))
+		}
+		if !nameable(j.fn.pkg, instance.TypeArgs[i]) {
+			return j.refusal(l, "generic", fmt.Sprintf("the type argument %s cannot be named in package %s", instance.TypeArgs[i], pkg.Name()))
+		}
+	}
+	return nil
+}
+
+func typeParams(fn function) (params []*types.TypeParam) {
+	if fn.Decl == nil {
+		return nil
+	}
+	signature := fn.pkg.Source.TypesInfo.Defs[fn.Decl.Name].(*types.Func).Signature()
+	for _, list := range []*types.TypeParamList{signature.RecvTypeParams(), signature.TypeParams()} {
+		for param := range list.TypeParams() {
+			params = append(params, param)
+		}
+	}
+	return params
+}
+
+// lookup returns what a name means at a place in the function.
+func (fn function) lookup(name string, at token.Pos) types.Object {
+	_, object := fn.pkg.Source.Types.Scope().Innermost(at).LookupParent(name, at)
+	return object
+}
+
+// nameable reports whether a file of p that imports nothing can write t.
+func nameable(p *gossa.Package, t types.Type) bool {
+	switch t := types.Unalias(t).(type) {
+	case *types.Basic:
+		return t.Kind() != types.UnsafePointer
+	case *types.Map, *types.Chan:
+		return false
+	case interface{ Elem() types.Type }:
+		return nameable(p, t.Elem())
+	case *types.Named:
+		for arg := range t.TypeArgs().Types() {
+			if !nameable(p, arg) {
+				return false
+			}
+		}
+		declared := p.Source.Fset.Position(t.Obj().Pos()).Filename
+		return t.Obj().Parent() == p.Source.Types.Scope() && !strings.HasSuffix(declared, "_test.go")
+	}
+	return false
+}
+
+// typeName writes a nameable type.
+func typeName(t types.Type) string {
+	switch t := types.Unalias(t).(type) {
+	case *types.Pointer:
+		return "*" + typeName(t.Elem())
+	case *types.Slice:
+		return "[]" + typeName(t.Elem())
+	case *types.Array:
+		return fmt.Sprintf("[%d]%s", t.Len(), typeName(t.Elem()))
+	case *types.Named:
+		var args []string
+		for arg := range t.TypeArgs().Types() {
+			args = append(args, typeName(arg))
+		}
+		if args == nil {
+			return t.Obj().Name()
+		}
+		return t.Obj().Name() + "[" + strings.Join(args, ", ") + "]"
+	default:
+		return t.String()
+	}
+}
+
+func unlabeled(stmt ast.Stmt) ast.Stmt {
+	if labeled, ok := stmt.(*ast.LabeledStmt); ok {
+		return unlabeled(labeled.Stmt)
+	}
+	return stmt
+}

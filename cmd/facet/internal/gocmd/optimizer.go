@@ -1,0 +1,231 @@
+package gocmd
+
+import (
+	"context"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/codegen/gosrc"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/gossa"
+	"github.com/facet/facet/ir/target"
+)
+
+// An optimizer finds the outermost loops that can be made faster, and makes their kernels.
+type optimizer struct {
+	options    facet.Options
+	goarch     string
+	scalarOnly bool
+	// reportOnly skips the variant for processors without AVX2.
+	reportOnly bool
+
+	lowering sync.Mutex // gossa is not safe for concurrent use
+}
+
+// A function is a Go function with its package.
+type function struct {
+	*gossa.Func
+	pkg *gossa.Package
+}
+
+// A site is a loop that gets a guard.
+type site struct {
+	fn      function
+	loop    *gossa.Loop
+	kernels []*kernel // one, or one for each instantiation that gains
+	number  int
+}
+
+// distinctFuncs lists the functions of a package outside its tests. Given the variant of the
+// package that tests see, which may have more instantiations, it prefers that.
+func distinctFuncs(variants []*gossa.Package) []function {
+	var funcs []function
+	index := map[token.Position]int{}
+	for _, p := range variants {
+		for _, fn := range p.Funcs {
+			at := p.Source.Fset.Position(fn.Loops[0].Stmt.Pos())
+			if strings.HasSuffix(at.Filename, "_test.go") || isGenerated(p, fn) {
+				continue
+			}
+			if i, seen := index[at]; !seen {
+				index[at], funcs = len(funcs), append(funcs, function{fn, p})
+			} else if countInstances(fn.Loops) > countInstances(funcs[i].Loops) {
+				funcs[i] = function{fn, p}
+			}
+		}
+	}
+	return funcs
+}
+
+func countInstances(loops []*gossa.Loop) (count int) {
+	for _, l := range loops {
+		count += len(l.Instances) + countInstances(l.Inner)
+	}
+	return count
+}
+
+// isGenerated reports whether facet gen wrote the function.
+func isGenerated(p *gossa.Package, fn *gossa.Func) bool {
+	file := fileAt(p, fn.Loops[0].Stmt.Pos())
+	return len(file.Comments) > 0 && strings.HasPrefix(file.Comments[0].List[0].Text, "// "+genMark)
+}
+
+func fileAt(p *gossa.Package, pos token.Pos) *ast.File {
+	i := slices.IndexFunc(p.Source.Syntax, func(f *ast.File) bool { return f.FileStart <= pos && pos < f.FileEnd })
+	return p.Source.Syntax[i]
+}
+
+// optimizeFuncs works on the functions side by side, and returns the results in their order.
+func (o *optimizer) optimizeFuncs(ctx context.Context, funcs []function) ([]*site, *facet.Report) {
+	jobs := make([]job, len(funcs))
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	var running sync.WaitGroup
+	for i, fn := range funcs {
+		jobs[i] = job{optimizer: o, fn: fn, options: o.options}
+		if startsGoroutines(fn) {
+			jobs[i].options.Parallel, jobs[i].options.ForceParallel = false, false
+		}
+		slots <- struct{}{}
+		running.Go(func() {
+			defer func() { <-slots }()
+			for _, l := range fn.Loops {
+				jobs[i].visit(ctx, l, nil)
+			}
+		})
+	}
+	running.Wait()
+	var sites []*site
+	report := &facet.Report{Version: facet.ReportVersion}
+	for _, j := range jobs {
+		sites = append(sites, j.sites...)
+		report.Add(&j.report)
+	}
+	for i, s := range sites {
+		s.number = i + 1
+	}
+	return sites, report
+}
+
+// startsGoroutines reports whether a function is parallel already, and needs no second layer.
+func startsGoroutines(fn function) bool {
+	if fn.Decl == nil {
+		return false
+	}
+	for n := range ast.Preorder(fn.Decl) {
+		switch n := n.(type) {
+		case *ast.GoStmt:
+			return true
+		case *ast.CallExpr: // as in sync.WaitGroup and errgroup.Group
+			if method, ok := n.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Go" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// A job optimizes one function.
+type job struct {
+	*optimizer
+	fn      function
+	options facet.Options
+	sites   []*site
+	report  facet.Report
+}
+
+// visit tries each instance of l but those whose outer loop has a kernel already, and then the
+// loops inside l for those that failed.
+func (j *job) visit(ctx context.Context, l *gossa.Loop, done []string) {
+	s := &site{fn: j.fn, loop: l}
+	left := len(l.Instances) == 0
+	switch {
+	case l.Err != nil:
+		j.reject(l, l.Err)
+	case left:
+		j.reject(l, j.refusal(l, "generic", "no loaded package instantiates this generic function"))
+	}
+	for _, instance := range l.Instances {
+		name := fmt.Sprint(instance.TypeArgs)
+		if slices.Contains(done, name) || ctx.Err() != nil {
+			continue
+		}
+		k, err := j.makeKernel(ctx, l, instance)
+		if err != nil {
+			j.reject(l, err)
+		}
+		if k == nil {
+			left = true
+			continue
+		}
+		s.kernels, done = append(s.kernels, k), append(slices.Clip(done), name)
+	}
+	if len(s.kernels) > 0 {
+		j.sites = append(j.sites, s)
+	}
+	if left {
+		for _, inner := range l.Inner {
+			j.visit(ctx, inner, done)
+		}
+	}
+}
+
+// makeKernel returns nil and no error if the pipeline declines, which it explains in the report.
+func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Instance) (k *kernel, err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			k, err = nil, fmt.Errorf("%v", fault)
+		}
+	}()
+	if err := j.checkNames(l, instance); err != nil {
+		return nil, err
+	}
+	vectors := j.goarch == "amd64" && !j.scalarOnly
+	best, report, err := j.makeVariant(ctx, instance, vectors)
+	if err != nil {
+		return nil, err
+	}
+	if best == nil {
+		j.adopt(l, instance, report)
+		return nil, nil
+	}
+	k = &kernel{instance: instance, nest: best.nest, scalar: best}
+	if vectors && !j.reportOnly {
+		k.avx2 = best
+		var second *facet.Report
+		if k.scalar, second, err = j.makeVariant(ctx, instance, false); err != nil {
+			return nil, err
+		}
+		report.Errors = append(report.Errors, second.Errors...)
+	}
+	if err := gosrc.Check(k.printable("kernel")); err != nil {
+		return nil, j.refusal(l, "no-go-form", err.Error())
+	}
+	j.adopt(l, instance, report)
+	return k, nil
+}
+
+func (j *job) lower(instance *gossa.Instance) (*gossa.Nest, error) {
+	j.lowering.Lock()
+	defer j.lowering.Unlock()
+	return instance.Lower()
+}
+
+func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, avx2 bool) (*variant, *facet.Report, error) {
+	nest, err := j.lower(instance)
+	if err != nil {
+		return nil, nil, err
+	}
+	options, machine := j.options, target.Go(j.goarch, avx2)
+	options.Target, options.PerfMonitoring = &machine, false
+	results, report, err := facet.Kernels(ctx, nest.Module, []*ir.Func{nest.Func}, options)
+	if err != nil || results[0] == nil {
+		return nil, report, err
+	}
+	return newVariant(nest, results[0]), report, nil
+}

@@ -1,0 +1,234 @@
+package gocmd
+
+import (
+	"context"
+	"fmt"
+	"go/ast"
+	"go/format"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/cli"
+	"github.com/facet/facet/ir/gossa"
+)
+
+// A twin is the optimized copy that a //facet:gen directive asks for.
+type twin struct {
+	name string
+	at   token.Position // of the directive
+	pkg  *listed
+	text []byte // of the file
+	line int    // of the declaration
+	// The offsets in text of the declaration and of its name.
+	start, nameStart, nameEnd, end int
+	receiver                       string
+}
+
+// stem begins the names of the twin's files.
+func (t *twin) stem() string {
+	return strings.ToLower(strings.TrimLeft(t.receiver+"_"+t.name, "_")) + "_facet"
+}
+
+func parseTwins(p *listed, path string) ([]*twin, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	fset := token.NewFileSet()
+	syntax, err := parser.ParseFile(fset, path, text, parser.ParseComments|parser.SkipObjectResolution)
+	if err != nil {
+		return nil, err
+	}
+	owners := map[*ast.CommentGroup]*ast.FuncDecl{}
+	for _, decl := range syntax.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil {
+			owners[fn.Doc] = fn
+		}
+	}
+	offset := func(pos token.Pos) int { return fset.PositionFor(pos, false).Offset }
+	var twins []*twin
+	for _, group := range syntax.Comments {
+		for _, comment := range group.List {
+			words, fn, at := strings.Fields(comment.Text), owners[group], fset.Position(comment.Pos())
+			switch {
+			case words[0] != "//facet:gen":
+				continue
+			case fn == nil:
+				return nil, fmt.Errorf("%s: //facet:gen must stand just above a function with a body", at)
+			case len(words) != 2 || !token.IsIdentifier(words[1]) || words[1] == fn.Name.Name:
+				return nil, fmt.Errorf("%s: //facet:gen takes a new name, as in //facet:gen %sFast", at, fn.Name.Name)
+			}
+			t := &twin{
+				name: words[1], at: at, pkg: p, text: text, start: offset(fn.Pos()), nameStart: offset(fn.Name.Pos()),
+				nameEnd: offset(fn.Name.End()), line: fset.PositionFor(fn.Pos(), false).Line, end: offset(fn.End()),
+			}
+			if fn.Recv != nil && len(fn.Recv.List) == 1 {
+				t.receiver, _, _ = strings.Cut(strings.Trim(types.ExprString(fn.Recv.List[0].Type), "(*)"), "[")
+			}
+			twins = append(twins, t)
+		}
+	}
+	return twins, nil
+}
+
+// findTwins reads the directives of p, and appends a plain copy of each twin to its file in the overlay.
+// It is the copy that gets optimized, so a generic twin has the instantiations that its callers make.
+func (g *generator) findTwins(p *listed, overlay map[string][]byte) ([]*twin, error) {
+	var all []*twin
+	for _, path := range p.paths(p.GoFiles, p.CgoFiles) {
+		if g.old[path] != nil {
+			continue
+		}
+		twins, err := parseTwins(p, path)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range twins {
+			if slices.Contains(p.CgoFiles, filepath.Base(path)) {
+				return nil, fmt.Errorf("%s: move this function to a file that does not import \"C\"", t.at)
+			}
+			if overlay[path] == nil {
+				overlay[path] = slices.Clone(t.text)
+			}
+			overlay[path] = fmt.Appendf(overlay[path], "\n//line %s:%d:1\n%s%s%s\n", path, t.line, t.text[t.start:t.nameStart], t.name, t.text[t.nameEnd:t.end])
+		}
+		all = append(all, twins...)
+	}
+	return all, nil
+}
+
+// sourceIsExcluded reports whether an old file belongs to a directive in a file that this build leaves out.
+func (g *generator) sourceIsExcluded(old string) bool {
+	for _, p := range g.pkgs {
+		if p.Dir != filepath.Dir(old) {
+			continue
+		}
+		for _, path := range p.paths(p.IgnoredGoFiles) {
+			twins, _ := parseTwins(p, path) // an excluded file need not parse
+			if slices.ContainsFunc(twins, func(t *twin) bool { return strings.HasPrefix(filepath.Base(old), t.stem()) }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (g *generator) twinFiles(ctx context.Context, t *twin, p *gossa.Package) ([]file, error) {
+	name := strings.TrimPrefix(t.receiver+"."+t.name, ".")
+	i := slices.IndexFunc(p.Funcs, func(fn *gossa.Func) bool { return fn.Name == name })
+	if i < 0 {
+		return nil, cli.Diagnostic{Err: fmt.Errorf("%s: the function has no loop to optimize", t.at)}
+	}
+	fn := function{p.Funcs[i], p}
+	o := optimizer{options: g.options, goarch: "amd64", scalarOnly: len(t.pkg.CgoFiles) > 0}
+	sites, report := o.optimizeFuncs(ctx, []function{fn})
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if len(sites) == 0 {
+		cli.Print(g.env.Stderr, fmt.Sprintf("%s: warning: %s is a plain copy, since no loop could be optimized\n%s", t.at, t.name, reasons(report)))
+	}
+	own, err := fileConstraint(t.at.Filename, t.text)
+	if err != nil {
+		return nil, err
+	}
+	pinned, err := g.pinnedConstraint(t.pkg)
+	if err != nil {
+		return nil, err
+	}
+	w := writer{
+		pkg: t.pkg.Name, prefix: "facet" + t.receiver + t.name + "_", fileBase: t.stem(), header: genHeader(),
+		constraint: conjoin(own, pinned), noAssembly: o.scalarOnly,
+	}
+	main, err := w.goFile(t.stem()+".go", own, "")
+	if err != nil {
+		return nil, err
+	}
+	if main.data, err = w.appendTwin(main.data, t, fn, sites); err != nil || len(sites) == 0 {
+		return []file{main}, err
+	}
+	files, err := w.kernelFiles(sites)
+	if err != nil {
+		return nil, err
+	}
+	stubs, err := w.stubFile(conjoin(own, "!("+pinned+")"), sites)
+	return append(files, main, stubs), err
+}
+
+func reasons(report *facet.Report) string {
+	var text strings.Builder
+	for _, r := range report.Rejections {
+		fmt.Fprintf(&text, "\t%s: %s\n", r.Position, r.Message)
+	}
+	for _, s := range report.Scops {
+		fmt.Fprintf(&text, "\t%s: %s\n", s.Position, s.Reason)
+	}
+	for _, failure := range report.Errors {
+		fmt.Fprintf(&text, "\t%v\n", failure)
+	}
+	return text.String()
+}
+
+// appendTwin adds the imports that fn needs and its text, with guards.
+func (w writer) appendTwin(head []byte, t *twin, fn function, sites []*site) ([]byte, error) {
+	original := string(t.text[t.nameStart:t.nameEnd])
+	text := slices.Concat(t.text[t.start:t.nameStart], []byte(t.name), t.text[t.nameEnd:t.end])
+	var edits []edit
+	for _, s := range sites {
+		before, after := w.guard(s)
+		start, end := int(s.loop.Stmt.Pos()-fn.Decl.Pos()), int(s.loop.Stmt.End()-fn.Decl.Pos())
+		edits = append(edits, edit{start, start, before}, edit{end, end, after})
+	}
+	return format.Source(fmt.Appendf(head, "%s\n// %s is [%s] with its loops optimized.\n%s\n",
+		importsOf(fn), t.name, strings.TrimPrefix(t.receiver+"."+original, "."), applyEdits(text, edits)))
+}
+
+func importsOf(fn function) string {
+	info, home := fn.pkg.Source.TypesInfo, fn.pkg.Source.Types
+	specs := map[string]bool{}
+	ast.Inspect(fn.Decl, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			id, _ := n.X.(*ast.Ident)
+			if imported, ok := info.Uses[id].(*types.PkgName); ok {
+				alias := ""
+				if imported.Name() != imported.Imported().Name() {
+					alias = imported.Name()
+				}
+				specs[fmt.Sprintf("%s %q\n", alias, importPath(imported.Imported()))] = true
+				return false
+			}
+		case *ast.Ident:
+			if used := info.Uses[n]; used != nil && used.Pkg() != nil && used.Pkg() != home && used.Parent() == used.Pkg().Scope() {
+				specs[fmt.Sprintf(". %q\n", importPath(used.Pkg()))] = true
+			}
+		}
+		return true
+	})
+	if len(specs) == 0 {
+		return ""
+	}
+	return "import (\n" + strings.Join(slices.Sorted(maps.Keys(specs)), "") + ")\n"
+}
+
+func importPath(p *types.Package) string { return strings.TrimPrefix(p.Path(), "vendor/") }
+
+// stubFile stands in for the kernels where their constraint does not hold.
+func (w writer) stubFile(constraint string, sites []*site) (file, error) {
+	var text strings.Builder
+	text.WriteString(trySupport + "\n")
+	for _, s := range sites {
+		fmt.Fprintf(&text, "%s { return false }\n\n", s.signature())
+		if test := s.sizeTest(); test != nil {
+			fmt.Fprintf(&text, "%s { return false }\n\n", test.signature)
+		}
+	}
+	return w.goFile(w.fileBase+"_other.go", constraint, text.String())
+}
