@@ -153,7 +153,8 @@ func TestStaleInputIsRefused(t *testing.T) {
 	m := parse(t, twoRegions)
 	f, funcs := m.Func("f"), len(m.Funcs())
 	scops := models(t, f)
-	_, err := codegen.Generate(nil, scops[0], scops[1].Schedule, codegen.Options{})
+	other := models(t, parse(t, strings.Replace(twoRegions, "%i.next, %n", "%i.next, 9", 1)).Func("f"))[0]
+	_, err := codegen.Generate(nil, scops[0], other.Schedule, codegen.Options{})
 	require.ErrorIs(t, err, codegen.ErrStale)
 	assert.Len(t, m.Funcs(), funcs)
 
@@ -169,6 +170,37 @@ func TestStaleInputIsRefused(t *testing.T) {
 	results[1].Discard()
 	assert.Nil(t, m.Func(results[1].Func.Name()))
 	assert.NoError(t, ir.Verify(m))
+}
+
+func TestArraysThatMayBeOneAreNotCalledApart(t *testing.T) {
+	text := func(module string) string {
+		return generate(t, models(t, parse(t, module).Func("f"))[:1], codegen.Options{})[0].Func.String()
+	}
+	assert.NotContains(t, text(twoRegions), "!noalias")
+	assert.Contains(t, text(strings.Replace(twoRegions, "i64, ptr %a, i64 %i", "[2 x i64], ptr %a, i64 %i", 1)), "!noalias")
+}
+
+func TestBoxedLoop(t *testing.T) {
+	const source = `
+long f(long n, long *restrict a, long *restrict b) {
+  for (long i = 0; i < n; i++) {
+    long steps = 0;
+    for (long x = a[i]; x > 1; x >>= 1) steps++;
+    b[i] = steps;
+  }
+  return 0;
+}`
+	text := testkit.CompileC(t, source, testkit.RawDebug)
+	m := parse(t, text)
+	transform.Cleanup(m.Func("f"))
+	scops, _ := scop.BuildAll(detect.Find(m.Func("f"), detect.Analyses{}, detect.Options{ProcessUnprofitable: true, AllowNonAffineLoops: true}), 1e8)
+	results := generate(t, scops, codegen.Options{})
+	require.NoError(t, codegen.Install(results...))
+	assert.Equal(t, [2]int{1, 1}, [2]int{results[0].AffineLoops, results[0].BoxedLoops})
+	want, _ := run(t, parse(t, text), 20, 30)
+	got, machine := run(t, m, 20, 30)
+	assert.Equal(t, want, got)
+	assert.Equal(t, 20, machine.Calls(results[0].Outlined[0].Name()))
 }
 
 func TestNewSizeTest(t *testing.T) {
@@ -207,7 +239,6 @@ int main(void) {
 	results := generate(t, models(t, m.Func("scan")), codegen.Options{PerfMonitoring: true})
 	require.NoError(t, codegen.Install(results...))
 	assert.Contains(t, m.String(), `!DISubprogram(name: "scan.facet"`)
-	assert.Contains(t, results[0].Func.String(), "!noalias")
 	assert.Contains(t, testkit.OptPasses(t, m.String(), "verify"), `name: "scan.facet"`, "LLVM drops invalid debug information")
 
 	var stderr strings.Builder

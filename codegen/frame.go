@@ -24,7 +24,7 @@ type frame struct {
 	*Result
 	b      *ir.Builder
 	check  *check.Writer
-	params map[ir.Value]ir.Value
+	params map[ir.Value]ir.Value // what stands for each argument and helper
 	err    error
 }
 
@@ -117,11 +117,42 @@ func (f *frame) setUp(limit int64) {
 
 // outside returns what stands for a value defined before the region: itself, or a parameter.
 func (f *frame) outside(v ir.Value) ir.Value {
-	switch v.(type) {
+	switch v := v.(type) {
 	case *ir.Instr, *ir.Param:
 		return f.argument(v)
+	case *ir.Func:
+		if v.Module() != f.Func.Module() {
+			return f.adopt(v)
+		}
 	}
 	return v
+}
+
+// adopt returns this module's copy of a function that the model made: one that runs a boxed loop, or a declaration.
+func (f *frame) adopt(helper *ir.Func) ir.Value {
+	if helper.IsDecl() {
+		return f.Func.Module().Declare(helper.Name(), helper.Sig())
+	}
+	if f.params[helper] != nil {
+		return f.params[helper]
+	}
+	adopted := f.outline("boxed", helper.Sig())
+	adopted.Attrs, f.params[helper] = adopted.Attrs.Without("noinline"), adopted
+	var copies ir.CloneMap
+	for i, p := range helper.Params {
+		copies.Set(p, adopted.Params[i])
+	}
+	ir.CloneBlocks(adopted, helper.Blocks(), &copies)
+	for in := range adopted.Instrs() {
+		in.SetDebugRecords(nil)
+		in.Metadata = ir.Attachments{}.With("tbaa", in.Metadata.Get("tbaa"))
+		for i, arg := range in.Args() {
+			if callee, ok := arg.(*ir.Func); ok {
+				in.SetArg(i, f.outside(callee))
+			}
+		}
+	}
+	return adopted
 }
 
 func (f *frame) argument(v ir.Value) ir.Value {
