@@ -117,16 +117,23 @@ func sameResult(t *testing.T, text string, module *ir.Module, runs int) {
 	assert.Equal(t, runs, generated)
 }
 
+func scopsOf(report *Report, function string) []ScopReport {
+	return slices.DeleteFunc(slices.Clone(report.Scops), func(s ScopReport) bool { return s.Function != function })
+}
+
 func TestSeveralScopsInOneFunction(t *testing.T) {
 	text := helpers + function("void @f", addColumns("i", "j")+"\ncall void @log()"+addColumns("k", "l"))
 	for _, passes := range []string{"", "polly,polly", "polly-prepare,polly-inline,function(polly-opt-isl),function(polly-codegen)"} {
 		module, options := parse(t, text), forced()
 		options.Passes, options.Detect.FullFunctions = passes, strings.Contains(passes, "inline")
 		report := mustOptimize(t, module, options)
-		require.Equal(t, 2, report.Optimized(), passes)
-		assert.Contains(t, report.Scops[0].Transformations, "interchanged")
-		assert.NotEmpty(t, report.Scops[0].Assumptions)
-		assert.Len(t, report.loops(), 4)
+		scops := scopsOf(report, "f")
+		require.Len(t, scops, 2, passes)
+		for _, s := range scops {
+			assert.Contains(t, s.Transformations, "interchanged")
+			assert.NotEmpty(t, s.Assumptions)
+			assert.Len(t, s.Loops, 2)
+		}
 		assert.True(t, report.Inlining[0].Inlined)
 		sameResult(t, text, module, 2)
 	}
@@ -142,8 +149,8 @@ func TestNothingOptimizedNothingChanged(t *testing.T) {
 	const add = "call void @add(ptr %a, ptr %b, i64 %i, i64 0)\n"
 	module := parse(t, helpers+
 		function("void @refused", loop("i", "%n", add+"call void @log()"))+
-		function("void @small", loop("i", "2", add))+
-		function("void @idle", loop("i", "0", add))+
+		function("void @small", loop("j", "%n", loop("i", "2", add)+"\ncall void @log()"))+
+		function("void @idle", "\nbr i1 false, label %dead, label %i.exit\ndead:"+loop("i", "%n", add))+
 		function("void @straight", "")+
 		strings.Replace(function("void @unoptimized", addColumns("i", "j")), "{", "noinline optnone {", 1))
 	before, first := module.String(), module.Func("refused").Entry().First()
@@ -155,10 +162,8 @@ func TestNothingOptimizedNothingChanged(t *testing.T) {
 	for _, r := range report.Rejections {
 		kinds[r.Function] += r.Kind
 	}
-	assert.Contains(t, []string{kindRemoved, kindSmallLoop}, kinds["idle"])
-	delete(kinds, "idle")
-	assert.Equal(t, map[string]string{"refused": "FuncCall", "small": kindSmallLoop, "unoptimized": kindSkipped}, kinds)
-	assert.Len(t, report.loops(), 5)
+	assert.Equal(t, map[string]string{"refused": "FuncCall", "small": "FuncCall" + kindSmallLoop, "idle": kindRemoved, "unoptimized": kindSkipped}, kinds)
+	assert.Len(t, report.loops(), 6)
 	assert.False(t, slices.ContainsFunc(report.Inlining, func(call InlineReport) bool { return call.Inlined }))
 }
 
@@ -196,8 +201,9 @@ func TestRegionsInsideOneThatIsGivenUp(t *testing.T) {
 		}))
 	}
 	report := mustOptimize(t, module, options)
-	require.Len(t, report.Scops, 2)
-	outer, inner := report.Scops[0], report.Scops[1]
+	scops := scopsOf(report, "f")
+	require.Len(t, scops, 2)
+	outer, inner := scops[0], scops[1]
 	assert.Equal(t, []any{false, "too deep", 1}, []any{outer.Optimized, outer.Reason, len(outer.Loops)})
 	assert.Equal(t, []any{true, 2, 2}, []any{inner.Optimized, inner.Depth, len(inner.Loops)})
 	sameResult(t, text, module, 19)
@@ -210,11 +216,13 @@ func TestSpentBudgetIsARejection(t *testing.T) {
 		module := parse(t, text)
 		report := mustOptimize(t, module, options)
 		assert.Len(t, report.loops(), 2)
-		if sameResult(t, text, module, 19*len(report.Rejections)*report.Optimized()+(1-min(len(report.Rejections), 1))); len(report.Rejections) == 0 {
+		if len(report.Rejections) == 0 {
+			sameResult(t, text, module, 1)
 			assert.Greater(t, options.Budget, 1e-7)
 			return
 		}
 		assert.Equal(t, kindBudget, report.Rejections[0].Kind)
+		sameResult(t, text, module, 19*report.Optimized()) // at most the inner loop
 	}
 	t.Fatal("no budget was enough")
 }

@@ -43,7 +43,6 @@ func (o *optimizer) registry() *passmgr.Registry {
 		plainPass("simplifycfg", transform.SimplifyCFG),
 		plainPass("loop-simplify", transform.SimplifyLoops, passmgr.CallGraph),
 		inspect("verify", func(_ *passmgr.Manager, f *ir.Func) error { return ir.VerifyFunc(f) }),
-		printer(o.Output, "print", func(_ *passmgr.Manager, f *ir.Func) (string, error) { return f.String(), nil }),
 		printer(o.Output, "print<polly-detect>", func(m *passmgr.Manager, f *ir.Func) (string, error) {
 			return o.searchOf(m, f).result.String(), nil
 		}),

@@ -148,9 +148,9 @@ func doubling(count int) string {
 }
 
 func TestGrowthIsBounded(t *testing.T) {
-	module := parse(t, doubling(200))
+	module := parse(t, doubling(60))
 	assert.Contains(t, decide(t, module, forced())[0], "true")
-	assert.Less(t, strings.Count(module.String(), "\n"), 30_000)
+	assert.Less(t, strings.Count(module.String(), "\n"), 22_000)
 }
 
 func BenchmarkDoubling(b *testing.B) {

@@ -129,6 +129,11 @@ func (r *Registry) Parse(text string) (Pass[*ir.Module], error) {
 
 // build returns the Pass that runs list on the units of l. Neighbours that need the same adaptor share it.
 func (r *Registry) build(l *level, list []element) (any, error) {
+	for i, e := range list {
+		if e.params != "" && r.hasPass(e.head()) { // the brackets are part of the name
+			list[i].name, list[i].params = e.head(), ""
+		}
+	}
 	var passes []any
 	for len(list) > 0 {
 		var p any
@@ -161,8 +166,6 @@ func (r *Registry) buildOne(l *level, e element) (p any, err error) {
 			return nil, err
 		}
 		p, err = a.wrap(e.params, p)
-	case l.passes[e.head()] != nil:
-		p, err = l.passes[e.head()](newParams(""))
 	default:
 		p, err = l.passes[e.name](newParams(e.params))
 	}
@@ -170,6 +173,15 @@ func (r *Registry) buildOne(l *level, e element) (p any, err error) {
 		return nil, e.errorf("pass %q %v", e.name, err)
 	}
 	return p, nil
+}
+
+func (r *Registry) hasPass(name string) bool {
+	for _, l := range r.levels {
+		if l.passes[name] != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *level) adaptor(name string) *adaptor {
@@ -185,7 +197,7 @@ func (l *level) knows(e element) bool {
 	if e.nested {
 		return l.adaptor(e.name) != nil
 	}
-	return l.passes[e.head()] != nil || l.passes[e.name] != nil
+	return l.passes[e.name] != nil
 }
 
 // route returns the first adaptor on the shortest way to a level that knows e, or nil if l itself
@@ -213,11 +225,10 @@ func (l *level) route(e element) *adaptor {
 // explain says why e cannot be used at l.
 func (r *Registry) explain(l *level, e element) error {
 	var names []string
-	var elsewhere, isAdaptor, isPass bool
+	var elsewhere, isAdaptor bool
 	for _, other := range r.levels {
 		elsewhere = elsewhere || other.knows(e)
 		isAdaptor = isAdaptor || other.adaptor(e.name) != nil
-		isPass = isPass || other.passes[e.name] != nil || other.passes[e.head()] != nil
 		names = slices.AppendSeq(names, maps.Keys(other.passes))
 		for _, a := range other.adaptors {
 			names = append(names, a.name)
@@ -228,7 +239,7 @@ func (r *Registry) explain(l *level, e element) error {
 		return e.errorf("pass %q cannot run inside %s(…)", e.head(), l.name)
 	case isAdaptor:
 		return e.errorf("%q needs a pipeline in parentheses", e.name)
-	case isPass:
+	case r.hasPass(e.name):
 		return e.errorf("pass %q takes no pipeline in parentheses", e.head())
 	}
 	slices.Sort(names)

@@ -128,7 +128,7 @@ func TestWhatOptPrints(t *testing.T) {
 		inline + "print<polly-detect>":                                `Detected Scops in Function scale\s+Valid Region for Scop: entry => `,
 		inline + "print<polly-dependences>":                           `RAW dependences`,
 		inline + "polly-opt-isl,print<polly-ast>":                     `for \(.*c1`,
-		inline + "mem2reg,simplifycfg,licm,verify,print -verify-each": `define void @scale`,
+		inline + "mem2reg,simplifycfg,licm,verify -print-after-all -verify-each": `define void @scale`,
 		"-disable-output -time-passes":                                `\d  polly-opt-isl\n`,
 		"-disable-output -stats":                                      `1  codegen.scops\n`,
 		"-disable-output -report":                                     `scale`,
@@ -156,6 +156,10 @@ func TestEveryPassIsDocumented(t *testing.T) {
 func TestReportOnLLVMText(t *testing.T) {
 	assert.Regexp(t, `columns.ll:\d+:\d+: optimized: a nest of depth 2 in scale\n +\d+ \| `, succeed(t, "report", columns).stdout)
 	assert.Contains(t, succeed(t, "report", "-inlining", columns).stdout, "inlined: scale_column into scale")
+
+	page := filepath.Join(t.TempDir(), "loops.html")
+	assert.Empty(t, succeed(t, "report", "-html", page, columns).stdout)
+	assert.Contains(t, read(t, page), "interchanged")
 
 	report, err := facet.ReadReport(strings.NewReader(succeed(t, "report", columns, "-json").stdout))
 	require.NoError(t, err)

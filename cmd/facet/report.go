@@ -9,6 +9,8 @@ import (
 	"github.com/facet/facet"
 	"github.com/facet/facet/cmd/facet/internal/cc"
 	"github.com/facet/facet/cmd/facet/internal/cli"
+	"github.com/facet/facet/cmd/facet/internal/gocmd"
+	"github.com/facet/facet/cmd/facet/internal/htmlreport"
 	"github.com/facet/facet/cmd/facet/internal/textreport"
 	"github.com/facet/facet/ir"
 )
@@ -45,6 +47,7 @@ func runReport(ctx context.Context, env cli.Env, args []string) error {
 	flags := cli.NewFlags("report")
 	options := flags.Optimizer()
 	asJSON := flags.Bool("json", false, "print JSON")
+	page := flags.String("html", "", "write a self-contained page to `FILE`, in place of the text")
 	inlining := flags.Bool("inlining", false, "also print the inliner's decisions")
 	inputs, err := flags.ParseMixed(args)
 	switch {
@@ -56,20 +59,45 @@ func runReport(ctx context.Context, env cli.Env, args []string) error {
 		return cli.Usagef("the arguments after -- are for clang, but no C or C++ file is named")
 	}
 
-	report := &facet.Report{}
-	for _, input := range inputs {
-		part, err := reportOnFile(ctx, env, input, clangArgs, *options)
-		if err != nil {
+	report, err := reportOn(ctx, env, inputs, clangArgs, *options)
+	if err != nil {
+		return err
+	}
+	if *page != "" {
+		err := writeOutput(ctx, env, *page, func(w io.Writer) error { return htmlreport.Write(w, report) })
+		if err != nil || !*asJSON {
 			return err
+		}
+	}
+	if *asJSON {
+		return report.WriteJSON(env.Stdout)
+	}
+	return textreport.Write(env.Stdout, report, *inlining)
+}
+
+// reportOn takes whatever is not named like a file of LLVM text or C as a pattern of Go packages.
+func reportOn(ctx context.Context, env cli.Env, inputs, clangArgs []string, options facet.Options) (*facet.Report, error) {
+	report := &facet.Report{}
+	var packages []string
+	for _, input := range inputs {
+		if !isLLVM(input) && !isC(input) {
+			packages = append(packages, input)
+			continue
+		}
+		part, err := reportOnFile(ctx, env, input, clangArgs, options)
+		if err != nil {
+			return nil, err
 		}
 		report.Add(part)
 	}
-	return writeOutput(ctx, env, standardStream, func(w io.Writer) error {
-		if *asJSON {
-			return report.WriteJSON(w)
+	if len(packages) > 0 {
+		part, err := gocmd.Report(ctx, options, packages)
+		if err != nil {
+			return nil, err
 		}
-		return textreport.Write(w, report, *inlining)
-	})
+		report.Add(part)
+	}
+	return report, nil
 }
 
 func reportOnFile(ctx context.Context, env cli.Env, path string, clangArgs []string, options facet.Options) (*facet.Report, error) {
