@@ -79,7 +79,7 @@ func (g *generator) declare() {
 }
 
 func (g *generator) size() ranged {
-	return ranged{variable(g.p.sizeType, pick(g, "n", "n", "m")), 1, g.p.maxSize}
+	return ranged{g.p.size(pick(g, 0, 0, 1)), 1, g.p.maxSize}
 }
 
 func (g *generator) fixed(v int64) ranged { return ranged{g.index(v), v, v} }
@@ -169,7 +169,7 @@ func (g *generator) header() (*stmt, ranged) {
 		low, high = g.plus(low, shift), g.plus(high, shift)
 	}
 	g.loops++
-	counter := variable(typ, "i"+strconv.Itoa(g.loops))
+	counter := slotted(typ, "i"+strconv.Itoa(g.loops), len(sizeNames)+g.loops)
 	wide := convert(g.p.sizeType, counter)
 	compare := func(o op, x, y *expr) *expr {
 		if g.chance(50) {
@@ -347,7 +347,7 @@ func (g *generator) element(array int) *expr {
 			a.Widths[d-1] = max(a.Widths[d-1], int(x.high)+1)
 		default:
 			g.p.stride = max(g.p.stride, x.high+1)
-			e.args[0] = binary(opAdd, binary(opMul, e.args[0], variable(g.p.sizeType, "ld")), x.expr)
+			e.args[0] = binary(opAdd, binary(opMul, e.args[0], g.p.size(2)), x.expr)
 			continue
 		}
 		e.args = append(e.args, x.expr)

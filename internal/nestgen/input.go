@@ -41,7 +41,9 @@ const (
 // Inputs returns calls that end soon and stay within their arrays: large and small
 // sizes, zero and negative ones, and arrays and rows that overlap.
 func (p *Program) Inputs() []Input {
-	var inputs []Input
+	if p.inputs != nil {
+		return p.inputs
+	}
 	for k := range 6 {
 		r := rand.New(rand.NewPCG(p.seed, uint64(k)))
 		size := func() int64 { return p.maxSize - r.Int64N(p.maxSize/2) }
@@ -53,18 +55,21 @@ func (p *Program) Inputs() []Input {
 			sizes[r.IntN(2)] = r.Int64N(5) - 2
 		case 3:
 			sizes[0], sizes[1] = r.Int64N(6)-1, r.Int64N(6)-1
-		case 4:
+		case 4, 5:
+			sizes[0], sizes[1] = 1+sizes[0]/2, 1+sizes[1]/2
+		}
+		if k == 4 {
 			sizes[2] = max(0, min(sizes[0], sizes[1])-1+r.Int64N(4))
 		}
 		for range 3 {
 			if extents, ok := p.extents(sizes); ok {
-				inputs = append(inputs, p.place(r, sizes, extents, k == 4, k == 5))
+				p.inputs = append(p.inputs, p.place(r, sizes, extents, k == 4, k == 5))
 				break
 			}
 			sizes[0], sizes[1] = sizes[0]*2/3, sizes[1]*2/3
 		}
 	}
-	return inputs
+	return p.inputs
 }
 
 func (p *Program) place(r *rand.Rand, sizes [3]int64, extents [][2]int, shareRows, shareArrays bool) Input {
@@ -102,17 +107,15 @@ func (a Array) rowSize() int {
 // condition on data, to find what it may access.
 type walker struct {
 	*Program
-	values  map[string]int64
+	values  [32]int64 // by slot
 	extents [][2]int
 	steps   int // past maxSteps once the call is known to be unusable
 }
 
 // extents returns the first two extents that each array needs, if the call is usable.
 func (p *Program) extents(sizes [3]int64) ([][2]int, bool) {
-	w := walker{Program: p, values: map[string]int64{}, extents: make([][2]int, len(p.Arrays))}
-	for i, name := range sizeNames {
-		w.values[name] = sizes[i]
-	}
+	w := walker{Program: p, extents: make([][2]int, len(p.Arrays))}
+	copy(w.values[1:], sizes[:])
 	for i := range w.extents {
 		w.extents[i] = [2]int{1, 1}
 	}
@@ -148,13 +151,12 @@ func (w *walker) run(list []*stmt) {
 			}
 		case loopStmt:
 			for i := w.known(s.value); w.steps <= maxSteps; i = s.target.typ.wrap(i + s.step) {
-				if w.values[s.target.name] = i; w.known(s.cond) == 0 {
+				if w.values[s.target.value] = i; w.known(s.cond) == 0 {
 					break
 				}
 				w.run(s.body)
 				w.steps++
 			}
-			delete(w.values, s.target.name)
 		}
 	}
 }
@@ -170,8 +172,7 @@ func (w *walker) eval(e *expr) (value int64, known bool) {
 	case opConst:
 		return e.value, !e.typ.IsFloat()
 	case opVar:
-		value, known = w.values[e.name]
-		return value, known
+		return w.values[e.value], e.value > 0
 	case opLoad:
 		w.access(e)
 		return 0, false

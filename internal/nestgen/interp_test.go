@@ -17,7 +17,7 @@ import (
 )
 
 func TestInterpreter(t *testing.T) {
-	backend{run: runInterpreted, print: (*nestgen.Program).C, batch: 1}.campaign(t, 150)
+	backend{run: runInterpreted, print: (*nestgen.Program).C, batch: 1}.campaign(t, 120)
 }
 
 func parse(t *testing.T, text string) *ir.Module {

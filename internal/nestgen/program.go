@@ -74,7 +74,7 @@ func (o op) infix() string {
 type expr struct {
 	op    op
 	typ   Type
-	value int64
+	value int64 // of a constant; for a size or counter, its slot
 	name  string
 	args  []*expr
 }
@@ -86,7 +86,14 @@ func constant(t Type, v int64) *expr {
 	return &expr{op: opConst, typ: t, value: v}
 }
 
+// variable returns a scalar. It has slot 0, which never holds a value.
 func variable(t Type, name string) *expr { return &expr{op: opVar, typ: t, name: name} }
+
+func slotted(t Type, name string, slot int) *expr {
+	return &expr{op: opVar, typ: t, name: name, value: int64(slot)}
+}
+
+func (p *Program) size(i int) *expr { return slotted(p.sizeType, sizeNames[i], 1+i) }
 
 func binary(o op, x, y *expr) *expr {
 	if o >= opLess {
@@ -143,6 +150,7 @@ type Program struct {
 	maxSize  int64 // of n and m
 	stride   int64 // an ld that keeps the rows of flat arrays apart
 	seed     uint64
+	inputs   []Input // once they have been asked for
 }
 
 var sizeNames = [...]string{"n", "m", "ld"}
@@ -186,8 +194,8 @@ func (p *printer) helper(body []*stmt, result *expr) function {
 // arguments lists what f takes: each size, array and variable, as spelled by the callbacks.
 func (p *printer) arguments(f function, scalar func(*expr) string, array func(Array) string) []string {
 	var list []string
-	for _, name := range sizeNames {
-		list = append(list, scalar(variable(p.sizeType, name)))
+	for i := range sizeNames {
+		list = append(list, scalar(p.size(i)))
 	}
 	for _, a := range p.Arrays {
 		list = append(list, array(a))

@@ -10,7 +10,7 @@ func (p *Program) Shrink(firstFailing func([]*Program) int) *Program {
 		var candidates []*Program
 		for _, body := range simplerLists(p.body) {
 			smaller := *p
-			smaller.body = body
+			smaller.body, smaller.inputs = body, nil
 			candidates = append(candidates, &smaller)
 		}
 		slices.SortStableFunc(candidates, func(a, b *Program) int { return weigh(a.body) - weigh(b.body) })
