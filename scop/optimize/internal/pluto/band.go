@@ -50,6 +50,9 @@ func (s *scheduler) nextLoop(g group, skew int64) (hyperplane, error) {
 				return h, s.budget.Spend(len(g.edges))
 			}
 			if ilp == nil {
+				if stuck, err := s.isPlainlyStuck(g, skew); stuck || err != nil {
+					return nil, err
+				}
 				ilp = s.newProgram(g, skew)
 			}
 			if h, err := ilp.solveAlong(leader, axis, sign); h != nil || err != nil {
@@ -61,9 +64,25 @@ func (s *scheduler) nextLoop(g group, skew int64) (hyperplane, error) {
 		return nil, nil
 	}
 	if ilp == nil {
+		if stuck, err := s.isPlainlyStuck(g, skew); stuck || err != nil {
+			return nil, err
+		}
 		ilp = s.newProgram(g, skew)
 	}
 	return ilp.solve()
+}
+
+// isPlainlyStuck reports whether the deepest members of a large group have no loop even on their
+// own. Most bands end that way, and the smaller program shows it much sooner.
+func (s *scheduler) isPlainlyStuck(g group, skew int64) (bool, error) {
+	depth := g.depth()
+	core := group{members: slices.DeleteFunc(slices.Clone(g.members), func(m member) bool { return len(m.free) < depth })}
+	if len(g.members) <= largeGroup || 3*len(core.members) > 2*len(g.members) {
+		return false, nil
+	}
+	core.edges = slices.DeleteFunc(slices.Clone(g.edges), func(e edge) bool { return !core.has(e.from) || !core.has(e.to) })
+	h, err := s.newProgram(core, skew).solve()
+	return h == nil, err
 }
 
 // alongAxis returns the loop in which every member that has the given axis follows it.

@@ -20,8 +20,10 @@ type program struct {
 	*scheduler
 	group
 	// Each statement's first column of each kind, by its index.
-	negative, positive, param, constant []int
-	base                                poly.System
+	negative, positive, constant []int
+	// shifting lists the parameters that have columns, and param is the first of those.
+	shifting, param []int
+	base            poly.System
 
 	best   []int64
 	solves int
@@ -52,12 +54,28 @@ func (s *scheduler) newProgram(g group, maxSkew int64) *program {
 	}
 	axes := func(m member) int { return len(m.axes) }
 	p.negative, p.positive = columns(axes), columns(axes)
-	p.param = columns(func(member) int { return s.fixed - 1 })
+	for k := 1; k < s.fixed; k++ {
+		if s.mayShiftBy(g, k) {
+			p.shifting = append(p.shifting, k)
+		}
+	}
+	p.param = columns(func(member) int { return len(p.shifting) })
 	p.constant = columns(func(member) int { return 1 })
 	p.base.Vars = next - 1
 	p.boundSkew(maxSkew)
 	p.keepEdges()
 	return p
+}
+
+// mayShiftBy reports whether members can differ in their multiple of the parameter in column k.
+// An edge whose pairs stay put as the parameter grows needs no less of it at its target than at
+// its source, so a cycle of such edges makes the multiples equal.
+func (s *scheduler) mayShiftBy(g group, k int) bool {
+	grows := func(v []int64) bool { return v[k] > 0 && norm(v) == v[k] }
+	g.edges = slices.DeleteFunc(slices.Clone(g.edges), func(e edge) bool {
+		return e.reuse || !slices.ContainsFunc(e.pairs, func(p pair) bool { return grows(p.from) && grows(p.to) })
+	})
+	return len(g.components(len(s.statements))) > 1
 }
 
 func (p *program) newRow() poly.Row { return make(poly.Row, 1+p.base.Vars) }
@@ -97,8 +115,8 @@ func (p *program) addSlope(r poly.Row, factor int64, s *statement, v []int64) {
 // addValue adds factor times the statement's plane at v to r.
 func (p *program) addValue(r poly.Row, factor int64, s *statement, v []int64) {
 	r[p.constant[s.index]] += factor * v[0]
-	for k, x := range v[1:p.fixed] {
-		r[p.param[s.index]+k] += factor * x
+	for i, k := range p.shifting {
+		r[p.param[s.index]+i] += factor * v[k]
 	}
 	p.addSlope(r, factor, s, v[p.fixed:])
 }
@@ -168,9 +186,10 @@ func (p *program) hyperplane(solution []int64) hyperplane {
 	h := make(hyperplane, len(p.statements))
 	value := func(column int) int64 { return solution[column-1] }
 	for _, m := range p.members {
-		f := append(make(plane, 0, p.fixed+len(m.axes)), value(p.constant[m.index]))
-		for k := range p.fixed - 1 {
-			f = append(f, value(p.param[m.index]+k))
+		f := make(plane, p.fixed, p.fixed+len(m.axes))
+		f[0] = value(p.constant[m.index])
+		for i, k := range p.shifting {
+			f[k] = value(p.param[m.index] + i)
 		}
 		for k := range m.axes {
 			f = append(f, value(p.positive[m.index]+k)-value(p.negative[m.index]+k))
