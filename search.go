@@ -68,9 +68,9 @@ type search struct {
 
 // Limits on the steps of each phase for one SCoP. About 100,000 steps make a millisecond.
 const (
-	modelSteps    = 30_000_000
-	scheduleSteps = 60_000_000
-	codegenSteps  = 40_000_000
+	modelSteps    = 5_000_000
+	scheduleSteps = 12_000_000
+	codegenSteps  = 8_000_000
 
 	// minShare is the least part of those limits that a region inside a failed one gets.
 	minShare = 1.0 / 16
