@@ -19,7 +19,7 @@ func TestDominatorsMatchSearch(t *testing.T) {
 		frontier := d.Frontier()
 		for _, a := range f.Blocks() {
 			without := irtest.Reach(f.Entry(), a)
-			iterated := frontier.Iterated([]*ir.Block{a})
+			iterated := frontier.Iterated([]*ir.Block{a}, d.Reachable)
 			for _, b := range f.Blocks() {
 				if want := reachable[b] && !without[b]; d.Dominates(a, b) != want {
 					t.Fatalf("%v dominates %v: want %v in\n%v", a, b, want, f)

@@ -31,16 +31,16 @@ func (t *Tree) Frontier() *Frontier {
 	return f
 }
 
-// Iterated returns the blocks that need a phi for a variable assigned in the given ones. The
-// result is valid until the next call.
-func (f *Frontier) Iterated(blocks []*ir.Block) []*ir.Block {
+// Iterated returns the blocks that need a phi for a variable assigned in the given ones, and
+// whose value matters only on entry to the live ones. The result is valid until the next call.
+func (f *Frontier) Iterated(blocks []*ir.Block, live func(*ir.Block) bool) []*ir.Block {
 	f.query++
 	f.result = f.result[:0]
 	for f.work = append(f.work, blocks...); len(f.work) > 0; {
 		b := f.work[len(f.work)-1]
 		f.work = f.work[:len(f.work)-1]
 		for _, join := range f.of[b.ID()] {
-			if f.seen[join.ID()] != f.query {
+			if f.seen[join.ID()] != f.query && live(join) {
 				f.seen[join.ID()] = f.query
 				f.result, f.work = append(f.result, join), append(f.work, join)
 			}

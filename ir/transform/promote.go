@@ -1,0 +1,250 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/effects"
+)
+
+// A promoter builds SSA form as Cytron and others do ("Efficiently computing static single
+// assignment form and the control dependence graph", 1991): phis go to the iterated dominance
+// frontier of a variable's stores, and a walk of the dominator tree renames its loads.
+type promoter struct {
+	dom    *dom.Tree
+	number []int32 // by value ID: an alloca's index in vars, plus one
+	vars   []variable
+	phis   [][]placedPhi // by block ID
+	undo   []assignment
+}
+
+type variable struct {
+	slot     *ir.Instr
+	current  ir.Value
+	declares []*ir.DebugRecord
+}
+
+type placedPhi struct {
+	variable *variable
+	phi      *ir.Instr
+}
+
+type assignment struct {
+	variable *variable
+	previous ir.Value
+}
+
+// promote replaces promotable allocas by SSA values.
+func promote(f *ir.Func, d *dom.Tree, slots []*ir.Instr) {
+	if len(slots) == 0 {
+		return
+	}
+	p := &promoter{dom: d, number: make([]int32, f.NumValues()), vars: make([]variable, len(slots)),
+		phis: make([][]placedPhi, f.NumBlocks())}
+	for i, slot := range slots {
+		p.vars[i] = variable{slot: slot, current: ir.Undef(slot.ElemType)}
+		p.number[slot.ID()] = int32(i + 1)
+	}
+	if f.Metadata != nil {
+		p.takeDeclares(f)
+	}
+	phis := p.placePhis(f)
+	for _, b := range f.Blocks() {
+		if !d.Reachable(b) {
+			p.rename(b)
+			p.rewind(0)
+		}
+	}
+	var marks []int
+	for _, b := range d.Preorder() {
+		if depth := d.Depth(b); depth < len(marks) {
+			p.rewind(marks[depth])
+			marks = marks[:depth]
+		}
+		marks = append(marks, len(p.undo))
+		p.rename(b)
+	}
+	for _, slot := range slots {
+		slot.Erase()
+	}
+	prunePhis(f, phis)
+}
+
+func (p *promoter) variable(v ir.Value) *variable {
+	if in, ok := v.(*ir.Instr); ok && in.Op == ir.OpAlloca && in.ID() < len(p.number) && p.number[in.ID()] != 0 {
+		if found := &p.vars[p.number[in.ID()]-1]; found.slot == in {
+			return found
+		}
+	}
+	return nil
+}
+
+// takeDeclares removes the debug records that place a variable in one of the allocas.
+func (p *promoter) takeDeclares(f *ir.Func) {
+	for in := range f.Instrs() {
+		if records := in.DebugRecords(); records != nil {
+			in.SetDebugRecords(slices.DeleteFunc(slices.Clone(records), func(r *ir.DebugRecord) bool {
+				if r.Declared() == nil {
+					return false
+				}
+				v := p.variable(r.Declared())
+				if v != nil {
+					v.declares = append(v.declares, r)
+				}
+				return v != nil
+			}))
+		}
+	}
+}
+
+func (p *promoter) placePhis(f *ir.Func) []*ir.Instr {
+	var phis []*ir.Instr
+	frontier := p.dom.Frontier()
+	live := &liveness{blocks: make([]blockLiveness, f.NumBlocks())}
+	for i := range p.vars {
+		v := &p.vars[i]
+		live.compute(v.slot)
+		for _, b := range frontier.Iterated(live.stores, live.onEntry) {
+			phi := ir.NewInstr(ir.OpPhi, v.slot.ElemType)
+			phi.Name = v.slot.Name
+			p.phis[b.ID()] = append(p.phis[b.ID()], placedPhi{v, phi})
+			phis = append(phis, phi)
+		}
+	}
+	// Inserting them last spares the liveness queries from numbering a block again and again.
+	for _, b := range p.dom.Order() {
+		if placed := p.phis[b.ID()]; placed != nil {
+			pos := b.FirstNonPhi().Pos
+			for _, entry := range placed {
+				entry.phi.Pos = pos
+				b.Prepend(entry.phi)
+			}
+		}
+	}
+	return phis
+}
+
+func (p *promoter) rename(b *ir.Block) {
+	for _, placed := range p.phis[b.ID()] {
+		p.assign(placed.variable, placed.phi)
+	}
+	for in := range b.Instrs() {
+		addr := in.Addr()
+		if in.Op == ir.OpCall {
+			addr = effects.Lifetime(in)
+		}
+		v := p.variable(addr)
+		switch {
+		case v == nil:
+			continue
+		case in.Op == ir.OpLoad:
+			in.ReplaceAllUsesWith(v.current)
+		case in.Op == ir.OpStore:
+			p.assign(v, in.Arg(0))
+			v.describe(in.Arg(0), in)
+		case in.Intrinsic() == "lifetime.start":
+			// Forgetting the old value keeps a loop's local variables out of its header.
+			p.assign(v, ir.Undef(v.slot.ElemType))
+		}
+		in.Erase()
+	}
+	for _, s := range b.Succs() {
+		for _, placed := range p.phis[s.ID()] {
+			placed.phi.AddIncoming(placed.variable.current, b)
+		}
+	}
+	if phis := p.phis[b.ID()]; phis != nil {
+		at := firstOrdinary(b)
+		later := at.DebugRecords()
+		at.SetDebugRecords(nil)
+		for _, placed := range phis {
+			placed.variable.describe(placed.phi, at)
+		}
+		at.SetDebugRecords(append(at.DebugRecords(), later...))
+	}
+}
+
+// describe tells a debugger that the variable holds value from just before at.
+func (v *variable) describe(value ir.Value, at *ir.Instr) {
+	for _, declare := range v.declares {
+		if r := declare.WithValue(value); r != nil {
+			at.SetDebugRecords(append(at.DebugRecords(), r))
+		}
+	}
+}
+
+func (p *promoter) assign(v *variable, value ir.Value) {
+	p.undo = append(p.undo, assignment{v, v.current})
+	v.current = value
+}
+
+func (p *promoter) rewind(mark int) {
+	for len(p.undo) > mark {
+		a := pop(&p.undo)
+		a.variable.current = a.previous
+	}
+}
+
+// prunePhis erases those of the new phis that no other instruction needs, or that choose nothing.
+func prunePhis(f *ir.Func, phis []*ir.Instr) {
+	dead := make([]bool, f.NumValues())
+	for _, phi := range phis {
+		dead[phi.ID()] = true
+	}
+	var work []*ir.Instr
+	for _, phi := range phis {
+		if slices.ContainsFunc(phi.Uses(), func(use ir.Use) bool { return use.User.Func() != f || !dead[use.User.ID()] }) {
+			work = append(work, phi)
+		}
+	}
+	for len(work) > 0 {
+		if phi := pop(&work); dead[phi.ID()] {
+			dead[phi.ID()] = false
+			for _, arg := range phi.Args() {
+				if input := ir.AsInstr(arg, ir.OpPhi); input != nil && input.Func() == f {
+					work = append(work, input)
+				}
+			}
+		}
+	}
+	for _, phi := range slices.Backward(phis) {
+		if dead[phi.ID()] {
+			phi.Erase()
+		} else if v := soleInput(phi); v != nil {
+			replace(phi, v)
+		}
+	}
+}
+
+// soleInput returns the value that a reachable phi always has, or nil.
+func soleInput(phi *ir.Instr) ir.Value {
+	var sole ir.Value
+	for _, v := range phi.Args() {
+		if v != sole && v != ir.Value(phi) {
+			if sole != nil {
+				return nil
+			}
+			sole = v
+		}
+	}
+	return sole
+}
+
+// newSlot returns a variable through which a pass can reroute a value, for promote to remove.
+func newSlot(like *ir.Instr, t ir.Type) *ir.Instr {
+	slot := ir.BuilderBefore(like).Alloca(t)
+	slot.Name = like.Name
+	return slot
+}
+
+// reload makes each use read slot instead.
+func reload(uses []ir.Use, slot *ir.Instr) {
+	for _, use := range uses {
+		at := use.User
+		if at.Op == ir.OpPhi {
+			at = use.Block().Term()
+		}
+		use.User.SetArg(use.Index, ir.BuilderBefore(at).Load(slot.ElemType, slot))
+	}
+}
