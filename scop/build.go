@@ -75,6 +75,7 @@ type builder struct {
 	parts      []*body.Part // one for each of Scop.Stmts
 	invariants []ir.Value   // that statements and arrays name
 	checks     []check
+	busy       []sym.Clause // the parameters for which a nest of loops runs
 }
 
 // maxStatements bounds a model. Dependences cost at least the square of it.
@@ -116,17 +117,17 @@ func (m *builder) build() error {
 // reserved are the words that sets print with a meaning of their own.
 var reserved = []string{"and", "or", "not", "exists", "floor", "ceil", "floord", "ceild", "min", "max", "mod", "true", "false", "implies", "rat", "infty"}
 
-// name makes a new identifier from the name of a value.
-func (m *builder) name(prefix string, v ir.Value) string {
-	name := prefix
-	if v != nil {
-		name += strings.Map(func(r rune) rune {
-			if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' {
-				return r
-			}
-			return '_'
-		}, strings.Trim(v.Ref(), `%@"`))
-	}
+// name makes a new identifier from a text.
+func (m *builder) name(text string) string {
+	name := strings.Map(func(r rune) rune {
+		switch {
+		case r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9':
+			return r
+		case r == '%' || r == '@':
+			return -1
+		}
+		return '_'
+	}, text)
 	// Dimensions and existentials print as a letter and a number.
 	if stem := strings.TrimRight(name, "0123456789"); stem == "" || name[0] <= '9' || len(stem) == 1 && stem != name || slices.Contains(reserved, name) {
 		name = "p_" + name

@@ -35,6 +35,7 @@ func (m *builder) checkRequirements() error {
 	n := m.nest
 	type goal struct{ domain, holds *sym.Cond }
 	seen := map[goal]bool{}
+	m.busy = m.running(2)
 	relied := map[*sym.Atom]bool{}
 	requirements := slices.Clone(n.Requirements)
 	slices.SortStableFunc(requirements, func(a, b nest.Requirement) int { return n.Position(a.Instr) - n.Position(b.Instr) })
@@ -124,6 +125,8 @@ func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
 	failing, _ := n.Project(n.And(r.Domain, n.Not(holds)))
 	for _, clause := range failing {
 		if !n.IsEmpty(clause) {
+			// Where no nest runs the original may as well, so the check need not test for that.
+			clause = slices.DeleteFunc(clause, func(p sym.Poly) bool { return allImply(m.busy, sym.Clause{p}) })
 			m.ruleOut(check{position: n.Position(r.Instr), reason: r.Reason, instr: r.Instr, fails: clause})
 		}
 	}
@@ -220,23 +223,32 @@ func (m *builder) cover(stretches []sym.Stretch) (Range, bool) {
 	return Range{m.exprs.poly(n.Min(lower...)), m.exprs.poly(n.Max(upper...))}, true
 }
 
-// checkFeasible rejects a model whose assumptions fail whenever its deepest statements run.
-func (m *builder) checkFeasible() error {
-	var running []sym.Clause
+// running says for which parameters some statement runs that has this many loops, or as many as any.
+func (m *builder) running(depth int) []sym.Clause {
 	deepest := 0
 	for _, part := range m.parts {
 		deepest = max(deepest, part.Loop.Depth)
 	}
+	var all []sym.Clause
 	var last *sym.Cond
 	for _, part := range m.parts {
-		if part.Loop.Depth == deepest && part.Domain != last && len(m.checks) > 0 {
+		if part.Loop.Depth >= min(depth, deepest) && part.Domain != last && len(m.nest.Requirements) > 0 {
 			clauses, _ := m.nest.Project(part.Domain)
-			running, last = append(running, clauses...), part.Domain
+			all, last = append(all, clauses...), part.Domain
 		}
 	}
+	return all
+}
+
+func allImply(clauses []sym.Clause, c sym.Clause) bool {
+	return len(clauses) > 0 && !slices.ContainsFunc(clauses, func(d sym.Clause) bool { return !d.Implies(c) })
+}
+
+// checkFeasible rejects a model whose assumptions fail whenever its deepest statements run.
+func (m *builder) checkFeasible() error {
+	running := m.running(m.region.Depth)
 	for _, c := range m.checks {
-		if c.assumption == nil && (len(running) > 0 || len(c.fails) == 0) &&
-			!slices.ContainsFunc(running, func(r sym.Clause) bool { return !r.Implies(c.fails) }) {
+		if c.assumption == nil && (len(c.fails) == 0 || allImply(running, c.fails)) {
 			return m.region.Reject(detect.Assumption, c.instr, "it would have to be assumed that "+reasons[c.reason].text+" here, which is never so")
 		}
 	}

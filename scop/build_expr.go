@@ -99,7 +99,7 @@ func (x *exprs) atom(a *sym.Atom) *Expr {
 func (x *exprs) newAtom(a *sym.Atom) *Expr {
 	switch a.Kind {
 	case sym.Param:
-		e := &Expr{Op: ExprValue, Value: a.Value, Type: a.Type, Unsigned: a.Unsigned, Name: x.m.name("", a.Value)}
+		e := &Expr{Op: ExprValue, Value: a.Value, Type: a.Type, Unsigned: a.Unsigned, Name: x.m.name(x.m.nest.Label(a.Value))}
 		x.ranks[e] = x.m.nest.Rank(a)
 		return e
 	case sym.Index:

@@ -57,21 +57,30 @@ func (m *builder) addParam(a *sym.Atom) {
 	value := m.exprs.atom(a)
 	name := value.Name
 	if a.Kind != sym.Param {
-		name = m.name("", nil)
+		name = m.name("")
 	}
 	m.scop.Params, m.scop.ParamValues = append(m.scop.Params, name), append(m.scop.ParamValues, value)
 }
 
 // context collects the simple facts about parameters that the check establishes.
 func (m *builder) context() iset.Set {
-	foreign := func(t sym.Term) bool { return !slices.Contains(m.params, t.Atom) }
 	var facts []sym.Poly
 	for _, c := range m.checks {
-		// A limit near that of a type tells the optimizer nothing, and makes its numbers large.
-		if len(c.fails) == 1 && !slices.ContainsFunc(c.fails[0].Terms, foreign) && c.fails[0].Magnitude() < 1<<20 {
+		if len(c.fails) == 1 {
 			facts = append(facts, c.fails[0].Neg().Plus(-1))
 		}
 	}
+	for _, array := range m.nest.Arrays {
+		for _, c := range array.Injective.Conjuncts() {
+			if c.Kind == sym.GE {
+				facts = append(facts, c.Poly)
+			}
+		}
+	}
+	// A limit near that of a type tells the optimizer nothing, and makes its numbers large.
+	facts = slices.DeleteFunc(facts, func(p sym.Poly) bool {
+		return p.Magnitude() >= 1<<20 || slices.ContainsFunc(p.Terms, func(t sym.Term) bool { return !slices.Contains(m.params, t.Atom) })
+	})
 	for _, a := range m.params {
 		if a.Type == ir.I1 {
 			facts = append(facts, a.Poly(), a.Poly().Neg().Plus(1))
@@ -146,6 +155,17 @@ func (c columns) set(cond *sym.Cond) iset.Set {
 	return iset.FromConjunctions(c.space, c.conjunctions(cond)...)
 }
 
+// setWithin leaves out the pieces of a condition that do not meet the domain.
+func (c columns) setWithin(domain, cond *sym.Cond) iset.Set {
+	var pieces []iset.Conjunction
+	for _, clause := range c.nest.Clauses(cond) {
+		if !c.nest.Never(c.nest.And(domain, c.nest.All(clause))) {
+			pieces = append(pieces, c.conjunction(clause))
+		}
+	}
+	return iset.FromConjunctions(c.space, pieces...)
+}
+
 // function returns p as a piecewise affine function that is right on the domain.
 func (c columns) function(domain *sym.Cond, p sym.Poly) iset.PwAff {
 	f := iset.PwAff{}
@@ -162,7 +182,7 @@ func (c columns) function(domain *sym.Cond, p sym.Poly) iset.PwAff {
 			g = iset.FromForms(c.space, iset.Form{Where: iset.Conjunction{Divs: value.Divs}, Row: value.Ineqs[0]})
 		}
 		if len(cases) > 1 {
-			g = g.IntersectDomain(c.set(piece.Where))
+			g = g.IntersectDomain(c.setWithin(domain, piece.Where))
 		}
 		if i > 0 {
 			g = f.Union(g)

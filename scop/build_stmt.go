@@ -98,7 +98,7 @@ func (s stmtBuilder) addCallAccesses(t *body.Task) {
 	}
 	if t.SetsErrno && s.nest.OrdersErrno {
 		if s.errno == nil {
-			s.errno = &Array{Name: s.name("MemRef_errno", nil), Kind: Errno, Elem: ir.I32}
+			s.errno = &Array{Name: s.name("MemRef_errno"), Kind: Errno, Elem: ir.I32}
 			s.scop.Arrays = append(s.scop.Arrays, s.errno)
 		}
 		s.whole(MayWrite, s.errno).Approximate = true
@@ -143,7 +143,7 @@ func (s stmtBuilder) access(kind AccessKind, a *nest.Access) *Access {
 
 func (m *builder) scalar(s *body.Scalar) *Array {
 	if m.scalars[s] == nil {
-		m.scalars[s] = &Array{Name: m.name("MemRef_", s.Value), Kind: Scalar, Elem: s.Type, LiveOut: s.LiveOut}
+		m.scalars[s] = &Array{Name: m.name("MemRef_" + m.nest.Label(s.Value)), Kind: Scalar, Elem: s.Type, LiveOut: s.LiveOut}
 		m.scop.Arrays = append(m.scop.Arrays, m.scalars[s])
 	}
 	return m.scalars[s]
@@ -154,7 +154,7 @@ func (m *builder) array(a *nest.Array) *Array {
 		return m.memory[a]
 	}
 	array := &Array{
-		Name: m.name("MemRef_", a.Root.Value), Dims: len(a.Tables) + len(a.Strides), Elem: a.Elem, Indirect: len(a.Tables), Base: a.Root.Value,
+		Name: m.name("MemRef_" + a.Label), Dims: len(a.Tables) + len(a.Strides), Elem: a.Elem, Indirect: len(a.Tables), Base: a.Root.Value,
 	}
 	for _, table := range a.Tables {
 		array.Strides, array.RowOffsets = append(array.Strides, m.exprs.constant(table.Stride)), append(array.RowOffsets, table.Field)

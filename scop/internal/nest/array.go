@@ -1,7 +1,9 @@
 package nest
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
@@ -10,7 +12,8 @@ import (
 
 // An Array is all that is accessed through one base pointer, or through the rows of one table.
 type Array struct {
-	Root *sym.Atom // the pointer to the array, or to its outermost table
+	Label string
+	Root  *sym.Atom // the pointer to the array, or to its outermost table
 	// Tables describes the levels of row pointers, outermost first.
 	Tables []Table
 	// Strides are in bytes, for the dimensions after those of the tables. The last is the size of Elem.
@@ -87,7 +90,7 @@ func (n *Nest) arrayFor(root *sym.Atom, tables []Table, hoisted bool) *Array {
 			}
 		}
 	}
-	array := &Array{Root: root, Tables: tables, Hoisted: hoisted}
+	array := &Array{Label: n.Label(root.Value), Root: root, Tables: tables, Hoisted: hoisted}
 	n.Arrays = append(n.Arrays, array)
 	return array
 }
@@ -166,8 +169,39 @@ func distinct(accesses []*Access) []*Access {
 
 // Name says what the array is called in the function.
 func (array *Array) Name() string {
-	if len(array.Tables) > 0 {
-		return "the rows of " + array.Root.Value.Ref()
+	switch {
+	case len(array.Tables) > 0:
+		return "the rows of " + array.Label
+	case array.Hoisted:
+		return "the fixed values in " + array.Label
 	}
-	return array.Root.Value.Ref()
+	return array.Label
+}
+
+// Label returns a name for a value. One that has none is named after where it comes from:
+// m.8 is what is stored 8 bytes into m.
+func (n *Nest) Label(v ir.Value) string {
+	ref := v.Ref()
+	if name := strings.Trim(ref, `%@"`); name != "" && (name[0] < '0' || name[0] > '9') && !isNumbered(v) {
+		return name
+	}
+	in, _ := v.(*ir.Instr)
+	switch {
+	case in == nil:
+	case in.Op == ir.OpLoad:
+		base, offset := alias.ConstOffset(n.Func.Layout(), in.Addr())
+		if ir.AsInstr(base, ir.OpGEP) == nil {
+			return fmt.Sprintf("%s.%d", n.Label(base), offset)
+		}
+	case in.Op == ir.OpICmp && in.Arg(1) == ir.Value(ir.Zero(ir.Ptr)):
+		return n.Label(in.Arg(0)) + map[ir.Pred]string{ir.EQ: ".is.null", ir.NE: ".not.null"}[in.Pred]
+	case in.Op.IsCast():
+		return n.Label(in.Arg(0))
+	}
+	return ref
+}
+
+func isNumbered(v ir.Value) bool {
+	in, ok := v.(*ir.Instr)
+	return ok && in.Name == ""
 }

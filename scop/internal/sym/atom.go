@@ -338,13 +338,13 @@ func (g *Algebra) Select(c *Cond, x, y Poly) Poly {
 		return x
 	case c == False:
 		return y
+	case !gain.Varies() && y.Varies():
+		// What the two sides share stays outside, where a recurrence can see it.
+		return y.Add(g.Select(c, gain, Poly{}))
 	case c.Kind == GE && (gain.Equal(c.Poly) || gain.Equal(c.Poly.Plus(1))):
 		return g.Max(x, y)
 	case c.Kind == GE && (gain.Neg().Equal(c.Poly) || gain.Neg().Equal(c.Poly.Plus(1))):
 		return g.Min(x, y)
-	case !gain.Varies() && y.Varies():
-		// What the two sides share stays outside, where a recurrence can see it.
-		return y.Add(g.intern(Atom{Kind: Select, Cond: c, X: gain}).Poly())
 	}
 	return g.intern(Atom{Kind: Select, Cond: c, X: x, Y: y}).Poly()
 }

@@ -175,6 +175,8 @@ type Stretch struct {
 	When Clause
 	// Exact reports that where When holds, the values are just those from Lo to Hi.
 	Exact bool
+
+	inhabited Clause // holds if the piece has a point, and says more than When
 }
 
 // Stretches bounds p on each piece of the domain, in terms of parameters and the variables to keep.
@@ -196,6 +198,9 @@ func (g *Algebra) Stretches(domain *Cond, p Poly, keep ...*Atom) []Stretch {
 
 func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) Stretch {
 	s := Stretch{Exact: exact}
+	e := eliminator{Algebra: g, rows: slices.Clone(rows), doomed: func(a *Atom) bool { return a == value }}
+	e.eliminate(value)
+	s.inhabited = e.rows
 	var lower, upper []Poly
 	for _, p := range rows {
 		switch coef := p.Coef(value); {
@@ -208,10 +213,10 @@ func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) Stretch {
 		}
 	}
 	if s.HasLo = len(lower) > 0; s.HasLo {
-		s.Lo = g.Max(lower...)
+		s.Lo = g.Max(g.prune(lower, 1, func(int) Clause { return s.inhabited })...)
 	}
 	if s.HasHi = len(upper) > 0; s.HasHi {
-		s.Hi = g.Min(upper...)
+		s.Hi = g.Min(g.prune(upper, -1, func(int) Clause { return s.inhabited })...)
 	}
 	return s
 }
@@ -234,11 +239,7 @@ func (g *Algebra) Bound(domain *Cond, p Poly, keep ...*Atom) Bounds {
 	key := boundsKey{domain, moving.Key()}
 	b, known := g.bounds[key]
 	if !known || len(keep) > 0 {
-		var parts []Bounds
-		for _, s := range g.Stretches(domain, moving, keep...) {
-			parts = append(parts, s.Bounds)
-		}
-		if b = g.Hull(parts); len(keep) == 0 {
+		if b = g.hullOf(g.Stretches(domain, moving, keep...)); len(keep) == 0 {
 			g.bounds[key] = b
 		}
 	}
@@ -248,15 +249,55 @@ func (g *Algebra) Bound(domain *Cond, p Poly, keep ...*Atom) Bounds {
 
 // Hull encloses several bounds.
 func (g *Algebra) Hull(parts []Bounds) Bounds {
+	stretches := make([]Stretch, len(parts))
+	for i, b := range parts {
+		stretches[i].Bounds = b
+	}
+	return g.hullOf(stretches)
+}
+
+func (g *Algebra) hullOf(parts []Stretch) Bounds {
 	hull := Bounds{HasLo: true, HasHi: true}
 	if len(parts) == 0 {
 		return hull
 	}
 	var lower, upper []Poly
-	for _, b := range parts {
-		hull.HasLo, hull.HasHi = hull.HasLo && b.HasLo, hull.HasHi && b.HasHi
-		lower, upper = append(lower, b.Lo), append(upper, b.Hi)
+	for _, s := range parts {
+		hull.HasLo, hull.HasHi = hull.HasLo && s.HasLo, hull.HasHi && s.HasHi
+		lower, upper = append(lower, s.Lo), append(upper, s.Hi)
 	}
-	hull.Lo, hull.Hi = g.Min(lower...), g.Max(upper...)
+	matters := func(i int) Clause { return parts[i].inhabited }
+	hull.Lo, hull.Hi = g.Min(g.prune(lower, -1, matters)...), g.Max(g.prune(upper, 1, matters)...)
 	return hull
+}
+
+// prune drops the candidates for a maximum, or with a sign of -1 a minimum, that another one
+// reaches wherever they matter.
+func (g *Algebra) prune(candidates []Poly, sign int64, matters func(i int) Clause) []Poly {
+	if len(candidates) == 1 {
+		return candidates
+	}
+	var kept []Poly
+	needed := make([]bool, len(candidates)) // stands in for one that was dropped
+	for i, p := range candidates {
+		reaches := func(q Poly) bool {
+			lead := p.Sub(q).Scale(sign)
+			if lead.IsConst() || matters(i) == nil {
+				return lead.IsConst() && lead.Const <= 0
+			}
+			ahead, ok := matters(i).And(Clause{lead.Plus(-1)})
+			return !ok || g.IsEmpty(ahead)
+		}
+		if !needed[i] {
+			if slices.ContainsFunc(kept, reaches) {
+				continue
+			}
+			if j := slices.IndexFunc(candidates[i+1:], reaches); j >= 0 {
+				needed[i+1+j] = true
+				continue
+			}
+		}
+		kept = append(kept, p)
+	}
+	return kept
 }
