@@ -13,7 +13,7 @@ func (f *function) binary(op *ssa.BinOp) []ir.Value {
 	t := op.X.Type()
 	info := basicInfo(t)
 	if info&types.IsString != 0 {
-		f.refuse("string", "operator %s is applied to strings", op.Op)
+		f.refuse("String", "operator %s is applied to strings", op.Op)
 	}
 	x, y := f.value(op.X), f.value(op.Y)
 	var result ir.Value
@@ -39,7 +39,7 @@ func (f *function) equality(op *ssa.BinOp, x, y []ir.Value) ir.Value {
 	if isNil(op.X) || isNil(op.Y) {
 		x, y = x[:1], y[:1]
 	} else if !comparesByLeaves(op.X.Type()) {
-		f.refuse("interface", "comparing values of type %s calls the runtime", f.describe(op.X.Type()))
+		f.refuse("Interface", "comparing values of type %s calls the runtime", f.describe(op.X.Type()))
 	}
 	equal := op.Op == token.EQL
 	var result ir.Value = ir.Bool(equal)
@@ -123,7 +123,7 @@ func (f *function) floatBinary(op token.Token, x, y ir.Value) ir.Value {
 func (f *function) complexBinary(op token.Token, x, y []ir.Value) []ir.Value {
 	switch op {
 	case token.QUO:
-		f.refuse("call", "complex division calls the runtime")
+		f.refuse("Call", "complex division calls the runtime")
 	case token.ADD, token.SUB:
 		return []ir.Value{f.floatBinary(op, x[0], y[0]), f.floatBinary(op, x[1], y[1])}
 	}

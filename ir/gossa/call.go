@@ -19,9 +19,9 @@ func (f *function) call(call *ssa.Call) []ir.Value {
 	fn := common.StaticCallee()
 	switch {
 	case common.IsInvoke():
-		f.refuse("dynamic-call", "method %s is called through an interface", common.Method.Name())
+		f.refuse("DynamicCall", "method %s is called through an interface", common.Method.Name())
 	case fn == nil:
-		f.refuse("dynamic-call", "a function value is called")
+		f.refuse("DynamicCall", "a function value is called")
 	}
 	operands := common.Args
 	if closure, ok := common.Value.(*ssa.MakeClosure); ok {
@@ -60,15 +60,15 @@ func (f *function) call(call *ssa.Call) []ir.Value {
 func (f *function) lowerCallee(fn *ssa.Function) *function {
 	if known := f.functions[fn]; known != nil {
 		if !known.done {
-			f.refuse("call", "%s is recursive", f.funcName(fn))
+			f.refuse("Call", "%s is recursive", f.funcName(fn))
 		}
 		return known
 	}
 	if directive := forbiddingDirective(fn.Syntax()); directive == "//facet:off" {
-		f.refuse("opted-out", "%s is marked %s", f.funcName(fn), directive)
+		f.refuse("OptedOut", "%s is marked %s", f.funcName(fn), directive)
 	}
 	if !f.prog.hasBody(fn) {
-		f.refuse("call", "%s cannot be inlined", f.funcName(fn))
+		f.refuse("Call", "%s cannot be inlined", f.funcName(fn))
 	}
 	// An obstacle inside a callee is reported where the user's loop calls it.
 	at := f.pos
@@ -148,7 +148,7 @@ func (f *function) noteWritingCall(call *ssa.Call) {
 	}
 	for _, instr := range instrs[:at] {
 		if load, ok := instr.(*ssa.UnOp); ok && load.Op == token.MUL && outlives(load) {
-			f.refuse("evaluation-order", "memory is read beside a call that writes memory, in an order that Go leaves open")
+			f.refuse("EvaluationOrder", "memory is read beside a call that writes memory, in an order that Go leaves open")
 		}
 	}
 }
@@ -156,7 +156,7 @@ func (f *function) noteWritingCall(call *ssa.Call) {
 func (f *function) builtin(name string, call *ssa.Call) []ir.Value {
 	args := call.Call.Args
 	if len(args) == 0 {
-		f.refuse("call", "%s is called", name)
+		f.refuse("Call", "%s is called", name)
 	}
 	t := args[0].Type()
 	_, isSlice := t.Underlying().(*types.Slice)
@@ -184,9 +184,9 @@ func (f *function) builtin(name string, call *ssa.Call) []ir.Value {
 	case name == "ssa:wrapnilchk":
 		return []ir.Value{f.deref(args[0])}
 	case name == "append":
-		f.refuse("allocation", "append may allocate memory")
+		f.refuse("Allocation", "append may allocate memory")
 	}
-	f.refuse("call", "%s is called on a %s", name, f.describe(t))
+	f.refuse("Call", "%s is called on a %s", name, f.describe(t))
 	return nil
 }
 
@@ -201,7 +201,21 @@ func (f *function) bulkWrite(call *ssa.Call) []ir.Value {
 		return nil
 	}
 	_, src, available, _ := f.view(call.Call.Args[1])
-	count = f.b.Intrinsic("smin", count, available)
+	// In a loop, a row is copied to or from a slice that is open-ended because it is known to be longer.
+	switch dstRow, srcRow := hasEnd(call.Call.Args[0]), hasEnd(call.Call.Args[1]); {
+	case f.root == nil || dstRow == srcRow:
+		count = f.b.Intrinsic("smin", count, available)
+	case dstRow:
+		f.require(f.b.ICmp(ir.SLE, count, available))
+	default:
+		f.require(f.b.ICmp(ir.SLE, available, count))
+		count = available
+	}
 	f.move(dst, src, f.b.Mul(count, size))
 	return []ir.Value{count}
+}
+
+func hasEnd(v ssa.Value) bool {
+	slice, ok := v.(*ssa.Slice)
+	return ok && slice.High != nil
 }

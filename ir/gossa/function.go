@@ -46,7 +46,7 @@ func (m *module) newFunction(fn *ssa.Function, name string, result ir.Type) *fun
 // lowerFunction gives the IR function these parameters: captured variables, arguments, results.
 func (m *module) lowerFunction(fn *ssa.Function, name, linkage string) *function {
 	if len(fn.Blocks) == 0 {
-		m.refuse("call", "%s has no Go body to inline", m.funcName(fn))
+		m.refuse("Call", "%s has no Go body to inline", m.funcName(fn))
 	}
 	results := m.leaves(fn.Signature.Results())
 	returned := ir.Void
@@ -100,7 +100,7 @@ func (f *function) moveTo(pos token.Pos) {
 func (f *function) lowerBody() {
 	live := f.liveBlocks()
 	if !live[0] {
-		f.refuse("early-exit", "it ends only by panicking, or never")
+		f.refuse("EarlyExit", "it ends only by panicking, or never")
 	}
 	f.b = ir.NewBuilder(f.ir.NewBlock("entry"))
 	f.moveTo(f.ssa.Pos())
@@ -123,7 +123,7 @@ func (f *function) lowerBody() {
 		}
 		f.last[block.Index] = f.b.Block()
 		if f.size += len(block.Instrs); f.size > maxSize {
-			f.refuse("too-large", "the loop has more than %d operations once its calls are inlined", maxSize)
+			f.refuse("TooLarge", "the loop has more than %d operations once its calls are inlined", maxSize)
 		}
 	}
 	for _, block := range order {
@@ -235,17 +235,17 @@ func (f *function) lowerReturn(results []ssa.Value) {
 func (f *function) refuseInstr(instr ssa.Instruction) {
 	switch instr.(type) {
 	case *ssa.MakeSlice, *ssa.MakeMap, *ssa.MakeChan:
-		f.refuse("allocation", "make allocates memory")
+		f.refuse("Allocation", "make allocates memory")
 	case *ssa.Lookup, *ssa.MapUpdate:
-		f.refuse("map", "a map is used")
+		f.refuse("Map", "a map is used")
 	case *ssa.Range, *ssa.Next:
-		f.refuse("string", "range over a string or map does not step evenly")
+		f.refuse("String", "range over a string or map does not step evenly")
 	case *ssa.MakeInterface, *ssa.ChangeInterface, *ssa.TypeAssert:
-		f.refuse("interface", "a value is converted to or from an interface")
+		f.refuse("Interface", "a value is converted to or from an interface")
 	case *ssa.Go, *ssa.Send, *ssa.Select:
-		f.refuse("concurrency", "a goroutine or channel is used")
+		f.refuse("Concurrency", "a goroutine or channel is used")
 	case *ssa.Defer:
-		f.refuse("defer", "a call is deferred")
+		f.refuse("Defer", "a call is deferred")
 	}
-	f.refuse("unsupported", "the operation %s has no IR", instr)
+	f.refuse("Unsupported", "the operation %s has no IR", instr)
 }

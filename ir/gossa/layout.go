@@ -41,7 +41,7 @@ func (m *module) leaves(t types.Type) []leaf {
 			leaves = append(leaves, leaf{l.typ, offset + l.offset, suffix + l.suffix, l.role})
 		}
 		if len(leaves) > maxLeaves {
-			m.refuse("large-value", "a value of type %s is too large to copy", m.describe(t))
+			m.refuse("LargeValue", "a value of type %s is too large to copy", m.describe(t))
 		}
 	}
 	switch u := t.Underlying().(type) {
@@ -118,10 +118,10 @@ func (m *module) checkLayout(t types.Type) {
 	case *types.Struct:
 		for field := range u.Fields() {
 			if field.Pkg() != nil && field.Pkg().Path() == "reflect" && field.Name() == "Data" {
-				m.refuse("unsafe", "a %s reaches a slice's pointer as an integer", m.describe(t))
+				m.refuse("Unsafe", "a %s reaches a slice's pointer as an integer", m.describe(t))
 			}
 			if m.prog.portable && !field.Exported() && field.Pkg() != m.home {
-				m.refuse("foreign-layout", "the layout of %s depends on another package's unexported fields", m.describe(t))
+				m.refuse("ForeignLayout", "the layout of %s depends on another package's unexported fields", m.describe(t))
 			}
 			m.checkLayout(field.Type())
 		}

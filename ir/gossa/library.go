@@ -67,6 +67,6 @@ func (f *function) bitsCall(name string, args []ir.Value) ir.Value {
 		return f.b.Intrinsic("fshl", x, x, f.b.IntCast(args[1], x.Type(), true))
 	}
 	// The compiler has single instructions for these, which their Go bodies could not match.
-	f.refuse("call", "bits.%s cannot be inlined", name)
+	f.refuse("Call", "bits.%s cannot be inlined", name)
 	return nil
 }

@@ -183,7 +183,7 @@ func isGeneric(fn *ast.FuncDecl) bool {
 // Unsupported is the error for Go code that has no IR.
 type Unsupported struct {
 	Pos token.Position
-	// Kind groups like reasons, as in "dynamic-call" or "allocation".
+	// Kind groups like reasons, as in "DynamicCall" or "Allocation".
 	Kind    string
 	Message string
 }

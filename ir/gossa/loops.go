@@ -177,12 +177,12 @@ func (l *Loop) enclosingResults() (results *types.Tuple) {
 // checkShape says why the loop would mean something else as the body of another function.
 func (l *Loop) checkShape() (err *Unsupported) {
 	if directive := forbiddingDirective(l.fn.syntax); directive != "" {
-		return l.unsupported(l.Stmt, "opted-out", "the function is marked "+directive)
+		return l.unsupported(l.Stmt, "OptedOut", "the function is marked "+directive)
 	}
 	info := l.fn.pkg.Source.TypesInfo
 	for _, jump := range l.fn.usage.gotos {
 		if label := info.Uses[jump.Label]; label.Pos() >= l.Stmt.Pos() && label.Pos() < unlabel(l.Stmt).Pos() {
-			return l.unsupported(jump, "goto", "a goto jumps to the loop's label")
+			return l.unsupported(jump, "Goto", "a goto jumps to the loop's label")
 		}
 	}
 	refuse := func(n ast.Node, kind, message string) {
@@ -198,25 +198,25 @@ func (l *Loop) checkShape() (err *Unsupported) {
 			if l.returnsError(n) {
 				return false
 			}
-			refuse(n, "early-exit", "the loop returns from its function")
+			refuse(n, "EarlyExit", "the loop returns from its function")
 		case *ast.BranchStmt:
 			if n.Label != nil && !l.contains(info.Uses[n.Label].Pos()) {
-				refuse(n, "early-exit", n.Tok.String()+" "+n.Label.Name+" leaves the loop")
+				refuse(n, "EarlyExit", n.Tok.String()+" "+n.Label.Name+" leaves the loop")
 			}
 		case *ast.DeferStmt:
-			refuse(n, "defer", "the loop defers a call")
+			refuse(n, "Defer", "the loop defers a call")
 		case *ast.GoStmt:
-			refuse(n, "concurrency", "the loop starts goroutines")
+			refuse(n, "Concurrency", "the loop starts goroutines")
 		case *ast.SelectStmt, *ast.SendStmt:
-			refuse(n, "concurrency", "the loop uses a channel")
+			refuse(n, "Concurrency", "the loop uses a channel")
 		case *ast.RangeStmt:
 			switch info.TypeOf(n.X).Underlying().(type) {
 			case *types.Signature:
-				refuse(n, "dynamic-call", "the loop ranges over a function")
+				refuse(n, "DynamicCall", "the loop ranges over a function")
 			case *types.Chan:
-				refuse(n, "concurrency", "the loop ranges over a channel")
+				refuse(n, "Concurrency", "the loop ranges over a channel")
 			case *types.Map:
-				refuse(n, "map", "the loop ranges over a map")
+				refuse(n, "Map", "the loop ranges over a map")
 			}
 		}
 		return err == nil

@@ -111,7 +111,7 @@ func (f *function) lowerStore(store *ssa.Store) {
 
 func (f *function) requireNoPointers(t types.Type) {
 	if mayHoldPointers(t) {
-		f.refuse("pointer-store", "storing a %s needs the garbage collector's write barrier", f.describe(t))
+		f.refuse("PointerStore", "storing a %s needs the garbage collector's write barrier", f.describe(t))
 	}
 }
 
@@ -148,7 +148,7 @@ func (f *function) lowerAlloc(alloc *ssa.Alloc) ir.Value {
 	t := elemOf(alloc.Type())
 	const maxStack = 64 << 10
 	if f.sizeOf(t) > maxStack || holdsPointerArray(t) || escapes(alloc) {
-		f.refuse("allocation", "a new %s is allocated", f.describe(t))
+		f.refuse("Allocation", "a new %s is allocated", f.describe(t))
 	}
 	slot := f.b.Alloca(f.storage(t))
 	slot.Name = alloc.Comment
@@ -230,7 +230,7 @@ func (f *function) lowerIndex(index *ssa.Index) []ir.Value {
 		return leaves[at*width : (at+1)*width]
 	}
 	if mayHoldPointers(array) {
-		f.refuse("large-value", "a copy of a %s is indexed", f.describe(array))
+		f.refuse("LargeValue", "a copy of a %s is indexed", f.describe(array))
 	}
 	slot := f.b.Alloca(f.storage(array))
 	f.store(array, leaves, slot)

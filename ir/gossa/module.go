@@ -173,14 +173,14 @@ func (m *module) panicFunc() *ir.Func {
 
 func (m *module) global(g *ssa.Global) ir.Value {
 	if g.Pkg.Pkg != m.home {
-		m.refuse("foreign-variable", "%s.%s is a variable of another package", g.Pkg.Pkg.Name(), g.Name())
+		m.refuse("ForeignVariable", "%s.%s is a variable of another package", g.Pkg.Pkg.Name(), g.Name())
 	}
 	if known := m.ir.Global(g.Name()); known != nil {
 		return known
 	}
 	global := m.ir.NewGlobal(g.Name(), m.storage(elemOf(g.Type())), nil)
 	if global.Name() != g.Name() {
-		m.refuse("shadowed-name", "the name of variable %s is taken", g.Name())
+		m.refuse("ShadowedName", "the name of variable %s is taken", g.Name())
 	}
 	return global
 }

@@ -19,7 +19,7 @@ func (f *function) value(v ssa.Value) []ir.Value {
 	case *ssa.Global:
 		return []ir.Value{f.global(v)}
 	case *ssa.Function, *ssa.MakeClosure:
-		f.refuse("dynamic-call", "a function is used as a value")
+		f.refuse("DynamicCall", "a function is used as a value")
 	}
 	return f.values[v]
 }
@@ -51,7 +51,7 @@ func (f *function) constant(c *ssa.Const) []ir.Value {
 	case info&types.IsComplex != 0:
 		return []ir.Value{floatConstant(leaves[0].typ, constant.Real(c.Value)), floatConstant(leaves[0].typ, constant.Imag(c.Value))}
 	}
-	f.refuse("unsafe", "a constant is used as a pointer")
+	f.refuse("Unsafe", "a constant is used as a pointer")
 	return nil
 }
 
@@ -126,7 +126,7 @@ func (f *function) member(whole ssa.Value, fields []*types.Var, index int) []ir.
 
 func (f *function) unary(op *ssa.UnOp) []ir.Value {
 	if op.Op == token.ARROW {
-		f.refuse("concurrency", "a channel is used")
+		f.refuse("Concurrency", "a channel is used")
 	}
 	var results []ir.Value
 	for _, x := range f.value(op.X) {
@@ -145,7 +145,7 @@ func (f *function) unary(op *ssa.UnOp) []ir.Value {
 func (f *function) convert(c *ssa.Convert) []ir.Value {
 	from, to := c.X.Type(), c.Type()
 	if (basicInfo(from)|basicInfo(to))&types.IsString != 0 {
-		f.refuse("string", "converting %s to %s allocates", f.describe(from), f.describe(to))
+		f.refuse("String", "converting %s to %s allocates", f.describe(from), f.describe(to))
 	}
 	target := f.leaves(to)[0].typ
 	var results []ir.Value
@@ -160,7 +160,7 @@ func (f *function) convertScalar(x ir.Value, to ir.Type, fromSigned, toSigned bo
 	case from == to:
 		return x
 	case from.IsPtr() || to.IsPtr():
-		f.refuse("unsafe", "a pointer is converted to or from uintptr")
+		f.refuse("Unsafe", "a pointer is converted to or from uintptr")
 	case from.IsInt() && to.IsInt():
 		return f.b.IntCast(x, to, fromSigned)
 	case from.IsInt():

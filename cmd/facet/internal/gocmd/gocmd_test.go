@@ -171,7 +171,7 @@ func other(m []float64, n int, stop func() bool) {
 	}
 	assert.Equal(t, []string{"columns.go:4:2", "columns.go:5:3", "other.go:5:3", "other.go:6:4"}, optimized)
 	require.Len(t, report.Rejections, 1)
-	assert.Equal(t, "dynamic-call", report.Rejections[0].Kind)
+	assert.Equal(t, "DynamicCall", report.Rejections[0].Kind)
 	assert.Equal(t, []facet.Position{{Function: "other", File: "other.go", Line: 4, Column: 2}}, report.Rejections[0].Loops)
 }
 

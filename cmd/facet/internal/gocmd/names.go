@@ -26,20 +26,20 @@ func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
 	pkg := j.fn.pkg.Source.Types
 	for _, name := range strings.Fields("bool int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 true false nil") {
 		if pkg.Scope().Lookup(name) != nil {
-			return j.refusal(l, "shadowed-name", "the package gives its own meaning to "+name)
+			return j.refusal(l, "ShadowedName", "the package gives its own meaning to "+name)
 		}
 	}
 	for _, name := range []string{"false", "nil"} {
 		if j.fn.lookup(name, l.Stmt.Pos()) != types.Universe.Lookup(name) {
-			return j.refusal(l, "shadowed-name", "the function gives its own meaning to "+name)
+			return j.refusal(l, "ShadowedName", "the function gives its own meaning to "+name)
 		}
 	}
 	for i, param := range typeParams(j.fn) {
 		if j.fn.lookup(param.Obj().Name(), l.Stmt.Pos()) != param.Obj() {
-			return j.refusal(l, "generic", fmt.Sprintf("type parameter %s cannot be named at the loop", param))
+			return j.refusal(l, "Generic", fmt.Sprintf("type parameter %s cannot be named at the loop", param))
 		}
 		if !nameable(j.fn.pkg, instance.TypeArgs[i]) {
-			return j.refusal(l, "generic", fmt.Sprintf("the type argument %s cannot be named in package %s", instance.TypeArgs[i], pkg.Name()))
+			return j.refusal(l, "Generic", fmt.Sprintf("the type argument %s cannot be named in package %s", instance.TypeArgs[i], pkg.Name()))
 		}
 	}
 	return nil

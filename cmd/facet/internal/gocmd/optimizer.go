@@ -1,6 +1,7 @@
 package gocmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"go/ast"
@@ -148,7 +149,7 @@ func (j *job) visit(ctx context.Context, l *gossa.Loop, done []string) {
 	case l.Err != nil:
 		j.reject(l, l.Err)
 	case left:
-		j.reject(l, j.refusal(l, "generic", "no loaded package instantiates this generic function"))
+		j.reject(l, j.refusal(l, "Generic", "no loaded package instantiates this generic function"))
 	}
 	for _, instance := range l.Instances {
 		name := fmt.Sprint(instance.TypeArgs)
@@ -204,7 +205,7 @@ func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Ins
 		report.Errors = append(report.Errors, second.Errors...)
 	}
 	if err := gosrc.Check(k.printable("kernel")); err != nil {
-		return nil, j.refusal(l, "no-go-form", err.Error())
+		return nil, j.refusal(l, "NoGoForm", err.Error())
 	}
 	j.adopt(l, instance, report)
 	return k, nil
@@ -223,6 +224,8 @@ func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, avx2 bo
 	}
 	options, machine := j.options, target.Go(j.goarch, avx2)
 	options.Target, options.PerfMonitoring = &machine, false
+	// The Go compiler vectorizes nothing, so even a single loop may gain.
+	options.Detect.MinPerLoopInsts = cmp.Or(options.Detect.MinPerLoopInsts, 1)
 	results, report, err := facet.Kernels(ctx, nest.Module, []*ir.Func{nest.Func}, options)
 	if err != nil || results[0] == nil {
 		return nil, report, err

@@ -105,7 +105,7 @@ func (j *job) adopt(l *gossa.Loop, instance *gossa.Instance, report *facet.Repor
 	switch {
 	case len(report.Scops) > 0 || len(report.Errors) > 0:
 	case len(report.Rejections) == 0:
-		j.reject(l, j.refusal(l, "unprofitable", "the loop is too short to gain anything"))
+		j.reject(l, j.refusal(l, "Unprofitable", "the loop is too short to gain anything"))
 	default:
 		r := report.Rejections[0]
 		if r.Position = j.place(r.File, r.Line, r.Column); r.Line == 0 {

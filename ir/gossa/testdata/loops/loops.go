@@ -80,45 +80,45 @@ func depth(n int) int {
 
 //facet:off
 func off(s []int) {
-	for i := range s { // opted-out
+	for i := range s { // OptedOut
 		s[i] = 0
 	}
 }
 
 func refused(s []int, rows [][]int, f func(), m map[int]int, text string, buffers []bytes.Buffer) {
-	for i := range s { // early-exit
+	for i := range s { // EarlyExit
 		if s[i] == 0 {
 			return
 		}
 	}
-	for range s { // dynamic-call
+	for range s { // DynamicCall
 		f()
 	}
-	for i := range s { // map
+	for i := range s { // Map
 		s[i] = m[i]
 	}
-	for i, r := range text { // string
+	for i, r := range text { // String
 		s[i] = int(r)
 	}
-	for i := range rows { // pointer-store
+	for i := range rows { // PointerStore
 		rows[i] = s
 	}
-	for i := range s { // allocation
+	for i := range s { // Allocation
 		s[i] = len(append(s, 1))
 	}
-	for i := range s { // call
+	for i := range s { // Call
 		s[i] = depth(i)
 	}
-	for i := range s { // evaluation-order
+	for i := range s { // EvaluationOrder
 		s[i] = s[0] + next(s)
 	}
-	for i := range s { // foreign-variable
+	for i := range s { // ForeignVariable
 		s[i] = len(os.Args)
 	}
-	for i := range s { // foreign-layout
+	for i := range s { // ForeignLayout
 		s[i] = buffers[i].Len()
 	}
-	for i, last := 0, &s[0]; i < len(s); i++ { // allocation
+	for i, last := 0, &s[0]; i < len(s); i++ { // Allocation
 		fresh := i
 		s[i], last = *last, &fresh
 	}
