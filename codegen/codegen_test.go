@@ -114,7 +114,59 @@ func run(t *testing.T, m *ir.Module, n, shift int) ([]int64, *interp.Machine) {
 	return append(memory, result.Int()), machine
 }
 
+// The first region's exit is the second's entry, and the second uses a phi of the first's entry.
+const adjacentRegions = `
+define i64 @f(i64 %n, ptr %a, ptr %b) {
+entry:
+  br label %first
+first:
+  %i = phi i64 [ 0, %entry ], [ %i.next, %first.body ]
+  %last = phi i64 [ 1, %entry ], [ %x, %first.body ]
+  %count = phi i64 [ 5, %entry ], [ %count.next, %first.body ]
+  %more = icmp slt i64 %i, %n
+  br i1 %more, label %first.body, label %second
+first.body:
+  %from = getelementptr inbounds i64, ptr %a, i64 %i
+  %x = load i64, ptr %from
+  %count.next = add i64 %count, %x
+  %to = getelementptr inbounds i64, ptr %b, i64 %i
+  store i64 %count, ptr %to
+  %i.next = add nsw i64 %i, 1
+  br label %first
+second:
+  %j = phi i64 [ 0, %first ], [ %j.next, %second ]
+  %total = phi i64 [ %count, %first ], [ %total.next, %second ]
+  %total.next = add i64 %total, %last
+  %at = getelementptr inbounds i64, ptr %b, i64 %j
+  store i64 %total.next, ptr %at
+  %j.next = add nsw i64 %j, 1
+  %again = icmp slt i64 %j.next, %n
+  br i1 %again, label %second, label %exit
+exit:
+  ret i64 %total.next
+}`
+
+func adjacentModels(t *testing.T, f *ir.Func) (scops []*scop.Scop) {
+	blocks := f.Blocks()
+	for _, ends := range [][2]int{{1, 3}, {3, 4}} {
+		region, rejection := detect.Between(f, detect.Analyses{}, detect.Options{ProcessUnprofitable: true}, blocks[ends[0]], blocks[ends[1]])
+		require.Nil(t, rejection)
+		s, err := scop.Build(nil, region)
+		require.NoError(t, err)
+		scops = append(scops, s)
+	}
+	return scops
+}
+
 func TestInstallInAnyOrder(t *testing.T) {
+	t.Run("apart", func(t *testing.T) {
+		testInstall(t, twoRegions, 3, func(t *testing.T, f *ir.Func) []*scop.Scop { return models(t, f) })
+	})
+	t.Run("adjacent", func(t *testing.T) { testInstall(t, adjacentRegions, 1, adjacentModels) })
+}
+
+// testInstall wires in two regions, each of which runs the given number of rounds.
+func testInstall(t *testing.T, text string, rounds int, models func(*testing.T, *ir.Func) []*scop.Scop) {
 	for name, install := range map[string]func(results []*codegen.Result) error{
 		"together": func(results []*codegen.Result) error { return codegen.Install(results...) },
 		"reversed": func(results []*codegen.Result) error { return codegen.Install(results[1], results[0]) },
@@ -124,7 +176,7 @@ func TestInstallInAnyOrder(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			original, m := parse(t, twoRegions), parse(t, twoRegions)
+			original, m := parse(t, text), parse(t, text)
 			before := m.Func("f").String()
 			results := generate(t, models(t, m.Func("f")), codegen.Options{MinWork: 10})
 			require.Len(t, results, 2)
@@ -136,8 +188,8 @@ func TestInstallInAnyOrder(t *testing.T) {
 
 			first, second := results[0].Func.Name(), results[1].Func.Name()
 			for _, c := range []struct{ n, shift, tried, first, second int }{
-				{n: 20, shift: 20, tried: 3, first: 3, second: 3},
-				{n: 20, shift: 19, tried: 3, first: 0, second: 3},
+				{n: 20, shift: 20, tried: rounds, first: rounds, second: rounds},
+				{n: 20, shift: 19, tried: rounds, first: 0, second: rounds},
 				{n: 2, shift: 20},
 			} {
 				want, _ := run(t, original, c.n, c.shift)

@@ -12,19 +12,32 @@ import (
 // A region answers questions about the code that a model stands for.
 type region struct {
 	*scop.Scop
-	inside  map[*ir.Block]bool
-	liveOut map[*ir.Instr]int // index in LiveOuts
+	inside     map[*ir.Block]bool
+	liveOut    map[*ir.Instr]int // index in LiveOuts
+	handedOver []*ir.Instr       // the keys of liveOut that the region defines
 }
 
 func newRegion(s *scop.Scop) region {
-	r := region{s, make(map[*ir.Block]bool, len(s.Blocks)), map[*ir.Instr]int{}}
+	r := region{Scop: s, inside: make(map[*ir.Block]bool, len(s.Blocks)), liveOut: map[*ir.Instr]int{}}
 	for _, b := range s.Blocks {
 		r.inside[b] = true
 	}
 	for i, out := range s.LiveOuts {
+		// A phi of the exit also stands for the value that arrives there: wiring the next region may move the phi away.
+		if out.Value.Op == ir.OpPhi && out.Value.Block() == s.Exit {
+			r.handOver(r.arriving(out.Value), i)
+		}
+		r.handOver(out.Value, i)
 		r.liveOut[out.Value] = i
 	}
 	return r
+}
+
+func (r *region) handOver(v ir.Value, result int) {
+	if r.lacks(v) {
+		in := v.(*ir.Instr)
+		r.liveOut[in], r.handedOver = result, append(r.handedOver, in)
+	}
 }
 
 // isFrameSlot reports whether in is an alloca of fixed size in the entry block. Those stay ahead of both versions.

@@ -44,7 +44,7 @@ func (r region) removeLifetimeMarkers() {
 }
 
 // splitEntry moves the entry's code to a new block, which it returns and which takes the entry's place in the region.
-// The old block keeps the edges from outside, with their phis, and the frame slots.
+// The old block keeps the edges from outside, and the frame slots.
 func (r region) splitEntry() *ir.Block {
 	guard := r.Entry
 	var slots []*ir.Instr
@@ -64,21 +64,20 @@ func (r region) splitEntry() *ir.Block {
 			pred.ReplaceSucc(guard, header)
 		}
 	}
-	for phi := range guard.Phis() {
-		inner := ir.NewBuilder(header).Phi(phi.Type())
-		inner.Name, inner.Flags = phi.Name, phi.Flags
-		inner.CopyLoc(phi)
-		phi.ReplaceAllUsesWith(inner)
-		inner.AddIncoming(phi, guard)
+	// The phis move with the code, since other models may name them.
+	for _, phi := range slices.Backward(slices.Collect(guard.Phis())) {
+		header.Prepend(phi)
+		outer := ir.NewBuilder(guard).Phi(phi.Type())
 		for i := len(phi.Args()) - 1; i >= 0; i-- {
-			if v, from := phi.Incoming(i); r.inside[from] {
-				inner.AddIncoming(v, from)
+			if v, from := phi.Incoming(i); !r.inside[from] {
+				outer.AddIncoming(v, from)
 				phi.RemoveIncoming(i)
 			}
 		}
-		if i, ok := r.liveOut[phi]; ok {
-			delete(r.liveOut, phi)
-			r.liveOut[inner] = i
+		phi.AddIncoming(outer, guard)
+		if v := onlyValue(outer); v != nil {
+			outer.ReplaceAllUsesWith(v)
+			outer.Erase()
 		}
 	}
 	return header
@@ -107,14 +106,8 @@ func (r region) leave(b *ir.Builder, results []ir.Value) {
 
 // mergeAll hands the results to the uses after the region.
 func (r region) mergeAll(results []ir.Value, done *ir.Block) {
-	originals := make([]*ir.Instr, len(results))
-	for in, i := range r.liveOut {
-		originals[i] = in
-	}
-	for i, in := range originals {
-		if in != nil && r.inside[in.Block()] {
-			r.merge(in, results[i], done)
-		}
+	for _, in := range r.handedOver {
+		r.merge(in, results[r.liveOut[in]], done)
 	}
 }
 
