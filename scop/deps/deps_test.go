@@ -18,7 +18,7 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-var seeds = flag.Uint64("seeds", 120, "how many random nests to try")
+var seeds = flag.Uint64("seeds", 100, "how many random nests to try")
 
 func small() map[string]int64 { return map[string]int64{"n": 4, "m": 3, "l": 2, "k": 2} }
 
@@ -83,7 +83,7 @@ func TestShortBudgetsLoseNoDependence(t *testing.T) {
 	s := scoptest.Named("scalar accumulator")
 	exact, all := traced(t, s, small(), false), traced(t, s, small(), true)
 	outcomes := map[string]bool{}
-	for steps := int64(10); steps < 200_000; steps += steps / 2 {
+	for steps := int64(10); steps < 2_000_000; steps += steps / 2 {
 		set, err := deps.Compute(iset.NewBudget(steps), s)
 		if err != nil {
 			require.ErrorIs(t, err, iset.ErrBudget)

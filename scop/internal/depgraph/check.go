@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -157,25 +156,16 @@ func (w *walk) refute(pairs *system, skipped []int, kind schedule.LoopKind) erro
 	return nil
 }
 
-// example returns a violation for one of the pairs, with small numbers if there is such a one.
+// example returns a violation for one of the pairs, the least without negative numbers if any.
 func (w *walk) example(pairs *system, kind schedule.LoopKind) error {
 	all := w.compact(pairs.equalities(), pairs.ineqs, pairs.width, pairs.width)
 	visible := w.to.dims.to + w.to.dims.count
-	point, ok, err := all.Sample(w.budget)
+	point, ok, err := all.LexMin(w.budget)
+	if !ok && err == nil {
+		point, ok, err = all.Sample(w.budget)
+	}
 	if err != nil {
 		return err
-	}
-	for _, limit := range []int64{2, 3, 4, 8, 64, 1024} {
-		box := poly.System{Vars: all.Vars, Eqs: all.Eqs, Ineqs: slices.Clone(all.Ineqs)}
-		for col := 1; col < visible; col++ {
-			lower, upper := w.newRow(pairs.width), w.newRow(pairs.width)
-			lower[col], upper[col], upper[0] = 1, -1, limit
-			box.Ineqs = append(box.Ineqs, lower, upper)
-		}
-		if small, found, err := box.Sample(w.budget); found && err == nil {
-			point = small
-			break
-		}
 	}
 	if !ok {
 		return fmt.Errorf("no example of a broken dependence on %s", w.edge.Deps[0].From.Array.Name)

@@ -55,6 +55,9 @@ type conflict struct {
 	pairs *system
 }
 
+// Stage 2 only tidies, so it gets no more than this fraction of the budget.
+const killingShare = 8
+
 // sameInstance is the level of two accesses of one instance.
 const sameInstance = math.MaxInt
 
@@ -75,7 +78,7 @@ func Compute(b *budget.Budget, s *scop.Scop, opts Options) (*Graph, error) {
 		}
 	}
 	if !opts.MemoryBased {
-		a.killing = b.Limit(b.Left() / 2)
+		a.killing = b.Limit(b.Left() / killingShare)
 	}
 	reductions := map[*scop.Access]*scop.Access{} // from either access of an update to its store
 	for _, stmt := range s.Stmts {
@@ -336,6 +339,9 @@ func (a *analysis) dependence(from, to site, sites []site) ([]poly.System, error
 	key := [2]*footprint{from.footprint, to.footprint}
 	if len(a.conflicts[key]) == 0 {
 		return nil, nil
+	}
+	if err := a.budget.Spend(len(sites)); err != nil {
+		return nil, err
 	}
 	// Equal accesses have equal dependences, unless their places within the statements matter.
 	shareable := !slices.ContainsFunc(sites, func(w site) bool {

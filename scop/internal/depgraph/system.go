@@ -39,6 +39,8 @@ type solver struct {
 func (sv *solver) newRow(width int) row {
 	if len(sv.arena) < width {
 		sv.arena = make([]int64, max(width, 2048))
+		// Every row is worked on a few times. A spent budget stays so, and stops the next test.
+		_ = sv.budget.Spend(len(sv.arena) / 2)
 	}
 	r := sv.arena[:width:width]
 	sv.arena = sv.arena[width:]
@@ -277,7 +279,7 @@ func (sv *solver) isEmpty(s *system) (bool, error) {
 	if s.overflow {
 		return false, iset.ErrOverflow
 	}
-	if err := sv.budget.Spend(20 + 4*len(s.ineqs)); err != nil || s.empty {
+	if err := sv.budget.Spend(20 + len(s.ineqs)*s.width/4); err != nil || s.empty {
 		return s.empty, err
 	}
 	// A column that is bounded on one side only can always be chosen to satisfy its rows.

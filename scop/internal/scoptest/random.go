@@ -14,7 +14,7 @@ type generator struct {
 
 // Random returns a small nest over the parameters n and m, the same for the same seed.
 func Random(seed uint64) Kernel {
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // tests must repeat
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
 	g.block(nil)
 	return Kernel{fmt.Sprint("seed ", seed), "n m", g.text.String()}
 }

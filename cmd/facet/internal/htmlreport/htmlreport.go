@@ -145,8 +145,8 @@ func statements(list []statement, s *scop.Scop) []statement {
 			if access.Kind == scop.Read {
 				names = &reads
 			}
-			if !slices.Contains(*names, access.Array.Name) {
-				*names = append(*names, access.Array.Name)
+			if name := strings.TrimPrefix(access.Array.Name, "MemRef_"); !slices.Contains(*names, name) {
+				*names = append(*names, name)
 			}
 		}
 		words := func(names []string) string { return cmp.Or(strings.Join(names, ", "), "nothing") }

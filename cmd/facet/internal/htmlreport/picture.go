@@ -335,7 +335,7 @@ func (v *view) caption() string {
 	if len(v.links) > 0 {
 		text += ". Arrows are the dependences of the marked iteration."
 	} else {
-		text += ". No dependence crosses these loops at the centre."
+		text += ". The iteration at the centre depends on no other that is shown."
 	}
 	for _, t := range v.tilings {
 		sizes = append(sizes, fmt.Sprint(t.size))

@@ -16,7 +16,7 @@ func (s sources) lines(name string) []string {
 	}
 	const maxSize = 16 << 20
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
-		if data, err := os.ReadFile(name); err == nil { //nolint:gosec // showing the named source is the job
+		if data, err := os.ReadFile(name); err == nil {
 			text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
 			lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
 		}
