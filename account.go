@@ -5,13 +5,14 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/passmgr"
+	"github.com/facet/facet/scop/detect"
 )
 
-// The kinds of rejection that do not come from detection.
+// The kinds of rejection that the driver gives.
 const (
-	kindBudget      = "Budget"
+	kindBudget      = string(detect.Budget)
+	kindSkipped     = string(detect.Skipped)
 	kindUnsupported = "Unsupported"
-	kindSkipped     = "Skipped"
 	kindSmallLoop   = "SmallLoop"
 	kindRemoved     = "Removed"
 	kindInternal    = "InternalError"
@@ -26,6 +27,9 @@ func (o *optimizer) account(m *passmgr.Manager) *Report {
 		for _, l := range s.loops {
 			source[l.place()] = true
 		}
+		if s.optimized {
+			s.markUseful()
+		}
 	}
 	for _, f := range m.Module().Funcs() {
 		if s := o.funcs[f]; s != nil {
@@ -38,6 +42,14 @@ func (o *optimizer) account(m *passmgr.Manager) *Report {
 	return &report
 }
 
+func (s *funcState) markUseful() {
+	for work := []*funcState{s}; len(work) > 0; work = work[1:] {
+		if !work[0].useful {
+			work[0].useful, work = true, append(work, work[0].callees...)
+		}
+	}
+}
+
 // place is p without its function, which differs between the copies that inlining makes.
 func (p Position) place() Position {
 	p.Function = ""
@@ -47,7 +59,8 @@ func (p Position) place() Position {
 func (s *funcState) entries(f *ir.Func) *Report {
 	r := &Report{Inlining: s.inlining}
 	r.addSearch(s.search)
-	if !s.restored {
+	r.blameInliner()
+	if !s.restored || s.useful {
 		r.Unrolled = s.unrolled
 		return r
 	}
@@ -60,6 +73,21 @@ func (s *funcState) entries(f *ir.Func) *Report {
 		r.reject(kindSmallLoop, "the loop has only a few trips, and is not part of a nest that was optimized", l)
 	}
 	return r
+}
+
+// blameInliner adds to the rejection of a call why it was not inlined, which is what the user can change.
+func (r *Report) blameInliner() {
+	refused := map[Position]InlineReport{}
+	for _, call := range r.Inlining {
+		if !call.Inlined {
+			refused[call.Position] = call
+		}
+	}
+	for i, rejection := range r.Rejections {
+		if call, ok := refused[rejection.Position]; ok && call.Line > 0 && rejection.Kind == string(detect.FuncCall) {
+			r.Rejections[i].Message += " (" + call.Callee + ": " + call.Reason + ")"
+		}
+	}
 }
 
 func (r *Report) reject(kind, message string, loops ...Position) {

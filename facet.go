@@ -44,8 +44,11 @@ type funcState struct {
 	search   *search           // the latest
 	pending  []*codegen.Result // not yet wired in
 	inlining []InlineReport
+	callees  []*funcState // that were inlined into it
 	// optimized is set once generated code is wired in, and restored once the snapshot is put back.
 	optimized, restored bool
+	// useful is set if its prepared body is part of an optimized function, its own or a caller's.
+	useful bool
 }
 
 func (o *optimizer) state(f *ir.Func) *funcState {

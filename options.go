@@ -42,8 +42,8 @@ type Options struct {
 	// Verified skips the verification of the input, for a module that ir/llvm or ir.Verify has just
 	// accepted.
 	Verified bool
-	// VerifyCodegen verifies generated code before it is cleaned up, and each function after it is
-	// wired in. The finished code is verified in any case.
+	// VerifyCodegen also verifies generated code before it is cleaned up, and puts the loop tree into
+	// the report of a failure. The finished code is verified in any case.
 	VerifyCodegen bool
 
 	// Passes, if not empty, is a pipeline to run in place of the default, written as for LLVM's opt.

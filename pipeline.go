@@ -51,6 +51,7 @@ func (o *optimizer) walk(m *passmgr.Manager, roots []*ir.Func) (order []*ir.Func
 
 	takeUp := passmgr.Compose("", func(m *passmgr.Manager, f *ir.Func) (bool, error) {
 		if s := o.state(f); s.snapshot == nil { // or else the walk has come back to it
+			s.phase = "copy"
 			s.snapshot, order = workOnCopy(f), append(order, f)
 			m.Invalidate(f, passmgr.Keep(passmgr.CallGraph))
 		}
@@ -59,8 +60,13 @@ func (o *optimizer) walk(m *passmgr.Manager, roots []*ir.Func) (order []*ir.Func
 	prepare := o.phase("prepare", "polly-prepare", transform.Cleanup)
 	inline := o.inlinePass(inliner.Options{
 		Selective: true,
-		Only:      working,
-		InLoop:    func(f *ir.Func) bool { return o.state(f).inLoop },
+		Only: func(f *ir.Func) bool {
+			if working(f) {
+				o.begin("inline", f)
+			}
+			return working(f)
+		},
+		InLoop: func(f *ir.Func) bool { return o.state(f).inLoop },
 	})
 	unroll := o.phase("unroll", "polly-unroll", func(f *ir.Func) bool {
 		removed := transform.UnrollSmallLoops(f)
@@ -91,11 +97,10 @@ func (o *optimizer) inlinePass(options inliner.Options) passmgr.Pass[*callgraph.
 	options.Detect = o.Detect
 	options.Detect.FullFunctions = o.Detect.FullFunctions || options.Selective
 	options.Report = func(d inliner.Decision) {
-		o.begin("inline", d.Caller)
 		caller := o.state(d.Caller)
 		caller.inlining = append(caller.inlining, InlineReport{position(d.Caller, d.Pos), d.Callee.Name(), d.Inlined, d.Reason})
 		if d.Inlined {
-			o.state(d.Callee).inlined = true
+			o.state(d.Callee).inlined, caller.callees = true, append(caller.callees, o.state(d.Callee))
 		}
 	}
 	return inliner.Pass(options)

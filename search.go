@@ -66,7 +66,7 @@ type search struct {
 	rejections []Rejection
 }
 
-// Limits on the steps of each phase for one SCoP. About 100,000 steps make a millisecond.
+// Limits on the steps of each phase for one SCoP. The kernels in testdata need about a hundredth.
 const (
 	modelSteps    = 5_000_000
 	scheduleSteps = 12_000_000
@@ -91,9 +91,7 @@ func (o *optimizer) findScops(m *passmgr.Manager, f *ir.Func) (*search, error) {
 		m.Count(name, n)
 	}
 	if o.PrintDetected {
-		if _, err := fmt.Fprint(o.Output, result.Report()); err != nil {
-			return nil, err
-		}
+		_, _ = fmt.Fprint(o.Output, result.Report())
 	}
 	return o.newSearch(result, nil), nil
 }

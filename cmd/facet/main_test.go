@@ -183,6 +183,7 @@ void f(int n, double a[][WIDTH]) {
     loops:   at lines 3, 4
 `)
 	assert.Regexp(t, `k.c:5:3: not optimized: 1 loop in f\n.*\n.*\nk.c:6:2: FuncCall: .*note.*\n +6 \| \tnote\(i\);\n +\| \t\^\n`, text)
+	assert.Regexp(t, `checked: .*\bn\b`, text, "variables go by their names")
 	assert.True(t, strings.HasSuffix(text, "2 of 3 loops optimized, in 1 nest\n"), text)
 
 	failed := facetWith(t, "", "report", "k.c")

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -22,12 +21,21 @@ type item struct {
 type printer struct {
 	sources sources
 	items   []item
+	// optimizedIn names a function in which the loop at a place, or a copy of it, is optimized.
+	optimizedIn map[facet.Position]string
 }
 
 // Write prints r in source order, and then a line of totals. The inliner's decisions are included
 // only if inlining is set.
 func Write(w io.Writer, r *facet.Report, inlining bool) error {
-	p := printer{sources: sources{}}
+	p := printer{sources: sources{}, optimizedIn: map[facet.Position]string{}}
+	for _, s := range r.Scops {
+		for _, l := range s.Loops {
+			if s.Optimized && l.Line > 0 {
+				p.optimizedIn[place(l)] = l.Function
+			}
+		}
+	}
 	for _, s := range r.Scops {
 		p.scop(s)
 	}
@@ -61,12 +69,12 @@ func (p *printer) add(at facet.Position, text string) { p.items = append(p.items
 func (p *printer) scop(s facet.ScopReport) {
 	what := fmt.Sprintf("a nest of depth %d in %s", s.Depth, s.Function)
 	if !s.Optimized {
-		p.add(s.Position, fmt.Sprintf("%s: not optimized: %s\n", s.Position, what)+p.sources.quote(s.Position)+loopLines(s.Loops)+"    reason:  "+s.Reason+"\n")
+		p.add(s.Position, fmt.Sprintf("%s: not optimized: %s\n", s.Position, what)+p.sources.quote(s.Position)+loopLines(s.Loops)+"    reason:  "+s.Reason+"\n"+p.elsewhere(s.Position))
 		return
 	}
 	text := fmt.Sprintf("%s: optimized: %s\n", s.Position, what) + p.sources.quote(s.Position) + loopLines(s.Loops)
-	for _, transformation := range s.Transformations {
-		text += "    done:    " + transformation + "\n"
+	if len(s.Transformations) > 0 {
+		text += "    done:    " + strings.Join(s.Transformations, ", ") + "\n"
 	}
 	for _, assumption := range s.Assumptions {
 		text += "    checked: " + assumption + "\n"
@@ -85,7 +93,20 @@ func (p *printer) rejection(r facet.Rejection) {
 	if first.File != r.File || first.Line != r.Line {
 		text += p.sources.quote(first)
 	}
-	p.add(first, text+loopLines(r.Loops)+why+p.sources.quote(r.Position))
+	p.add(first, text+loopLines(r.Loops)+why+p.sources.quote(r.Position)+p.elsewhere(first))
+}
+
+func (p *printer) elsewhere(loop facet.Position) string {
+	if f := p.optimizedIn[place(loop)]; f != "" && f != loop.Function {
+		return "    note:    the copy of this loop in " + f + " is optimized\n"
+	}
+	return ""
+}
+
+// place is a position without its function, which differs between copies of a loop.
+func place(at facet.Position) facet.Position {
+	at.Function = ""
+	return at
 }
 
 func (p *printer) call(c facet.InlineReport) {
@@ -121,7 +142,7 @@ func totals(r *facet.Report) string {
 		t.add(rejection.Loops, false)
 	}
 	t.add(r.Unrolled, true)
-	for optimized := range maps.Values(t.placed) {
+	for _, optimized := range t.placed {
 		t.count(optimized)
 	}
 	return fmt.Sprintf("%d of %s optimized, in %s\n", t.optimized, count(t.all, "loop"), count(r.Optimized(), "nest"))
@@ -138,7 +159,7 @@ func (t *tally) add(loops []facet.Position, optimized bool) {
 		t.placed = map[facet.Position]bool{}
 	}
 	for _, l := range loops {
-		if l.Function = ""; l.Line == 0 {
+		if l = place(l); l.Line == 0 {
 			t.count(optimized)
 		} else {
 			t.placed[l] = t.placed[l] || optimized
