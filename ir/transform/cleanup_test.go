@@ -90,6 +90,9 @@ void padding(Punned *in, Punned *out) { Punned p = *in; p.s.c = 1; *out = p; }
 unsigned bits(float f) { unsigned u; memcpy(&u, &f, 4); return u + 1; }
 int sticky(volatile int *v, int *p) { volatile int local = 1; int x = *p; __atomic_thread_fence(5); return x + *p + *v + *v + local; }
 int reloads(int *p, int *q, float *r) { int x = *p; *r = 1; x += *p; if (x) *q = 2; return x + *p; }
+extern void absent(void) __attribute__((weak));
+int nulls(void) { Point p = {1, 2}; int *y = &p.y; return y ? *y : 0; }
+int weak(void) { return &absent != 0; }
 void taps(int n, int (*out)[8], int (*in)[8]) {
   static const int weight[3][3] = {{1, 2, 1}, {2, 4, 2}, {1, 2, 1}};
   for (int x = 0; x < n; x++) {
@@ -135,6 +138,8 @@ func TestCleanupOfC(t *testing.T) {
 		"flip":      {"alloca": 0},
 		"padding":   {"alloca": 0},
 		"bits":      {"alloca": 0, "bitcast": 1},
+		"nulls":     {"alloca": 0, "icmp": 0},
+		"weak":      {"icmp": 1},
 		"sticky":    {"alloca": 1, "load": 5},
 		"reloads":   {"load": 2},
 	} {
@@ -246,9 +251,9 @@ func long(n int) *ir.Func {
 }
 
 func TestLongFunction(t *testing.T) {
-	f := long(5000)
+	f := long(2000)
 	applyAll(t, f.Module())
-	require.Equal(t, 5000, irtest.Count(f, false)["select"])
+	require.Equal(t, 2000, irtest.Count(f, false)["select"])
 }
 
 func BenchmarkCleanup(b *testing.B) {

@@ -191,6 +191,9 @@ func simplifyCompare(in *ir.Instr) ir.Value {
 	if constantToRight(in) {
 		in.Pred = in.Pred.Swapped()
 	}
+	if null, ok := in.Arg(1).(*ir.Const); ok && null.IsZero() && (in.Pred == ir.EQ || in.Pred == ir.NE) && neverNull(in.Arg(0), in.Func()) {
+		return ir.Bool(in.Pred == ir.NE)
+	}
 	// C widens each truth value to an int, and compares that with zero.
 	ext := ir.AsInstr(in.Arg(0), ir.OpZExt)
 	if ext == nil || ext.Arg(0).Type() != ir.I1 || !isInt(in.Arg(1), 0) || in.Pred != ir.NE && in.Pred != ir.EQ {
@@ -207,6 +210,25 @@ func simplifyCompare(in *ir.Instr) ir.Value {
 		}
 	}
 	return not
+}
+
+// neverNull reports whether p, a value of f, is known to point into an object.
+func neverNull(p ir.Value, f *ir.Func) bool {
+	if p.Type() != ir.Ptr || f.Attrs.Has("null_pointer_is_valid") {
+		return false
+	}
+	for range maxRounds {
+		if gep := ir.AsInstr(p, ir.OpGEP); gep != nil && gep.Flags.Has(ir.InBounds) {
+			p = gep.Arg(0)
+		}
+	}
+	switch p := p.(type) {
+	case *ir.Param:
+		return p.Attrs.Has("nonnull")
+	case *ir.Global:
+		return p.Alias == "" && p.Linkage != "extern_weak"
+	}
+	return ir.AsInstr(p, ir.OpAlloca) != nil
 }
 
 func simplifySelect(in *ir.Instr) ir.Value {

@@ -56,4 +56,3 @@ func promotable(slot *ir.Instr) bool {
 		return use.Index != len(use.User.Args())-1 || use.User.AccessType() != slot.ElemType
 	})
 }
-

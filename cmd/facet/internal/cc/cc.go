@@ -212,13 +212,13 @@ func takeSwitch(flags []string) (rest []string, enabled bool) {
 	return rest, enabled
 }
 
-// EmitIR returns the unoptimized LLVM text, with line tables, that clang makes of a source file
+// EmitIR returns the unoptimized LLVM text, with line tables and names, that clang makes of a source file
 // when it is asked to optimize it.
 func EmitIR(ctx context.Context, source string, clangArgs []string) ([]byte, error) {
 	if strings.HasPrefix(source, "-") {
 		source = "./" + source
 	}
-	args := slices.Concat([]string{"-O3", "-gline-tables-only", "-w"}, clangArgs,
+	args := slices.Concat([]string{"-O3", "-gline-tables-only", "-fno-discard-value-names", "-w"}, clangArgs,
 		[]string{"-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", source})
 	p, err := makePlan(ctx, args, os.TempDir())
 	if err != nil {
