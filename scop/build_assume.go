@@ -255,8 +255,8 @@ func (m *builder) checkFeasible() error {
 	return nil
 }
 
-// arrangeSetup interleaves hoists and checks. A hoist that may trap waits for the checks that come
-// before it in the program, and a check that reads memory waits for all before it.
+// arrangeSetup interleaves hoists and checks. A hoist is safe only under the assumptions, so it
+// waits for all that can be checked without it. A check that reads memory waits for all before it.
 func (m *builder) arrangeSetup() {
 	n := m.nest
 	for i, c := range m.checks {
@@ -307,7 +307,8 @@ func (s setup) flush(ready, before int) {
 	waiting := false
 	s.checks = slices.DeleteFunc(s.checks, func(c check) bool {
 		parts := c.assumption.exprs()
-		if c.position >= before || s.exprs.rank(parts...) > ready || waiting && len(c.assumption.Over) > 0 {
+		reads := len(c.assumption.Over) > 0
+		if c.position >= before && (reads || c.position == afterAll) || s.exprs.rank(parts...) > ready || waiting && reads {
 			waiting = waiting || c.position >= 0
 			return false
 		}

@@ -26,8 +26,9 @@ type Access struct {
 	Subscripts []sym.Poly
 	Count      sym.Poly
 
-	location alias.Location
-	needs    []*Need
+	location  alias.Location
+	needs     []*Need
+	obstacles []sym.Poly // what is known of the address and size, if that is not affine
 }
 
 // Location returns the access as alias analysis sees it.
@@ -86,6 +87,7 @@ func (n *Nest) findAccessesOf(in *ir.Instr, node *Node) {
 			} else {
 				size = asSigned(size, width) // a negative length is more than any object holds
 			}
+			size = n.pickLength(size)
 			if t.Src != nil {
 				n.addAccess(in, node, t.Src, false, size)
 			}
@@ -102,6 +104,27 @@ func (n *Nest) findAccessesOf(in *ir.Instr, node *Node) {
 	}
 }
 
+// pickLength takes a copy between a row and the rest of an array to be as long as the row.
+func (n *Nest) pickLength(size *Value) *Value {
+	if size == nil || len(size.Poly.Terms) != 1 || size.Poly.Terms[0].Atom.Kind != sym.Min {
+		return size
+	}
+	least := size.Poly.Terms[0].Atom
+	row, rest := least.X, least.Y
+	if row.Traits()&sym.Nonlinear != 0 {
+		row, rest = rest, row
+	}
+	if rest.Traits()&sym.Nonlinear == 0 {
+		return size
+	}
+	picked := &Value{Needs: []*Need{{Guard: sym.True, Poly: rest.Sub(row), Range: sym.Interval{Hi: sym.Everything.Hi}}}}
+	for _, need := range size.Needs {
+		picked.Needs = append(picked.Needs, n.substNeed(need, least, row))
+	}
+	picked.Poly = n.Subst(size.Poly, least, row)
+	return picked
+}
+
 func (n *Nest) addAccess(in *ir.Instr, node *Node, pointer ir.Value, write bool, size *Value) {
 	a := &Access{Instr: in, Node: node, Pointer: pointer, Write: write, location: alias.Location{Ptr: pointer, Size: alias.Unknown}}
 	if in.Op != ir.OpCall {
@@ -112,6 +135,11 @@ func (n *Nest) addAccess(in *ir.Instr, node *Node, pointer ir.Value, write bool,
 		a.needs = union(address.Needs, size.Needs)
 		a.Approximate = a.Approximate || node.Box != nil
 	} else {
+		for _, x := range [...]*Value{address, size} {
+			if x != nil {
+				a.obstacles = append(a.obstacles, x.Poly)
+			}
+		}
 		a.Approximate, a.Unbounded, a.Base = true, true, n.baseOf(pointer, node, map[ir.Value]bool{})
 		switch {
 		case a.Base == nil && n.fromInteger(pointer):
@@ -200,6 +228,9 @@ func (n *Nest) fromInteger(pointer ir.Value) bool {
 // checkAccesses refuses the accesses that the options, or the safety of the run-time check, rule out.
 func (n *Nest) checkAccesses() {
 	for _, a := range n.all {
+		for _, p := range a.obstacles {
+			n.assumeUniform(p.Any)
+		}
 		switch {
 		case a.Approximate && !n.mayApproximate(a):
 			n.refuse("NonAffineAccess", a.Instr, "this subscript is not a linear function of the loop counters")

@@ -153,12 +153,7 @@ func (n *Nest) refuseBound(l *Loop) {
 		if e := exit.Preds[0]; n.path(l.Nodes[0], exit).Traits&sym.OnData != 0 {
 			culprit = e.Origin.Term()
 			if culprit.Op == ir.OpCondBr && e.From.Block != nil {
-				n.condition(culprit.Arg(0), true, e.From, true).cond.Any(func(a *sym.Atom) bool {
-					if a.Kind == sym.Load {
-						n.assumeUniform(a.Poly())
-					}
-					return false
-				})
+				n.assumeUniform(n.condition(culprit.Arg(0), true, e.From, true).cond.Any)
 			}
 		}
 	}

@@ -272,15 +272,17 @@ func (n *Nest) placeUniform(h *Hoist) {
 	}
 }
 
-// assumeUniform arranges for the row lengths in p to be parameters in the next attempt.
+// assumeUniform arranges for the row lengths among some atoms to be parameters in the next attempt.
 // Only where rows are known to carry their lengths are they likely to be alike.
-func (n *Nest) assumeUniform(p sym.Poly) {
+func (n *Nest) assumeUniform(has func(func(*sym.Atom) bool) bool) {
 	if !n.Func.Checked || n.Func.Options.NoInvariantLoadHoisting {
 		return
 	}
 	n.eachAccess(func(a *Access) {
-		if a.Instr.Op != ir.OpLoad || !a.Instr.Type().IsInt() || a.Approximate || n.uniform[a.Instr] ||
-			p.Coef(n.Load(a.Base, a.Offset, a.Instr.Type())) == 0 {
+		if a.Instr.Op != ir.OpLoad || !a.Instr.Type().IsInt() || a.Approximate || n.uniform[a.Instr] {
+			return
+		}
+		if length := n.Load(a.Base, a.Offset, a.Instr.Type()); !has(func(x *sym.Atom) bool { return x == length }) {
 			return
 		}
 		n.eachAccess(func(row *Access) {
