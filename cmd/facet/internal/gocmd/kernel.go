@@ -23,19 +23,22 @@ type variant struct {
 	worthwhile *ir.Func // the size test on code.Args, or nil
 }
 
-func newVariant(nest *gossa.Nest, code *codegen.Result) *variant {
+func newVariant(nest *gossa.Nest, code *codegen.Result) (*variant, error) {
 	entry := newEntry(nest.Module, nest)
 	var params ir.CloneMap
 	for i, param := range nest.Func.Params {
 		params.Set(param, entry.Params[i])
 	}
+	b := ir.NewBuilder(entry.Entry())
 	var args []ir.Value
 	for _, arg := range code.Args {
+		if local := ir.AsInstr(arg, ir.OpAlloca); local != nil { // the kernel gives it its first value
+			params.Set(local, b.Insert(local.Clone()))
+		}
 		args = append(args, params.Value(arg))
 	}
-	b := ir.NewBuilder(entry.Entry())
 	b.Ret(b.Call(code.Func, args...))
-	return &variant{nest, code, entry, code.NewSizeTest()}
+	return &variant{nest, code, entry, code.NewSizeTest()}, ir.VerifyFunc(entry)
 }
 
 func newEntry(m *ir.Module, nest *gossa.Nest) *ir.Func {

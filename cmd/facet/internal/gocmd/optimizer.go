@@ -230,5 +230,6 @@ func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, avx2 bo
 	if err != nil || results[0] == nil {
 		return nil, report, err
 	}
-	return newVariant(nest, results[0]), report, nil
+	v, err := newVariant(nest, results[0])
+	return v, report, err
 }

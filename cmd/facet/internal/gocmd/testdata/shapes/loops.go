@@ -361,6 +361,18 @@ func arrays(m *[8][16]float32, weights [4]float32) (sums [16]float32) {
 	return sums
 }
 
+func scratch(dst, src []int32, n int) {
+	for r := range n {
+		var recent [40]int32
+		for c := range n {
+			recent[c] += src[r*n+c]
+		}
+		for c := range n {
+			dst[c*n+r] = recent[n-1-c] + recent[39]
+		}
+	}
+}
+
 type point struct{ x, y float64 }
 
 func (p point) minus(q point) point { return point{p.x - q.x, p.y - q.y} }

@@ -68,6 +68,7 @@ func runAll(n, short int) {
 	do("labeled", func() { labeled(k, l, n) }, k)
 	do("optionalBias", func() { optionalBias(f, g, nil, n); optionalBias(f, g, g[:n], n) }, f)
 	do("pixels", func() { pixels(pix, src, n, n) }, pix)
+	do("scratch", func() { scratch(k, l, n) }, k)
 	do("halve", func() { halve(k, l, n) }, k)
 	do("narrowIndex", func() { narrowIndex(f, g, int32(n)) }, f)
 	do("inPlace", func() { inPlace(x, x); inPlace(x, y) }, x)
