@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -92,7 +93,7 @@ func (b backend) campaign(t *testing.T, quick int) {
 	count, first := setting(t, "FACET_NESTS", quick), setting(t, "FACET_NEST_SEED", 0)
 	tried, generated := 0, 0
 	faults, refusals := map[string]int{}, map[string]int{}
-	for seed := uint64(first); tried < count; {
+	for seed := uint64(first); tried < count && !isLate(t); {
 		c := configOf(seed)
 		var programs []*nestgen.Program
 		var seeds []uint64
@@ -125,9 +126,15 @@ func (b backend) campaign(t *testing.T, quick int) {
 	}
 }
 
+// isLate reports that the test's time limit is near, so that a long campaign still ends with its counts.
+func isLate(t *testing.T) bool {
+	deadline, has := t.Deadline()
+	return has && time.Until(deadline) < 15*time.Second
+}
+
 func (b backend) shrink(t *testing.T, p *nestgen.Program, o outcome, c config) (*nestgen.Program, outcome) {
 	small := p.Shrink(func(candidates []*nestgen.Program) int {
-		for start := 0; start < len(candidates); start += b.batch {
+		for start := 0; start < len(candidates) && !isLate(t); start += b.batch {
 			outcomes := b.run(t, candidates[start:min(start+b.batch, len(candidates))], c)
 			if i := slices.IndexFunc(outcomes, func(other outcome) bool { return other.fault == o.fault }); i >= 0 {
 				o = outcomes[i]

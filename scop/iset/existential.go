@@ -30,7 +30,9 @@ func (c *basic) solveExistentials() (changed bool) {
 			eq, column := c.eqs[k], c.localColumn(i)
 			c.substitute(column, eq)
 			if !eq.IsUnit(column) {
-				c.eqs[k] = eq
+				if c.eqs[k] = eq; eq.Sign(column) > 0 {
+					eq = eq.Neg()
+				}
 				c.define(i, eq)
 				return true
 			}

@@ -13,7 +13,7 @@ const (
 	maxVariables = 256 // parameters, dimensions and existentials in scope
 	maxLocals    = 64  // floors and existentials in one conjunction
 	maxDigits    = 1000
-	parseSteps   = 100_000_000
+	parseSteps   = 30_000_000
 )
 
 // ParseSet reads a set in isl's notation. Tuples cannot nest. A name that is not
@@ -288,7 +288,7 @@ func (p *parser) arrowFollows() bool {
 	return p.ahead(n).is("->")
 }
 
-// unnamed stands in the scope for a dimension that is given by an expression.
+// unnamed stands in the scope for a dimension that is given by an expression, or is free.
 const unnamed = "\x00unnamed"
 
 // tuple declares a variable for each entry, and adds to where what the entries say about them.
@@ -301,6 +301,10 @@ func (p *parser) tuple(where *Set) Tuple {
 	p.list("]", func() {
 		t.Dims++
 		name := unnamed
+		if p.accept("*") {
+			p.declare(name)
+			return
+		}
 		if next := p.peek(); next.kind == nameToken && p.ahead(1).is("[") {
 			p.fail("tuples cannot nest")
 		} else if next.kind == nameToken && p.lookup(next.text) < 0 && p.ahead(1).is(",", "]", "=") {
