@@ -20,7 +20,7 @@ func TestInterpreter(t *testing.T) {
 	backend{run: runInterpreted, print: (*nestgen.Program).C, batch: 1}.campaign(t, 120)
 }
 
-func parse(t *testing.T, text string) *ir.Module {
+func parse(t testing.TB, text string) *ir.Module {
 	module, err := llvm.Parse("nest.ll", []byte(text))
 	require.NoError(t, err, text)
 	return module
