@@ -75,7 +75,9 @@ func TestIntegers(t *testing.T) {
 		{"none", func(b *body) *scop.Op { return b.do(ir.OpAdd, b.do(ir.OpMul, b.acc, b.x), b.x) }},
 		{"none", func(b *body) *scop.Op { return b.do(ir.OpAdd, b.access(scop.Load, "i + 1"), b.x) }},
 		{"none", func(b *body) *scop.Op { return b.do(ir.OpSelect, b.less(b.x, b.x), b.do(ir.OpAdd, b.acc, b.x), b.x) }},
-		{"none", func(b *body) *scop.Op { return b.do(ir.OpSelect, b.less(b.x, b.acc), b.do(ir.OpAdd, b.acc, b.x), b.acc) }},
+		{"none", func(b *body) *scop.Op {
+			return b.do(ir.OpSelect, b.less(b.x, b.acc), b.do(ir.OpAdd, b.acc, b.x), b.acc)
+		}},
 		{"none", func(b *body) *scop.Op { // a prefix sum
 			sum := b.do(ir.OpAdd, b.acc, b.x)
 			b.access(scop.Store, "j", sum)

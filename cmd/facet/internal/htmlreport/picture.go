@@ -256,7 +256,9 @@ func central(points []point) point {
 	return slices.MinFunc(points, func(p, q point) int { return cmp.Compare(away(p), away(q)) })
 }
 
-func (v *view) interest() int { return 3*min(len(v.links), 1) + 2*len(v.tilings) + min(len(v.points)/sampleSize/2, 1) }
+func (v *view) interest() int {
+	return 3*min(len(v.links), 1) + 2*len(v.tilings) + min(len(v.points)/sampleSize/2, 1)
+}
 
 // tile returns a point's place along each tiling.
 func (v *view) tile(p point) (place []int64) {
