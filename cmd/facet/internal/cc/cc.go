@@ -81,7 +81,16 @@ func (b *build) run(ctx context.Context, args []string) error {
 		return b.exec(ctx, p.plainCommand(args), b.Stdin, b.Stderr)
 	}
 
-	verbose := slices.Contains(args, "-v") || slices.Contains(args, "--verbose")
+	// Entries of a compilation database are the one thing that the driver writes itself.
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-MJ") }) {
+		if err := b.exec(ctx, slices.Concat(job{p.clang, "-fdriver-only", "-w"}, args), nil, b.Stderr); err != nil {
+			return err
+		}
+	}
+	return b.runJobs(ctx, p, optimize, slices.Contains(args, "-v") || slices.Contains(args, "--verbose"))
+}
+
+func (b *build) runJobs(ctx context.Context, p *plan, optimize Optimizer, verbose bool) error {
 	if verbose {
 		_, _ = io.WriteString(b.Stderr, p.banner)
 	}
@@ -97,6 +106,7 @@ func (b *build) run(ctx context.Context, args []string) error {
 		if verbose {
 			_, _ = fmt.Fprintf(b.Stderr, " %q %s\n", j[0], strings.Join(j[1:], " "))
 		}
+		var err error
 		if j.optimizes() {
 			err = b.compile(ctx, j, optimize)
 		} else {

@@ -88,6 +88,9 @@ func TestModes(t *testing.T) {
 	require.Equal(t, "tuned", d.output("@args", "-mllvm", "-polly", "-mllvm=--polly-tile-sizes=4", "-mllvm", "-inline-threshold=9"))
 	require.Equal(t, []string{"-reassociate", "-polly-tile-sizes=4", "-polly-parallel"}, d.flags)
 
+	d.succeed("-O2", "-c", "k.c", "-MJ", "k.json")
+	require.Contains(t, d.read("k.json"), `"file": "k.c"`)
+
 	for want, args := range map[string][]string{
 		`printf("plain")`: {"-O2", "-E", "k.c"},
 		`"tuned"`:         {"-O2", "-S", "-o", "-", "-x", "c", "-"},
