@@ -79,13 +79,131 @@ func (b *body) liveVariables() map[string]bool {
 	return live
 }
 
-func (b *body) String() string {
+// removeDead drops what is assigned to variables that nothing needs.
+func (b *body) removeDead() {
 	live := b.liveVariables()
-	var out strings.Builder
+	var kept []statement
+	for _, s := range b.statements {
+		var targets, values []string
+		for i, target := range s.targets {
+			switch {
+			case s.isCall && !live[target]:
+				targets = append(targets, "_")
+			case s.isCall:
+				targets = append(targets, target)
+			case live[target]:
+				targets, values = append(targets, target), append(values, s.values[i])
+			}
+		}
+		if s.isCall || len(s.targets) == 0 {
+			values = s.values
+		}
+		if s.targets, s.values = targets, values; len(values) > 0 && values[0] != "" {
+			kept = append(kept, s)
+		}
+	}
+	b.statements = kept
+}
+
+// joinExpressions puts the value of a variable in its place if only the next statement reads it. Nothing lies between
+// the two, so the order of effects stays as it is. This shortens the text, for readers and for the compiler.
+func (b *body) joinExpressions() {
+	const longLine = 160
+	mentions := map[string]int{}
+	for _, s := range b.statements {
+		for _, word := range identifiers(s.String()) {
+			mentions[word]++
+		}
+	}
+	var kept []statement
+	for _, s := range b.statements {
+		for len(kept) > 0 {
+			last := kept[len(kept)-1]
+			if len(last.targets) != 1 || mentions[last.targets[0]] != 2 || !b.isMovable(last) ||
+				len(last.values[0])+len(s.String()) > longLine || !s.substitute(last.targets[0], last.values[0]) {
+				break
+			}
+			kept = kept[:len(kept)-1]
+		}
+		kept = append(kept, s)
+	}
+	b.statements = kept
+}
+
+// isMovable reports whether an assignment always happens, has no effect, and is not of a constant, which would follow
+// other rules inside an expression.
+func (b *body) isMovable(s statement) bool {
+	return s.condition == "" && !s.isCall && slices.ContainsFunc(identifiers(s.values[0]), func(word string) bool {
+		return b.types[word] != "" || word[0] == 'v' // a parameter
+	})
+}
+
+// substitute replaces the variable that s reads by value, if that is safe and no slower.
+func (s *statement) substitute(variable, value string) bool {
+	// Work on one side of a condition, or of && or ||, would turn a conditional move into a branch.
+	texts := []*string{&s.condition}
+	for i := 0; i < len(s.values) && s.condition == ""; i++ {
+		texts = append(texts, &s.values[i])
+	}
+	for _, text := range texts {
+		start := wordIndex(*text, variable)
+		if start < 0 || strings.Contains(*text, "&&") || strings.Contains(*text, "||") {
+			continue
+		}
+		before, after := (*text)[:start], (*text)[start+len(variable):]
+		opens := slices.ContainsFunc([]string{"(", ", ", " = ", "if ", "return "}, func(end string) bool { return strings.HasSuffix(before, end) })
+		closes := after == "" || after[0] == ')' || after[0] == ',' || strings.HasPrefix(after, " {")
+		if alone := (opens || before == "") && closes; !alone && !isPrimary(value) {
+			value = "(" + value + ")"
+		}
+		*text = before + value + after
+		return true
+	}
+	return false
+}
+
+func wordIndex(text, word string) int {
+	for start := 0; ; start++ {
+		found := strings.Index(text[start:], word)
+		if found < 0 {
+			return -1
+		}
+		start += found
+		if end := start + len(word); (start == 0 || !isWordChar(rune(text[start-1]))) && (end == len(text) || !isWordChar(rune(text[end]))) {
+			return start
+		}
+	}
+}
+
+// isPrimary reports whether an expression has no operator outside parentheses.
+func isPrimary(text string) bool {
+	depth := 0
+	for _, r := range text {
+		switch {
+		case r == '(':
+			depth++
+		case r == ')':
+			depth--
+		case depth == 0 && r != '.' && !isWordChar(r):
+			return false
+		}
+	}
+	return true
+}
+
+// print returns the declarations and statements.
+func (b *body) print() string {
+	b.removeDead()
+	b.joinExpressions()
+	var code, out strings.Builder
+	for _, s := range b.statements {
+		code.WriteString(s.String() + "\n")
+	}
+	used := wordSet(code.String())
 	var types []string
 	names := map[string][]string{}
 	for _, name := range b.variables {
-		if t := b.types[name]; live[name] {
+		if t := b.types[name]; used[name] {
 			if names[t] == nil {
 				types = append(types, t)
 			}
@@ -97,33 +215,14 @@ func (b *body) String() string {
 			fmt.Fprintf(&out, "var %s %s\n", strings.Join(row, ", "), t)
 		}
 	}
-	for _, s := range b.statements {
-		if text := s.text(live); text != "" {
-			out.WriteString(text + "\n")
-		}
-	}
-	return out.String()
+	return out.String() + code.String()
 }
 
-func (s statement) text(live map[string]bool) string {
-	if len(s.targets) == 0 {
-		return s.values[0]
+func (s statement) String() string {
+	text := strings.Join(s.values, ", ")
+	if len(s.targets) > 0 {
+		text = strings.Join(s.targets, ", ") + " = " + text
 	}
-	var targets, values []string
-	for i, target := range s.targets {
-		switch {
-		case s.isCall && !live[target]:
-			targets, values = append(targets, "_"), s.values
-		case s.isCall:
-			targets, values = append(targets, target), s.values
-		case live[target]:
-			targets, values = append(targets, target), append(values, s.values[i])
-		}
-	}
-	if len(targets) == 0 {
-		return ""
-	}
-	text := strings.Join(targets, ", ") + " = " + strings.Join(values, ", ")
 	if s.condition != "" {
 		return "if " + s.condition + " {\n" + text + "\n}"
 	}

@@ -34,10 +34,6 @@ define float @At(ptr %data, i64 %i) {
 	// )
 	//
 	// func At(v0 facetunsafe.Pointer, v1 int64) float32 {
-	// 	var v6 int64
-	// 	var v3 float32
-	// 	v6 = v1 * 4
-	// 	v3 = *(*float32)(facetunsafe.Pointer(uintptr(v0) + uintptr(v6)))
-	// 	return v3
+	// 	return *(*float32)(facetunsafe.Pointer(uintptr(v0) + uintptr(v1*4)))
 	// }
 }

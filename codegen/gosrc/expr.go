@@ -7,6 +7,9 @@ import (
 )
 
 func (p *printer) binary(op ir.Op, x, y operand) string {
+	if op == ir.OpXor && y.text == p.constants[ir.Bool(true)] {
+		return "!" + x.text
+	}
 	if x.t == ir.I1 {
 		return logical(op, x.text, y.text)
 	}
@@ -111,6 +114,9 @@ func compareFloats(pred ir.Pred, x, y string) string {
 }
 
 func (p *printer) comparePointers(pred ir.Pred, x, y ir.Value) string {
+	if pred <= ir.NE && ir.AsInstr(x, ir.OpGEP) == nil && ir.AsInstr(y, ir.OpGEP) == nil {
+		return p.compare(pred, p.scalar(x), p.scalar(y))
+	}
 	if pred.IsSigned() {
 		return fmt.Sprintf("int(%s) %s int(%s)", p.addressBits(x, 0), relation(pred), p.addressBits(y, 0))
 	}

@@ -54,7 +54,7 @@ func printFunction(o *output, v variant, name string) string {
 		directive = "//go:nocheckptr\n"
 	}
 	params, _ := parameters(f)
-	return fmt.Sprintf("%sfunc %s(%s) %s {\n%s}\n\n", directive, name, params, results(f), &p.body)
+	return fmt.Sprintf("%sfunc %s(%s) %s {\n%s}\n\n", directive, name, params, results(f), p.print())
 }
 
 func (p *printer) blocks(f *ir.Func, kernels map[*ir.Block]*kernel) {

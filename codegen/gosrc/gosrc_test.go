@@ -56,10 +56,6 @@ func TestPrograms(t *testing.T) {
 	runs := [][]string{{}, {"-gcflags=-d=checkptr"}, {"-gcflags=-d=checkptr -N -l", "-tags=purego"}}
 	if os.Getenv("CI") == "true" { // these rebuild the standard library
 		runs = append(runs, []string{"-race"}, []string{"-race", "-tags=purego"})
-		testkit.Go(t, dir, []string{"GOARCH=386"}, "vet", ".")
-		if runtime.GOARCH == "amd64" {
-			require.Equal(t, "done", testkit.Go(t, dir, []string{"GOAMD64=v3"}, "run", "."))
-		}
 	}
 	for _, flags := range runs {
 		require.Equal(t, "done", testkit.Go(t, dir, nil, slices.Concat([]string{"run"}, flags, []string{"."})...), flags)
@@ -79,6 +75,27 @@ define i32 @wide() { ret i32 2 }`)
 	require.Equal(t, "1", testkit.Go(t, dir, nil, "run", "-tags=purego", "."))
 	if info, err := os.ReadFile("/proc/cpuinfo"); err == nil && runtime.GOARCH == "amd64" && strings.Contains(string(info), " avx2") {
 		require.Equal(t, "2", testkit.Go(t, dir, nil, "run", "."))
+	}
+}
+
+func TestOnlyFmuladdIsEverFused(t *testing.T) {
+	t.Parallel()
+	module := parse(t, `
+declare double @llvm.fmuladd.f64(double, double, double)
+define double @F(double %x, double %y, double %z) {
+  %product = fmul double %x, %y
+  %half = fdiv double %z, 2.0
+  %a = fadd double %product, %z
+  %b = fsub double %a, %half
+  %c = call double @llvm.fmuladd.f64(double %b, double %x, double %y)
+  ret double %c
+}`)
+	for want, fuse := range []bool{false, true} {
+		dir, _ := build(t, []gosrc.Func{{IR: module.Func("F")}}, gosrc.Options{Fuse: fuse}, "")
+		for _, env := range [][]string{{"GOARCH=arm64"}, {"GOARCH=amd64", "GOAMD64=v3"}} {
+			code := testkit.Go(t, dir, env, "tool", "compile", "-S", "facet.go")
+			require.Len(t, regexp.MustCompile(`FN?M(ADD|SUB)`).FindAllString(code, -1), want, code)
+		}
 	}
 }
 

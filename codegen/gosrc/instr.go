@@ -69,8 +69,8 @@ func (p *printer) instr(in *ir.Instr) {
 	}
 }
 
-// eachLane calls print for each scalar of a result. An argument that is a scalar serves every lane.
-func (p *printer) eachLane(out []operand, args []ir.Value, print func(to operand, x []operand)) {
+// eachLane calls visit for each scalar of a result. An argument that is a scalar serves every lane.
+func (p *printer) eachLane(out []operand, args []ir.Value, visit func(to operand, x []operand)) {
 	all := make([][]operand, len(args))
 	for i, arg := range args {
 		all[i] = p.scalars(arg)
@@ -80,7 +80,7 @@ func (p *printer) eachLane(out []operand, args []ir.Value, print func(to operand
 		for i, scalars := range all {
 			x[i] = scalars[lane%len(scalars)]
 		}
-		print(to, x)
+		visit(to, x)
 	}
 }
 

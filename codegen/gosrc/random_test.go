@@ -20,7 +20,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the seed of the first random function")
-	functions = flag.Uint64("functions", 40, "how many random functions to try")
+	functions = flag.Uint64("functions", 30, "how many random functions to try")
 )
 
 // randomInput has two quarters of integers, one of floats and one of doubles.

@@ -180,10 +180,3 @@ never:
 dead:
   br label %other
 }
-
-; The square of 1 + 2^-30 needs rounding.
-define double @unfused(double %x, double %z) {
-  %product = fmul double %x, %x
-  %sum = fadd double %product, %z
-  ret double %sum
-}

@@ -199,6 +199,10 @@ func (c *compiler) address(pointer ir.Value, b *ir.Block) x64.Operand {
 	} else if len(running) > 0 {
 		index = c.recurrence(l, running)
 	}
+	if i := slices.IndexFunc(rest, func(t term) bool { return t.scale > 1 && isIndexScale(t) }); i >= 0 && index == 0 && len(s.terms) > 1 {
+		index, scale = c.inRegister(c.computed(rest[i].x)).reg, int(rest[i].scale)
+		rest = slices.Delete(rest, i, i+1)
+	}
 	if len(rest) > 0 || len(parts) == 0 {
 		parts = append(parts, c.part(b, rest))
 	}
