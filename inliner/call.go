@@ -1,7 +1,6 @@
 package inliner
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -42,12 +41,10 @@ func expand(call *ir.Instr) {
 	adoptAttributes(caller, callee)
 
 	head := call.Block()
-	site := head.SplitBefore(call, callee.Name()+".exit")
+	site := head.SplitBefore(call, "inlined.exit") // not after the callee: LLVM limits the length of local names
 	head.Term().SetSucc(0, body[0])
 	for _, b := range body {
-		if b.MoveBefore(site); b.Name != "" {
-			b.Name = callee.Name() + "." + b.Name
-		}
+		b.MoveBefore(site)
 	}
 	for in := range body[0].Instrs() {
 		if in.Op == ir.OpAlloca {
@@ -122,7 +119,7 @@ func forwardUnwinding(b, site, pad *ir.Block) {
 		if in.Op != ir.OpCall || in.HasAttr("nounwind") || in.Intrinsic() != "" || isInlineAssembly(in) {
 			continue
 		}
-		rest := b.SplitBefore(in.Next(), cmp.Or(b.Name, "invoke")+".cont")
+		rest := b.SplitBefore(in.Next(), "invoke.cont")
 		b.Term().Erase()
 		in.Op = ir.OpInvoke
 		in.Call().Tail = ""

@@ -110,6 +110,13 @@ other:` + update},
 	}
 }
 
+func TestLongFunctionNamesStayOutOfLocalNames(t *testing.T) {
+	name := strings.Repeat("_ZN5Eigen", 200)
+	module := parse(t, looping("main", calling(name))+looping(name, bump))
+	require.Equal(t, 1, inlineAll(t, module))
+	assert.NotContains(t, module.Func("main").String(), name)
+}
+
 func TestCallRefuses(t *testing.T) {
 	for want, text := range map[string]string{
 		"not in this module":       "declare void @g()",
