@@ -147,8 +147,17 @@ func Aggregate(t Type, elems ...Value) *Const {
 }
 
 // Expr returns a constant expression of type t: a cast, or a getelementptr that steps over elemType.
-func Expr(op Op, flags Flags, t, elemType Type, operands ...Value) *Const {
-	return newComposite(&Const{kind: ConstExpr, op: op, flags: flags, typ: t, elemType: elemType}, operands)
+func Expr(op Op, flags Flags, t, elemType Type, operands ...Value) (*Const, error) {
+	fault := "a constant expression is a getelementptr, or a cast of one operand"
+	if op == OpGEP {
+		fault = gepFault(elemType, operands)
+	} else if op.IsCast() && len(operands) == 1 {
+		fault = castFault(op, operands[0].Type(), t)
+	}
+	if fault != "" {
+		return nil, &Error{Message: fault}
+	}
+	return newComposite(&Const{kind: ConstExpr, op: op, flags: flags, typ: t, elemType: elemType}, operands), nil
 }
 
 // OtherConst returns a constant that facet knows only by its LLVM spelling.

@@ -72,7 +72,7 @@ func (in *Instr) typeFault() string {
 	}
 	switch {
 	case in.Op.IsCast():
-		return CastFault(in.Op, in.args[0].Type(), in.typ)
+		return castFault(in.Op, in.args[0].Type(), in.typ)
 	case in.Op <= OpSelect:
 		return in.arithmeticFault()
 	case in.Op <= OpInsertValue:
@@ -146,8 +146,8 @@ func (in *Instr) arithmeticFault() string {
 	return mismatch(t, in.args...)
 }
 
-// CastFault says why op cannot convert from one type to another, or returns "" if it can.
-func CastFault(op Op, from, to Type) string {
+// castFault says why op cannot convert from one type to another, or returns "" if it can.
+func castFault(op Op, from, to Type) string {
 	f, t := from.Scalar(), to.Scalar()
 	ok := from.IsVector() == to.IsVector() && from.Len() == to.Len()
 	switch op {
@@ -179,8 +179,8 @@ func CastFault(op Op, from, to Type) string {
 	return ""
 }
 
-// GEPFault says what is wrong with the operands of a getelementptr over elem, or returns "".
-func GEPFault(elem Type, operands []Value) string {
+// gepFault says what is wrong with the operands of a getelementptr over elem, or returns "".
+func gepFault(elem Type, operands []Value) string {
 	if len(operands) == 0 || !operands[0].Type().Scalar().IsPtr() {
 		return "the base of getelementptr is not a pointer"
 	}
@@ -215,7 +215,7 @@ func (in *Instr) memberFault() string {
 	t, last := in.args[0].Type(), in.args[len(in.args)-1]
 	switch in.Op {
 	case OpGEP:
-		return GEPFault(in.ElemType, in.args)
+		return gepFault(in.ElemType, in.args)
 	case OpShuffleVector:
 		mask, ok := last.(*Const)
 		if !ok || !t.IsVector() || mask.typ != VectorType(in.typ.Len(), I32) || in.typ.Elem() != t.Elem() || mask.Member(0) == nil ||

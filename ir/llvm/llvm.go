@@ -1,7 +1,7 @@
 // Package llvm reads and writes LLVM text, as clang, rustc and flang emit it for LLVM 15 to 22.
 //
-// Nothing but comments and use-list orders is lost. Unnamed values, attribute groups and metadata nodes are renumbered,
-// and typed pointers become ptr.
+// Nothing but comments, use-list orders and ThinLTO summaries is lost. Unnamed values, attribute groups and metadata
+// nodes are renumbered, and typed pointers become ptr.
 package llvm
 
 import (

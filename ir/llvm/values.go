@@ -233,27 +233,19 @@ func (p *parser) operation(op ir.Op, t ir.Type) ir.Value {
 			p.failAt(at, "this conversion does not give the %s that is needed", t)
 		}
 	}
-	var fault string
 	switch {
-	case !plain || p.shapes[elem].unmodelled:
+	case !plain || p.shapes[elem].unmodelled || op != ir.OpGEP && !op.IsCast():
 		return nil
-	case op == ir.OpGEP:
-		if fault = ir.GEPFault(elem, operands); fault == "" {
-			t = p.gepType(operands)
-		}
-	case !op.IsCast():
-		return nil
-	case len(operands) != 1:
-		fault = "a conversion has one operand"
-	case op == ir.OpBitcast && operands[0].Type() == t: // between typed pointers
+	case op == ir.OpGEP && len(operands) > 0:
+		t = p.gepType(operands)
+	case op == ir.OpBitcast && len(operands) == 1 && operands[0].Type() == t: // between typed pointers
 		return operands[0]
-	default:
-		fault = ir.CastFault(op, operands[0].Type(), t)
 	}
-	if fault != "" {
-		p.failAt(at, "%s", fault)
+	c, err := ir.Expr(op, flags, t, elem, operands...)
+	if err != nil {
+		p.failAt(at, "%v", err)
 	}
-	return ir.Expr(op, flags, t, elem, operands...)
+	return c
 }
 
 func (p *parser) gepType(operands []ir.Value) ir.Type {
