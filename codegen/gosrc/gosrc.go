@@ -1,6 +1,6 @@
 // Package gosrc prints IR functions as Go source without bounds checks, and their vector code as AVX2 assembly.
 //
-// The output imports only the standard library and needs no language feature newer than Go 1.2's. i1 becomes bool,
+// The output imports only the standard library and needs no language feature newer than Go 1.12's. i1 becomes bool,
 // i8 to i64 become int8 to int64, float and double become float32 and float64, and ptr becomes unsafe.Pointer.
 // A vector, array or struct becomes one parameter or result for each scalar in it.
 //

@@ -53,7 +53,8 @@ func TestPrograms(t *testing.T) {
 	}
 
 	testkit.Go(t, dir, nil, "vet", ".")
-	runs := [][]string{{}, {"-gcflags=-d=checkptr"}, {"-gcflags=-d=checkptr -N -l", "-tags=purego"}}
+	require.Equal(t, "done", testkit.Go(t, dir, nil, "run", ".", "count allocations"))
+	runs := [][]string{{"-gcflags=-d=checkptr"}, {"-gcflags=-d=checkptr -N -l", "-tags=purego"}}
 	if os.Getenv("CI") == "true" { // these rebuild the standard library
 		runs = append(runs, []string{"-race"}, []string{"-race", "-tags=purego"})
 	}
