@@ -201,6 +201,56 @@ func testInstall(t *testing.T, text string, rounds int, models func(*testing.T, 
 	}
 }
 
+func TestArgumentThatOnlyAnotherRegionComputes(t *testing.T) {
+	text := strings.NewReplacer(
+		"  %more =", "  %square = mul nsw i64 %n, %n\n  %bound = add nsw i64 %square, -380\n  %more =",
+		"%j.next, %n", "%j.next, %bound",
+	).Replace(adjacentRegions)
+	m := parse(t, text)
+	results := generate(t, adjacentModels(t, m.Func("f")), codegen.Options{})
+	require.NoError(t, codegen.Install(results...))
+	want, _ := run(t, parse(t, text), 20, 20)
+	got, machine := run(t, m, 20, 20)
+	assert.Equal(t, want, got)
+	for _, r := range results {
+		assert.Equal(t, 1, machine.Returns(r.Func.Name(), true))
+	}
+}
+
+func TestWholeFunction(t *testing.T) {
+	m := parse(t, adjacentRegions)
+	region, rejection := detect.Whole(m.Func("f"), detect.Analyses{}, detect.Options{ProcessUnprofitable: true})
+	require.Nil(t, rejection)
+	s, err := scop.Build(nil, region)
+	require.NoError(t, err)
+	require.NoError(t, codegen.Install(generate(t, []*scop.Scop{s}, codegen.Options{})...))
+	for shift, optimized := range map[int]int{20: 1, 3: 0} {
+		want, _ := run(t, parse(t, adjacentRegions), 20, shift)
+		got, machine := run(t, m, 20, shift)
+		assert.Equal(t, want, got)
+		assert.Equal(t, optimized, machine.Returns("f.facet", true))
+	}
+}
+
+func TestInvalidCodeIsReportedWithItsModel(t *testing.T) {
+	m := parse(t, adjacentRegions)
+	s := adjacentModels(t, m.Func("f"))[0]
+	for _, stmt := range s.Stmts {
+		for _, op := range stmt.Body {
+			if op.Kind == scop.Compute {
+				op.Instr.Flags = ir.Exact
+			}
+		}
+	}
+	_, err := codegen.Generate(nil, s, s.Schedule, codegen.Options{Verify: true})
+	var invalid *codegen.VerifyError
+	require.ErrorAs(t, err, &invalid)
+	assert.ErrorContains(t, invalid.Err, "exact is not allowed")
+	assert.Contains(t, invalid.Details, s.String())
+	assert.Contains(t, invalid.Details, "define internal i1 @f.facet")
+	assert.Len(t, m.Funcs(), 1)
+}
+
 func TestStaleInputIsRefused(t *testing.T) {
 	m := parse(t, twoRegions)
 	f, funcs := m.Func("f"), len(m.Funcs())

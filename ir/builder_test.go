@@ -57,6 +57,16 @@ func TestMisuse(t *testing.T) {
 	}
 }
 
+func TestMaskedAccessFollowsTheModule(t *testing.T) {
+	m := parse(t, "declare void @llvm.masked.store.v2f64.p0(<2 x double>, ptr, <2 x i1>)")
+	b := m.Define("f", ir.Void, ir.Ptr, ir.VectorType(2, ir.I1))
+	loaded := b.MaskedLoad(b.Param(0), b.Param(1), ir.Zero(ir.VectorType(2, ir.F64)))
+	stored := b.MaskedStore(loaded, b.Param(0), b.Param(1))
+	require.NoError(t, b.Err())
+	assert.Contains(t, loaded.String(), "(ptr %arg0, i32 8, <2 x i1> %arg1, <2 x double> zeroinitializer)")
+	assert.Contains(t, stored.String(), "ptr align 8 %arg0, <2 x i1> %arg1)")
+}
+
 func Example() {
 	m := ir.NewModule("scale.x")
 	b := m.Define("scale", ir.Void, ir.I64, ir.Ptr)

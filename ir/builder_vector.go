@@ -1,5 +1,10 @@
 package ir
 
+import (
+	"slices"
+	"strconv"
+)
+
 // ExtractElement emits one lane of a vector.
 func (b *Builder) ExtractElement(vector, lane Value) Value {
 	return b.emit(OpExtractElement, 0, 0, typeOf(vector).Elem(), vector, lane)
@@ -32,18 +37,28 @@ func (b *Builder) Splat(n int, x Value) Value {
 }
 
 // MaskedLoad reads the lanes that mask selects, and takes the others from rest. The call's arguments are address,
-// alignment, mask and rest, as before LLVM 22, which reads that form too.
+// alignment, mask and rest, unless the module already declares the form of LLVM 22, which has no alignment.
 func (b *Builder) MaskedLoad(addr, mask, rest Value) *Instr {
 	t := typeOf(rest)
-	return b.CallIntrinsic("masked.load", t, []Type{t, typeOf(addr)}, addr, b.laneAlign(t), mask, rest)
+	return b.masked("masked.load", t, t, 0, addr, mask, rest)
 }
 
-// MaskedStore writes the lanes of v that mask selects. The call's arguments are v, address, alignment and mask.
+// MaskedStore writes the lanes of v that mask selects. The call's arguments are v, address, alignment and mask, with
+// the same exception as for MaskedLoad.
 func (b *Builder) MaskedStore(v, addr, mask Value) *Instr {
-	return b.CallIntrinsic("masked.store", Void, []Type{typeOf(v), typeOf(addr)}, v, addr, b.laneAlign(typeOf(v)), mask)
+	return b.masked("masked.store", Void, typeOf(v), 1, v, addr, mask)
 }
 
-func (b *Builder) laneAlign(t Type) Value { return Int(I32, b.Module().Layout.AlignOf(t.Scalar())) }
+func (b *Builder) masked(base string, result, vector Type, addr int, args ...Value) *Instr {
+	overloads := []Type{vector, typeOf(args[addr])}
+	align := b.Module().Layout.AlignOf(vector.Scalar())
+	if f := b.Module().Func(overloadedName(base, overloads)); f == nil || len(f.Params) != len(args) {
+		return b.CallIntrinsic(base, result, overloads, slices.Insert(args, addr+1, Value(Int(I32, align)))...)
+	}
+	call := b.CallIntrinsic(base, result, overloads, args...)
+	call.Call().ArgAttrs = append(make([]Attrs, addr), Attrs{{Key: "align", Value: strconv.FormatInt(align, 10)}})
+	return call
+}
 
 // Reduce calls llvm.vector.reduce.OP, such as "add", "or" or "smax", on the last argument. "fadd" and "fmul" take a
 // starting value first.

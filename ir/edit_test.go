@@ -132,6 +132,8 @@ define i32 @f(i32 %x) !dbg !0 {
 	f := m.Func("f")
 	same := named(f, "same")
 	assert.Empty(t, named(f, "dead").Uses())
+	named(f, "dead").ReplaceAllUsesWith(named(f, "unused"))
+	named(f, "unused").ReplaceAllUsesWith(named(f, "dead")) // following replacements must still end
 	same.ReplaceAllUsesWith(same.Fold())
 	same.Erase()
 	named(f, "dead").Erase()

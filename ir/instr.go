@@ -165,6 +165,9 @@ func (in *Instr) ReplaceAllUsesWith(v Value) {
 	}
 	in.uses.ReplaceAllUsesWith(v)
 	if f := in.Func(); f != nil && f.Metadata != nil {
+		if next, ok := v.(*Instr); ok && next.rare != nil {
+			next.rare.replacement = nil // it is in use again, and replacements must not form a cycle
+		}
 		in.more().replacement = v
 	}
 }

@@ -48,11 +48,15 @@ func typeSuffix(t Type) string {
 
 // Intrinsic declares llvm.BASE with the given FuncType, and with a suffix for each overloaded type.
 func (m *Module) Intrinsic(base string, sig Type, overloads ...Type) *Func {
+	return m.Declare(overloadedName(base, overloads), sig)
+}
+
+func overloadedName(base string, overloads []Type) string {
 	name := "llvm." + base
 	for _, t := range overloads {
 		name += "." + typeSuffix(t)
 	}
-	return m.Declare(name, sig)
+	return name
 }
 
 func isPureIntrinsic(base string) bool {

@@ -184,7 +184,7 @@ func boundRank(f form) float64 {
 func onlyParam(terms []term) int {
 	first := terms[0].factors[0][1:]
 	param := slices.Index(first, 1)
-	if param < 0 || !form(first[param:]).isConstant() || slices.ContainsFunc(first[:param], func(c float64) bool { return c != 0 }) {
+	if param < 0 || !first[param:].isConstant() || slices.ContainsFunc(first[:param], func(c float64) bool { return c != 0 }) {
 		return -1
 	}
 	for _, t := range terms {
