@@ -59,7 +59,7 @@ func TestBadUsage(t *testing.T) {
 		"":                                    "usage: facet COMMAND",
 		"otp":                                 `did you mean "opt"?`,
 		"help reprot":                         `did you mean "report"?`,
-		"opt -polly-paralel":                  "did you mean -polly-parallel?",
+		"opt -polly-parallle":                 "did you mean -polly-parallel?",
 		"opt -passes=mem2rge":                 `did you mean "mem2reg"?`,
 		"opt -print-after=mem2rge":            `did you mean "mem2reg"?`,
 		"opt -o":                              "needs a value",
@@ -124,19 +124,19 @@ func TestInterruptWhileWaitingForInput(t *testing.T) {
 func TestWhatOptPrints(t *testing.T) {
 	const inline = "-process-unprofitable -detect-full-functions -disable-output -passes=cgscc(polly-inline),"
 	for flags, want := range map[string]string{
-		inline + "function(print<polly-function-scops>)":              `Max Loop Depth:  2`,
-		inline + "print<polly-detect>":                                `Detected Scops in Function scale\s+Valid Region for Scop: entry => `,
-		inline + "print<polly-dependences>":                           `RAW dependences`,
-		inline + "polly-opt-isl,print<polly-ast>":                     `for \(.*c1`,
+		inline + "function(print<polly-function-scops>)":                         `Max Loop Depth:  2`,
+		inline + "print<polly-detect>":                                           `Detected Scops in Function scale\s+Valid Region for Scop: entry => `,
+		inline + "print<polly-dependences>":                                      `RAW dependences`,
+		inline + "polly-opt-isl,print<polly-ast>":                                `for \(.*c1`,
 		inline + "mem2reg,simplifycfg,licm,verify -print-after-all -verify-each": `define void @scale`,
-		"-disable-output -time-passes":                                `\d  polly-opt-isl\n`,
-		"-disable-output -stats":                                      `1  codegen.scops\n`,
-		"-disable-output -report":                                     `scale`,
-		"-disable-output -print-after=polly-inline":                   `IR after polly-inline on \(scale\)`,
-		"-disable-output -opt-bisect-limit=1":                         `NOT running pass \(2\)`,
-		"-dot=callgraph -passes=verify":                               `"scale" -> "scale_column" \[style=solid\]`,
-		"-dot=cfg -passes=verify -process-unprofitable":               `(?s)subgraph cluster.*palegreen, label="SCoP `,
-		"-print-passes":                                               `scop passes:\n  polly-codegen`,
+		"-disable-output -time-passes":                                           `\d  polly-opt-isl\n`,
+		"-disable-output -stats":                                                 `1  codegen.scops\n`,
+		"-disable-output -report":                                                `scale`,
+		"-disable-output -print-after=polly-inline":                              `IR after polly-inline on \(scale\)`,
+		"-disable-output -opt-bisect-limit=1":                                    `NOT running pass \(2\)`,
+		"-dot=callgraph -passes=verify":                                          `"scale" -> "scale_column" \[style=solid\]`,
+		"-dot=cfg -passes=verify -process-unprofitable":                          `(?s)subgraph cluster.*palegreen, label="SCoP `,
+		"-print-passes":                                                          `scop passes:\n  polly-codegen`,
 	} {
 		got := succeed(t, append([]string{"opt", columns}, strings.Fields(flags)...)...)
 		assert.Regexp(t, want, got.stdout+got.stderr)

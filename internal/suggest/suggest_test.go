@@ -10,14 +10,14 @@ import (
 func TestClosest(t *testing.T) {
 	names := []string{"o", "licm", "mem2reg", "parallel", "parallel-force", "process-unprofitable"}
 	for word, want := range map[string]string{
-		"lcim":                    "licm",
-		"mem2regs":                "mem2reg",
-		"paralel":                 "parallel",
-		"parallel-forc":           "parallel-force",
-		"unprofitable":            "process-unprofitable",
-		"x":                       "",
-		"":                        "",
-		"vectorize":               "",
+		"lcim":                   "licm",
+		"mem2regs":               "mem2reg",
+		"parallle":               "parallel",
+		"parallel-forc":          "parallel-force",
+		"unprofitable":           "process-unprofitable",
+		"x":                      "",
+		"":                       "",
+		"vectorize":              "",
 		strings.Repeat("a", 1e6): "",
 	} {
 		assert.Equal(t, want, Closest(word, names), "%.20s", word)

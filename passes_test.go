@@ -1,0 +1,96 @@
+package facet
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/passmgr"
+	"github.com/facet/facet/scop/deps"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// carried runs a[j][i] = a[j][i + 1] + 1: its outer loop cannot be reversed, and its inner loop can.
+func carried() string {
+	return function("void @f", loop("i", "%n", loop("j", "%n", `
+  %to = getelementptr inbounds [64 x double], ptr %a, i64 %j, i64 %i
+  %from = getelementptr inbounds double, ptr %to, i64 1
+  %x = load double, ptr %from
+  %y = fadd double %x, 1.0
+  store double %y, ptr %to`)))
+}
+
+func TestEveryTransformingPassKeepsTheResult(t *testing.T) {
+	text := helpers + function("void @f", addColumns("i", "j"))
+	names := PassNames()
+	for _, name := range append(names["function"], "licm", "licm<no-memssa;no-promote;max-accesses=1>", "function-attrs", "devirt<2>(polly-inline)") {
+		for _, before := range []string{"", "mem2reg,"} {
+			module, options := parse(t, text), forced()
+			options.Passes, options.Detect.FullFunctions = before+name, true
+			mustOptimize(t, module, options)
+			sameResult(t, text, module, 0)
+		}
+	}
+}
+
+func TestLICMHoistsOutOfANest(t *testing.T) {
+	module, options := parse(t, function("void @f", loop("i", "%n", loop("j", "%n", "%square = mul i64 %n, %n\ncall void @use(i64 %square)")))+"declare void @use(i64)"), forced()
+	options.Passes = "mem2reg,licm"
+	mustOptimize(t, module, options)
+	f := module.Func("f")
+	square := module.Func("use").Uses()[0].User.Arg(0).(*ir.Instr)
+	assert.Zero(t, loops.New(f, dom.New(f)).Depth(square.Block()))
+}
+
+func TestOwnPassSetsASchedule(t *testing.T) {
+	for depth, legal := range []bool{false, true} {
+		module, options := parse(t, carried()), forced()
+		options.Passes = "polly-prepare,reverse,polly-codegen"
+		options.Register = func(r *passmgr.Registry) {
+			passmgr.Register(r, stage("reverse", func(m *passmgr.Manager, s *Scop) error {
+				model, tree := s.Schedule()
+				tree, err := tree.Apply(schedule.Reverse(model.Stmts[0].Name, depth))
+				require.NoError(t, err)
+				return s.SetSchedule(m, tree)
+			}))
+		}
+		report, err := Optimize(t.Context(), module, options)
+		if !legal {
+			require.ErrorAs(t, err, new(*deps.Violation))
+			continue
+		}
+		require.NoError(t, err)
+		assert.Equal(t, []string{"given schedule"}, report.Scops[0].Transformations)
+		sameResult(t, carried(), module, 1)
+	}
+}
+
+func TestExportedScheduleCanBeImported(t *testing.T) {
+	options := forced()
+	options.JSCoPDir, options.Passes = t.TempDir(), "polly-prepare,polly-opt-isl,polly-export-jscop,print<polly-ast>"
+	var exported, imported strings.Builder
+	options.Output = &exported
+	mustOptimize(t, parse(t, carried()), options)
+	files, err := filepath.Glob(filepath.Join(options.JSCoPDir, "f___*.jscop"))
+	require.NoError(t, err)
+	require.Len(t, files, 1)
+
+	options.JSCoPSuffix, options.Output, options.Passes = "mine", &imported, "polly-prepare,polly-import-jscop,print<polly-ast>,polly-codegen"
+	_, err = Optimize(t.Context(), parse(t, carried()), options)
+	require.ErrorIs(t, err, os.ErrNotExist)
+
+	require.NoError(t, os.Rename(files[0], files[0]+".mine"))
+	module := parse(t, carried())
+	assert.Equal(t, []string{"imported schedule"}, mustOptimize(t, module, options).Scops[0].Transformations)
+	remarks := regexp.MustCompile(` *//.*\n`) // on register tiles, which JSCoP does not store
+	assert.Equal(t, remarks.ReplaceAllString(exported.String(), ""), imported.String())
+	sameResult(t, carried(), module, 1)
+}
