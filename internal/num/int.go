@@ -134,16 +134,20 @@ func (x Int) FloorDiv(y Int) Int {
 		return x
 	}
 	if x.big == nil && y.big == nil {
-		q := x.word / y.word
-		if q*y.word != x.word && x.word^y.word < 0 {
-			q--
-		}
-		return Int{word: q}
+		return Int{word: floorDiv(x.word, y.word)}
 	}
 	if y.word < 0 {
 		x, y = x.Neg(), y.Neg()
 	}
 	return own(new(big.Int).Div(x.Big(), y.Big()))
+}
+
+func floorDiv(x, y int64) int64 {
+	q := x / y
+	if q*y != x && x^y < 0 {
+		q--
+	}
+	return q
 }
 
 // CeilDiv returns x / y rounded up; y must not be zero.

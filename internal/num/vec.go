@@ -256,7 +256,7 @@ func (v Vec) GCD(from int) Int {
 	}
 	var g int64
 	for _, w := range v.words[from:] {
-		if w != 0 {
+		if w != 0 && w != g && w != -g {
 			if g = GCD(g, w); g == 1 {
 				break
 			}
@@ -268,7 +268,11 @@ func (v Vec) GCD(from int) Int {
 // FloorDiv divides every entry by d, rounding down.
 func (v *Vec) FloorDiv(d Int) {
 	for i, w := range v.words {
-		if w != 0 {
+		switch {
+		case w == 0:
+		case v.exact == nil && d.big == nil:
+			v.words[i] = floorDiv(w, d.word)
+		default:
 			v.Set(i, v.At(i).FloorDiv(d))
 		}
 	}

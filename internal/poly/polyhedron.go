@@ -46,69 +46,6 @@ func contradiction(vars int) Polyhedron {
 	return Polyhedron{Vars: vars, Ineqs: []num.Vec{num.Zeros(1 + vars).Not()}}
 }
 
-// Tidy returns the same integer points with every row divided by the common
-// factor of its coefficients, only the tightest of parallel inequalities, and
-// opposite inequalities that meet as an equality. It reports false if it met a
-// contradiction. The result's slices are fresh.
-func (p Polyhedron) Tidy() (Polyhedron, bool) {
-	q := Polyhedron{Vars: p.Vars, Eqs: make([]num.Vec, 0, len(p.Eqs)), Ineqs: make([]num.Vec, 0, len(p.Ineqs))}
-	for _, r := range p.Eqs {
-		switch g := r.GCD(1); {
-		case g.Is(1):
-			q.Eqs = append(q.Eqs, r)
-		case g.Is(0) && !r.Has(0):
-		case g.Is(0) || !r.At(0).Mod(g).Is(0):
-			return q, false
-		default:
-			q.Eqs = append(q.Eqs, r.Divided(g))
-		}
-	}
-	var storage [48]int64
-	hashes := storage[:0]
-	var met []int
-rows:
-	for _, r := range p.Ineqs {
-		if g := r.GCD(1); g.Is(0) {
-			if r.Sign(0) < 0 {
-				return q, false
-			}
-			continue
-		} else if !g.Is(1) {
-			r = r.Divided(g)
-		}
-		h := num.Hash(r.Clamped()[1:])
-		for i, other := range hashes {
-			if other == h && r.Matches(q.Ineqs[i], 1, 1) {
-				if r.At(0).Cmp(q.Ineqs[i].At(0)) < 0 {
-					q.Ineqs[i] = r
-				}
-				continue rows
-			}
-		}
-		q.Ineqs, hashes = append(q.Ineqs, r), append(hashes, h)
-	}
-	for i, h := range hashes {
-		for j, other := range hashes[:i] {
-			if other != -h || !q.Ineqs[i].Matches(q.Ineqs[j], 1, -1) {
-				continue
-			}
-			switch q.Ineqs[i].At(0).Add(q.Ineqs[j].At(0)).Sign() {
-			case -1:
-				return q, false
-			case 0:
-				q.Eqs, met = append(q.Eqs, q.Ineqs[j]), append(met, i, j)
-			}
-		}
-	}
-	if met != nil {
-		for _, i := range met {
-			q.Ineqs[i] = num.Vec{}
-		}
-		q.Ineqs = slices.DeleteFunc(q.Ineqs, func(r num.Vec) bool { return r.Len() == 0 })
-	}
-	return q, true
-}
-
 // Eliminate removes the variable in the given column over the rationals: through
 // an equality if it is in one, and else by pairing its lower and upper bounds
 // (Fourier-Motzkin). The column stays, as zeros.

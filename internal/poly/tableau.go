@@ -75,12 +75,16 @@ func (t *tableau) clone() *tableau {
 	return &c
 }
 
-// express returns the tableau row of an affine function of the variables.
 func (t *tableau) express(f num.Vec) num.Vec {
-	row := num.Unit(len(t.column), denominator)
-	row.Set(constant, f.At(0))
+	return express(t.budget, f, t.rows[:t.vars], len(t.column), constant)
+}
+
+// express returns the tableau row of an affine function of the variables, given their rows.
+func express(b *budget.Budget, f num.Vec, variables []num.Vec, width, constantColumn int) num.Vec {
+	row := num.Unit(width, denominator)
+	row.Set(constantColumn, f.At(0))
 	steps := 4
-	for v, r := range t.rows[:t.vars] {
+	for v, r := range variables {
 		if !f.Has(1 + v) {
 			continue
 		}
@@ -91,7 +95,7 @@ func (t *tableau) express(f num.Vec) num.Vec {
 		row.Set(denominator, have.Mul(scale))
 		steps += 2 + row.Cost()
 	}
-	_ = t.budget.Spend(steps) // a spent budget stops the next pivot
+	_ = b.Spend(steps) // a spent budget stops the next pivot
 	reduce(&row)
 	return row
 }
@@ -254,4 +258,22 @@ func (t *tableau) rounded() num.Vec {
 		point.Set(1+v, t.value(v).ceil())
 	}
 	return point
+}
+
+// vertex returns the values of the variables with the given rows, over the common denominator in entry 0.
+func vertex(variables []num.Vec, constantColumn int) num.Vec {
+	common := num.Of(1)
+	for _, r := range variables {
+		if den := r.At(denominator); r.Has(constantColumn) && !den.Is(1) {
+			common = common.Mul(den.FloorDiv(den.GCD(common)))
+		}
+	}
+	x := num.Zeros(1 + len(variables))
+	x.Set(0, common)
+	for v, r := range variables {
+		if r.Has(constantColumn) {
+			x.Set(1+v, r.At(constantColumn).Mul(common.FloorDiv(r.At(denominator))))
+		}
+	}
+	return x
 }

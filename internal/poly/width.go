@@ -73,29 +73,18 @@ func (t *tableau) extent(direction num.Vec) (extent, error) {
 	if err != nil {
 		return extent{}, err
 	}
-	from := t.vertex()
+	from := vertex(t.rows[:t.vars], constant)
 	negatedGreatest, _, err := t.minimize(direction.Neg())
 	if err != nil {
 		return extent{}, err
 	}
-	to := t.vertex()
+	to := vertex(t.rows[:t.vars], constant)
 	return extent{
 		low:   least.ceil(),
 		high:  negatedGreatest.ceil().Neg(),
 		chord: num.Combine(from.At(0), to, to.At(0).Neg(), from),
 		scale: from.At(0).Mul(to.At(0)),
 	}, nil
-}
-
-// vertex returns the current vertex, with its common denominator in entry 0.
-func (t *tableau) vertex() num.Vec {
-	x := num.Unit(1+t.vars, 0)
-	for v := range t.vars {
-		f := t.value(v)
-		x = x.Scaled(f.den.FloorDiv(f.den.GCD(x.At(0))))
-		x.Set(1+v, f.num.Mul(x.At(0).FloorDiv(f.den)))
-	}
-	return x
 }
 
 type latticeVector struct{ direction, image num.Vec }

@@ -86,11 +86,11 @@ func TestParserLimits(t *testing.T) {
 	}
 }
 
-// FACET_ISL_SCHEDULES names a folder of isl's code generator inputs: a schedule, a context and options, one a line.
+// FACET_SCHEDULES names a folder of isl's code generator inputs: a schedule, a context and options, one a line.
 func TestIslScheduleFiles(t *testing.T) {
-	dir := os.Getenv("FACET_ISL_SCHEDULES")
+	dir := os.Getenv("FACET_SCHEDULES")
 	if dir == "" {
-		t.Skip("FACET_ISL_SCHEDULES is not set")
+		t.Skip("FACET_SCHEDULES is not set")
 	}
 	paths := must(filepath.Glob(filepath.Join(dir, "*.in")))
 	require.NotEmpty(t, paths)
