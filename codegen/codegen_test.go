@@ -203,7 +203,7 @@ func testInstall(t *testing.T, text string, rounds int, models func(*testing.T, 
 
 func TestArgumentThatOnlyAnotherRegionComputes(t *testing.T) {
 	text := strings.NewReplacer(
-		"  %more =", "  %square = mul nsw i64 %n, %n\n  %bound = add nsw i64 %square, -380\n  %more =",
+		"  %more =", "  %low = and i64 %n, 127\n  %bound = add nsw i64 %low, -1\n  %more =",
 		"%j.next, %n", "%j.next, %bound",
 	).Replace(adjacentRegions)
 	m := parse(t, text)
