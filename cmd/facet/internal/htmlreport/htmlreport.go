@@ -107,7 +107,7 @@ func Write(w io.Writer, report *facet.Report) error {
 func scopCard(s facet.ScopReport) *card {
 	c := &card{Outcome: kept, Position: s.Position, loops: s.Loops, Summary: s.Reason}
 	if s.Optimized {
-		c.Outcome, c.Summary = optimized, strings.Join(s.Transformations, "; ")
+		c.Outcome, c.Summary = optimized, cmp.Or(strings.Join(s.Transformations, "; "), "same order, with the checks made once")
 		c.Transformations, c.Assumptions = s.Transformations, s.Assumptions
 	}
 	if s.Model == nil {

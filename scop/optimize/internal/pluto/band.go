@@ -22,8 +22,13 @@ func (s *scheduler) findBand(g group, skew int64) (band, error) {
 		if h == nil || err != nil {
 			return b, err
 		}
-		// The leader's loop is its subscript as it stands, which aligns tiles with its array.
-		origin := slices.Clone(h[g.leader().index][:s.fixed])
+		// The leader's loop is its subscript as it stands, which aligns tiles with its array,
+		// unless that would bring parameters into its bounds.
+		leader := g.leader()
+		origin := slices.Clone(h[leader.index][:s.fixed])
+		if f := leader.function(h[leader.index]); !slices.Equal(f[1:s.fixed], origin[1:]) {
+			origin = f[:s.fixed]
+		}
 		for _, m := range g.members {
 			for i, x := range origin {
 				h[m.index][i] -= x
