@@ -140,6 +140,9 @@ func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test
 		x, y = asSigned(x, 64), asSigned(y, 64)
 		t = test{n.relate(pred, y.Poly.Sub(x.Poly).Add(n.Distance(y.Base, x.Base))), union(x.Needs, y.Needs)}
 	case pred.IsUnsigned():
+		if !assumed && at.leavesLoop() && y.Poly.Coef(at.Loop.Dim) < 0 {
+			y = asUnsigned(y, width) // a counter on its way down to x
+		}
 		t = n.compareUnsigned(pred, x, y, width, assumed)
 	case pred.IsSigned():
 		x, y = asSigned(x, width), asSigned(y, width)

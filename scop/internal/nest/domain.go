@@ -181,6 +181,9 @@ func (n *Nest) assumeNoErrors() {
 	for _, node := range n.Nodes {
 		for _, succ := range node.errors {
 			term := node.Block.Term()
+			if term.Succs()[succ].First().Op == ir.OpUnreachable {
+				continue // the program promises not to go there
+			}
 			var t test
 			if term.Op == ir.OpCondBr {
 				t = n.condition(term.Arg(0), succ == 1, node, true)

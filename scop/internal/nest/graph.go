@@ -218,6 +218,10 @@ func (n *Nest) number(l *Loop) {
 // IsHeader reports whether the node starts an iteration of a loop.
 func (node *Node) IsHeader() bool { return node.index == 0 && node.Loop.IR != nil }
 
+func (node *Node) leavesLoop() bool {
+	return slices.ContainsFunc(node.Succs, func(e *Edge) bool { return slices.Contains(node.Loop.exits, e.To) })
+}
+
 // Incoming lists the edges along which the node's phis get their values.
 func (node *Node) Incoming() []*Edge {
 	if node.IsHeader() {

@@ -31,6 +31,9 @@ func (n *Nest) Resolve(v ir.Value) ir.Value {
 	if phi == nil || !n.runs(phi.Block()) || n.NodeOf(phi).Box != nil {
 		return v
 	}
+	if original := n.copies[phi]; original != nil {
+		return original
+	}
 	if known, ok := n.resolved[phi]; ok {
 		return known
 	}
@@ -57,8 +60,8 @@ func (n *Nest) Invariant(v ir.Value) ir.Value {
 		return v
 	case n.hoists[in] != nil:
 		return n.hoists[in].Instr
-	case n.invariant[in]:
-		return in
+	case n.invariant[in] != nil:
+		return n.invariant[in]
 	}
 	return nil
 }
@@ -66,7 +69,30 @@ func (n *Nest) Invariant(v ir.Value) ir.Value {
 // HoistOf returns the Hoist of an invariant, or nil if it is safe to compute anywhere.
 func (n *Nest) HoistOf(in *ir.Instr) *Hoist { return n.hoists[in] }
 
+// A recipe identifies an operation on at most two invariants. Rotating a loop repeats those of its test.
+type recipe struct {
+	op    ir.Op
+	pred  ir.Pred
+	flags ir.Flags
+	typ   ir.Type
+	args  [2]ir.Value
+}
+
 func (n *Nest) findInvariants() {
+	firsts := map[recipe]*ir.Instr{}
+	firstLike := func(in *ir.Instr) *ir.Instr {
+		if !in.Op.IsBinary() && !in.Op.IsCast() && in.Op != ir.OpICmp {
+			return in
+		}
+		r := recipe{op: in.Op, pred: in.Pred, flags: in.Flags, typ: in.Type()}
+		for i, arg := range in.Args() {
+			r.args[i] = n.Invariant(arg)
+		}
+		if firsts[r] == nil {
+			firsts[r] = in
+		}
+		return firsts[r]
+	}
 	n.instrs(func(in *ir.Instr, _ *Node) {
 		switch {
 		case n.pinned[in] || in.Op == ir.OpPhi || in.IsTerminator() || in.Type() == ir.Void:
@@ -74,13 +100,45 @@ func (n *Nest) findInvariants() {
 			n.considerLoad(in)
 		case slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return n.Invariant(v) == nil }):
 		case in.Op == ir.OpAlloca || effects.Speculatable(in):
-			n.invariant[in] = true
+			n.invariant[in] = firstLike(in)
 		case effects.Of(in).Pure() && !effects.IsMarker(in):
-			n.join(n.newHoist(in), in)
+			if first := firstLike(in); first != in {
+				n.join(n.hoists[first], in)
+			} else {
+				n.join(n.newHoist(in), in)
+			}
 		}
 	})
 	// Evaluating a row's address may have looked ahead, at steps that were not yet known to be invariant.
 	n.memo = newMemo()
+}
+
+// findCopies finds the phis that an optimizer leaves where it reloads a bound on some paths only.
+func (n *Nest) findCopies() {
+	if len(n.Hoists) == 0 {
+		return
+	}
+	n.instrs(func(phi *ir.Instr, _ *Node) {
+		if phi.Op != ir.OpPhi || n.Resolve(phi) != ir.Value(phi) {
+			return
+		}
+		var only ir.Value
+		for web, i := []*ir.Instr{phi}, 0; i < len(web); i++ {
+			for _, e := range n.NodeOf(web[i]).Incoming() {
+				n.Spend(len(web))
+				arg := n.Resolve(e.Value(web[i]))
+				switch fixed, next := n.Invariant(arg), ir.AsInstr(arg, ir.OpPhi); {
+				case fixed != nil && (only == nil || only == fixed):
+					only = fixed
+				case fixed != nil || next == nil || n.NodeOf(next).Box != nil:
+					return
+				case !slices.Contains(web, next):
+					web = append(web, next)
+				}
+			}
+		}
+		n.copies[phi], n.revised = only, true
+	})
 }
 
 func (n *Nest) considerLoad(load *ir.Instr) {
@@ -114,6 +172,7 @@ func (n *Nest) pin(h *Hoist) {
 	for _, in := range h.members {
 		n.pinned[in] = true
 	}
+	clear(n.copies)
 	n.revised = true
 }
 

@@ -65,7 +65,7 @@ type Nest struct {
 	accesses  map[*ir.Instr][]*Access
 	all       []*Access
 	resolved  map[*ir.Instr]ir.Value
-	invariant map[*ir.Instr]bool
+	invariant map[*ir.Instr]*ir.Instr // to the first that computes the same
 	hoists    map[*ir.Instr]*Hoist
 	classes   map[*sym.Atom]*Hoist
 	ranks     map[*ir.Instr]int
@@ -74,11 +74,13 @@ type Nest struct {
 	strides   []sym.Poly // the factors by which the source multiplies counters
 }
 
-// decisions are what one attempt at a description learns for the next. They only grow.
+// decisions are what one attempt at a description learns for the next. Attempts end because pins only grow,
+// and so does the rest between one pin and the next.
 type decisions struct {
-	pinned  map[*ir.Instr]bool // looks invariant, but must stay where it is
-	uniform map[*ir.Instr]bool // a row's length, assumed to be that of the first row
-	boxed   map[*ir.Block]bool // the header of a loop that becomes part of a statement
+	pinned  map[*ir.Instr]bool     // looks invariant, but must stay where it is
+	uniform map[*ir.Instr]bool     // a row's length, assumed to be that of the first row
+	copies  map[*ir.Instr]ir.Value // a phi that only joins copies of one invariant
+	boxed   map[*ir.Block]bool     // the header of a loop that becomes part of a statement
 }
 
 // analysisSteps bounds the work on one region: some tens of milliseconds.
@@ -87,7 +89,7 @@ const analysisSteps = 5_000_000
 // Analyze describes a region, or says why it cannot.
 func Analyze(f *Function, r Region) (*Nest, []Refusal) {
 	b := budget.New(analysisSteps)
-	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Block]bool{}}
+	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Instr]ir.Value{}, map[*ir.Block]bool{}}
 	for {
 		n := &Nest{Func: f, Region: r, decisions: d}
 		if err := sym.Try(func() error { n.analyze(b); return nil }); err != nil {
@@ -117,10 +119,10 @@ func (n *Nest) analyze(b *budget.Budget) {
 	}
 	n.Algebra, n.memo = sym.New(b), newMemo()
 	n.Spend(20 * len(n.position))
-	n.accesses, n.resolved, n.invariant = map[*ir.Instr][]*Access{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]bool{}
+	n.accesses, n.resolved, n.invariant = map[*ir.Instr][]*Access{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]*ir.Instr{}
 	n.hoists, n.classes, n.ranks = map[*ir.Instr]*Hoist{}, map[*sym.Atom]*Hoist{}, map[*ir.Instr]int{}
 	for _, phase := range []func(){
-		n.buildGraph, n.findInvariants, n.findAccesses, n.pinOverwritten, n.findDomains, n.placeHoists, n.checkAccesses,
+		n.buildGraph, n.findInvariants, n.findCopies, n.findAccesses, n.pinOverwritten, n.findDomains, n.placeHoists, n.checkAccesses,
 		n.assumeNoErrors, n.findArrays, n.checkAliasing, n.findLiveOuts,
 	} {
 		if phase(); n.revised || len(n.refusals) > 0 {

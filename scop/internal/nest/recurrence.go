@@ -25,7 +25,7 @@ func (n *Nest) start(l *Loop) *start {
 				continue
 			}
 			s.lo = first.Poly.Scale(step)
-			if len(phi.Uses()) == 1 {
+			if len(phi.Uses()) == 1 && s.lo.Is(-1) {
 				s.lo = s.lo.Plus(1) // the loop steps first, as Go's range does
 			}
 			if isCompared(phi) || isCompared(next) {
@@ -95,7 +95,7 @@ func (n *Nest) recurrence(phi *ir.Instr, l *Loop) *Value {
 	if !ok {
 		return nil
 	}
-	x := &Value{Base: first.Base, Poly: closed, Needs: first.Needs}
+	x := &Value{Base: first.Base, Poly: closed, Needs: first.Needs, upper: except(first.upper, next.Needs)}
 	for _, need := range next.Needs {
 		if need.Poly.Involves(self) || need.Poly.Involves(l.Dim) || need.Guard.Involves(self) || need.Guard.Involves(l.Dim) {
 			if need = n.substNeed(need, self, closed); need.at == nil {

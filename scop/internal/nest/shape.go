@@ -125,7 +125,7 @@ func (n *Nest) splitBy(s shape, stride sym.Poly, accesses []*Access) shape {
 	subscripts, rest := make([]sym.Poly, len(accesses)), make([]sym.Poly, len(accesses))
 	var unit int64
 	for i, p := range s.rest {
-		subscripts[i], rest[i] = n.Divide(p, stride)
+		subscripts[i], rest[i] = n.divideChoices(p, stride)
 		unit = sym.GCD(unit, sym.GCD(subscripts[i].Content(), subscripts[i].Const))
 	}
 	unit = max(unit, 1)
@@ -138,6 +138,23 @@ func (n *Nest) splitBy(s shape, stride sym.Poly, accesses []*Access) shape {
 		}
 	}
 	return s.with(stride, subscripts, rest)
+}
+
+// divideChoices divides by a stride, also within a choice such as t%2 ? n : 0.
+func (n *Nest) divideChoices(p, stride sym.Poly) (rows, rest sym.Poly) {
+	choices, plain := p.Split(func(a *sym.Atom) bool { return a.Kind == sym.Select && a.Varies() })
+	rows, rest = n.Divide(plain, stride)
+	for _, t := range choices.Terms {
+		xRows, xRest := n.divideChoices(t.Atom.X.Scale(t.Coef), stride)
+		yRows, yRest := n.divideChoices(t.Atom.Y.Scale(t.Coef), stride)
+		if xRows.Is(0) && yRows.Is(0) || !xRest.Equal(yRest) {
+			rest = rest.AddScaled(t.Coef, t.Atom.Poly())
+			continue
+		}
+		unit := sym.GCD(sym.GCD(xRows.Content(), xRows.Const), sym.GCD(yRows.Content(), yRows.Const))
+		rows, rest = rows.AddScaled(unit, n.Select(t.Atom.Cond, xRows.Shrink(unit), yRows.Shrink(unit))), rest.Add(xRest)
+	}
+	return rows, rest
 }
 
 // isNegative reports whether p is below zero throughout the domain, if no parameter is.
@@ -169,6 +186,7 @@ func (n *Nest) chooseElem(array *Array, size int64) int64 {
 	for _, a := range array.Accesses {
 		switch {
 		case a.Instr.Op == ir.OpCall:
+			continue
 		case first == nil:
 			first = a.Instr
 		case a.Instr.AccessType() != first.AccessType():
@@ -176,6 +194,7 @@ func (n *Nest) chooseElem(array *Array, size int64) int64 {
 				n.refuse("DifferentArrayElementSize", a.Instr, "%s is accessed both as %v and as %v", array.Name(), first.AccessType(), a.Instr.AccessType())
 			}
 		}
+		size = sym.GCD(size, n.Func.Layout().StoreSize(a.Instr.AccessType()))
 	}
 	if first != nil && same && n.Func.Layout().StoreSize(first.AccessType()) == size {
 		array.Elem = first.AccessType()
@@ -201,7 +220,7 @@ func (n *Nest) splitByConstants(s shape, elem int64, accesses []*Access) shape {
 	for floor := elem * shortestRow; len(steps) > 0 && steps[len(steps)-1] >= floor; {
 		from, _ := slices.BinarySearch(steps, floor)
 		stride := likeliestStride(steps[from:])
-		if from > 0 {
+		if from > 0 || len(s.strides) > 0 {
 			strides = append(strides, stride)
 		}
 		floor = stride * shortestRow

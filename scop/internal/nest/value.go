@@ -18,6 +18,8 @@ type Value struct {
 	Needs []*Need
 
 	signed, unsigned bool // Poly is that very reading of the value
+	// upper lists the needs that bear only on the bits added by an extension, which a truncation removes.
+	upper []*Need
 }
 
 // A Need asks that Poly lie in Range wherever Guard holds and the value is used.
@@ -26,7 +28,8 @@ type Need struct {
 	Poly  sym.Poly
 	Range sym.Interval
 
-	at *Node // if set, it must be met there instead
+	at    *Node // if set, it must be met there instead
+	width int   // of the value whose extension has this need
 }
 
 // OnData reports whether the need is about values that the region loads.
@@ -226,8 +229,15 @@ func with(x *Value, needs []*Need) *Value {
 		return x
 	}
 	y := *x
-	y.Needs = union(x.Needs, needs)
+	y.Needs, y.upper = union(x.Needs, needs), except(x.upper, needs)
 	return &y
+}
+
+func except(a, b []*Need) []*Need {
+	if len(a) == 0 || len(b) == 0 {
+		return a
+	}
+	return slices.DeleteFunc(slices.Clone(a), func(need *Need) bool { return slices.Contains(b, need) })
 }
 
 func union(a, b []*Need) []*Need {
@@ -325,8 +335,10 @@ func (n *Nest) Merge(phi *ir.Instr, edges []*Edge) *Value {
 		case i == len(edges)-1:
 			merged = x
 		case x.Base == merged.Base && x.Poly.Equal(merged.Poly) && x.Poly.Traits()&sym.Loaded == 0:
-			merged = &Value{x.Base, x.Poly, union(x.Needs, merged.Needs), x.signed && merged.signed, x.unsigned && merged.unsigned}
-		case isData(x) || isData(merged):
+			merged = &Value{
+				Base: x.Base, Poly: x.Poly, Needs: union(x.Needs, merged.Needs), signed: x.signed && merged.signed, unsigned: x.unsigned && merged.unsigned,
+			}
+		case (x.Poly.Traits()|merged.Poly.Traits())&sym.Loaded != 0:
 			return nil // each load was made on one path only
 		default:
 			if merged = n.choose(n.Taken(e), x, merged); merged == nil {

@@ -346,6 +346,17 @@ func (g *Algebra) Select(c *Cond, x, y Poly) Poly {
 	case c.Kind == GE && (gain.Neg().Equal(c.Poly) || gain.Neg().Equal(c.Poly.Plus(1))):
 		return g.Min(x, y)
 	}
+	// A choice between rows is a stride times a choice between their numbers.
+	for _, t := range slices.Concat(x.Terms, y.Terms) {
+		if t.Atom.Kind != Product || !t.Atom.Varies() {
+			continue
+		}
+		if a, stride := g.separate(t.Atom); a != nil {
+			xRow, xRest := g.Divide(x, stride)
+			yRow, yRest := g.Divide(y, stride)
+			return g.Mul(stride, g.Select(c, xRow, yRow)).Add(g.Select(c, xRest, yRest))
+		}
+	}
 	return g.intern(Atom{Kind: Select, Cond: c, X: x, Y: y}).Poly()
 }
 
