@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"math"
+	"slices"
 
 	"golang.org/x/tools/go/ssa"
 
@@ -30,7 +31,8 @@ type Param struct {
 }
 
 // Lower makes a new module of the loop and all that it calls. Package variables are globals of the
-// same name. Returning an error, from the loop or from a callee, is lowered as a panic is. If the loop has no IR the error is an [*Unsupported].
+// same name, after "path." if they are imported. Returning an error, from the loop or from a callee,
+// is lowered as a panic is. If the loop has no IR the error is an [*Unsupported].
 func (in *Instance) Lower() (*Nest, error) {
 	nest := &Nest{}
 	err := in.loop.fn.pkg.lowerWith(func(m *module) {
@@ -172,15 +174,19 @@ func (m *module) panicFunc() *ir.Func {
 }
 
 func (m *module) global(g *ssa.Global) ir.Value {
-	if g.Pkg.Pkg != m.home {
-		m.refuse("ForeignVariable", "%s.%s is a variable of another package", g.Pkg.Pkg.Name(), g.Name())
+	name := g.Name()
+	if owner := g.Pkg.Pkg; owner != m.home {
+		if !token.IsExported(name) || !slices.Contains(m.home.Imports(), owner) {
+			m.refuse("ForeignVariable", "the variable %s.%s cannot be named in package %s", owner.Name(), name, m.home.Name())
+		}
+		name = owner.Path() + "." + name
 	}
-	if known := m.ir.Global(g.Name()); known != nil {
+	if known := m.ir.Global(name); known != nil {
 		return known
 	}
-	global := m.ir.NewGlobal(g.Name(), m.storage(elemOf(g.Type())), nil)
-	if global.Name() != g.Name() {
-		m.refuse("ShadowedName", "the name of variable %s is taken", g.Name())
+	global := m.ir.NewGlobal(name, m.storage(elemOf(g.Type())), nil)
+	if global.Name() != name {
+		m.refuse("ShadowedName", "the name of variable %s is taken", name)
 	}
 	return global
 }

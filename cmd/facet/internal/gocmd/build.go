@@ -26,8 +26,8 @@ type build struct {
 	toolchain toolchain
 	cache     cache
 	overlay   map[string]string
-	loops     int // how many the overlay rewrites
-	unread error // why some package could not be loaded; it matters only if the go command accepts it
+	loops     int   // how many the overlay rewrites
+	unread    error // why some package could not be loaded; it matters only if the go command accepts it
 }
 
 // A unit is a package that the build may rewrite.

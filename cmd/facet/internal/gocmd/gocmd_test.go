@@ -92,7 +92,7 @@ func TestShapesBehaveTheSame(t *testing.T) {
 	for _, name := range strings.Fields(`runningOffset countDown stepTwo notEqual triangle earlyCounters cStyle unrolled skipping
 		labeled optionalBias pixels scratch halve narrowIndex inPlace blocks advancing copyRows mathCalls clamped localClosure inClosure workers
 		variadic textDistance search failing packageVariables arrays structs complexes threeLevels acrossPackages network.nestedFields
-		invert Matrix.AddTransposed`) {
+		invert Double Matrix.AddTransposed`) {
 		assert.Contains(t, ran, name)
 	}
 }

@@ -44,13 +44,14 @@ func (s *site) position() token.Position {
 	return at
 }
 
-// guardFile returns the text with the guards of the sites that lie in it, or nil if none do. It adds no line.
+// guardFile returns the text with the guards of the sites that lie in it, or nil if none do. Lines keep their numbers.
 func (w writer) guardFile(path string, text []byte, sites []*site) ([]byte, error) {
 	edits, err := w.guardEdits(path, text, sites)
 	if err != nil || edits == nil {
 		return nil, err
 	}
-	return applyEdits(text, edits), nil
+	// The directive makes go vet name the user's file. A byte order mark may stand only at the start.
+	return append([]byte("//line "+path+":1:1\n"), bytes.TrimPrefix(applyEdits(text, edits), []byte("\uFEFF"))...), nil
 }
 
 func (w writer) guardEdits(path string, text []byte, sites []*site) ([]edit, error) {

@@ -17,6 +17,9 @@ import (
 type toolchain struct {
 	GOOS, GOARCH, GOAMD64, GOEXPERIMENT, GOFLAGS, GOVERSION, GOROOT, GOMODCACHE string
 	Cgo                                                                         string `json:"CGO_ENABLED"`
+	// These may change the constants of a package that uses cgo.
+	CFlags   string `json:"CGO_CFLAGS"`
+	CPPFlags string `json:"CGO_CPPFLAGS"`
 }
 
 func goOutput(ctx context.Context, dir string, args ...string) ([]byte, error) {
@@ -30,7 +33,8 @@ func goOutput(ctx context.Context, dir string, args ...string) ([]byte, error) {
 }
 
 func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
-	out, err := goOutput(ctx, dir, "env", "-json", "GOOS", "GOARCH", "GOAMD64", "GOEXPERIMENT", "GOFLAGS", "GOVERSION", "GOROOT", "GOMODCACHE", "CGO_ENABLED")
+	out, err := goOutput(ctx, dir, "env", "-json", "GOOS", "GOARCH", "GOAMD64", "GOEXPERIMENT", "GOFLAGS", "GOVERSION", "GOROOT", "GOMODCACHE",
+		"CGO_ENABLED", "CGO_CFLAGS", "CGO_CPPFLAGS")
 	if err != nil {
 		return t, err
 	}
@@ -39,11 +43,11 @@ func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
 
 // A listed package is what `go list` says of one.
 type listed struct {
-	ImportPath, Name, Dir, ForTest                        string
-	Standard, Incomplete, DepOnly                         bool
-	GoFiles, CgoFiles, IgnoredGoFiles, HFiles             []string
-	TestGoFiles, XTestGoFiles, Imports, Deps, TestImports []string
-	Module                                                *struct{ Path, Version, GoVersion string }
+	ImportPath, Name, Dir, ForTest            string
+	Standard, Incomplete, DepOnly             bool
+	GoFiles, CgoFiles, IgnoredGoFiles, HFiles []string
+	TestGoFiles, XTestGoFiles, Imports, Deps  []string
+	Module                                    *struct{ Path, Version, GoVersion string }
 }
 
 // list returns the packages that the invocation builds, each after its dependencies.

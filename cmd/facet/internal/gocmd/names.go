@@ -38,7 +38,7 @@ func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
 		if j.fn.lookup(param.Obj().Name(), l.Stmt.Pos()) != param.Obj() {
 			return j.refusal(l, "Generic", fmt.Sprintf("type parameter %s cannot be named at the loop", param))
 		}
-		if !nameable(j.fn.pkg, instance.TypeArgs[i]) {
+		if typeTest(j.fn, i, instance.TypeArgs[i]) == "" {
 			return j.refusal(l, "Generic", fmt.Sprintf("the type argument %s cannot be named in package %s", instance.TypeArgs[i], pkg.Name()))
 		}
 	}
@@ -64,6 +64,39 @@ func (fn function) lookup(name string, at token.Pos) types.Object {
 	return object
 }
 
+// typeTest returns the header of an if statement that holds when the i'th type parameter is t, or
+// behaves as t does. It returns "" if there is no such test.
+func typeTest(fn function, i int, t types.Type) string {
+	if nameable(fn.pkg, t) {
+		return fmt.Sprintf("_, $ok := $t%d.(*%s); $ok", i, typeName(t))
+	}
+	// Without methods, code that can be lowered does the same for all types with one underlying type.
+	if typeParams(fn)[i].Underlying().(*types.Interface).NumMethods() > 0 {
+		return ""
+	}
+	test, reflected := "", fmt.Sprintf("$reflect.TypeOf($t%d).Elem()", i)
+	for {
+		switch u := t.Underlying().(type) {
+		case *types.Slice:
+			test += reflected + ".Kind() == $reflect.Slice && "
+			t, reflected = u.Elem(), reflected+".Elem()"
+			if _, named := types.Unalias(t).(*types.Named); !named || isNumber(t) { // a named slice may contain itself
+				continue
+			}
+		case *types.Basic:
+			if name := types.Typ[u.Kind()].Name(); isNumber(u) {
+				return test + reflected + ".Kind() == $reflect." + strings.ToUpper(name[:1]) + name[1:]
+			}
+		}
+		return ""
+	}
+}
+
+func isNumber(t types.Type) bool {
+	basic, ok := t.Underlying().(*types.Basic)
+	return ok && basic.Info()&types.IsNumeric != 0
+}
+
 // nameable reports whether a file of p that imports nothing can write t.
 func nameable(p *gossa.Package, t types.Type) bool {
 	switch t := types.Unalias(t).(type) {
@@ -85,7 +118,7 @@ func nameable(p *gossa.Package, t types.Type) bool {
 	return false
 }
 
-// typeName writes a nameable type.
+// typeName writes a type without its package.
 func typeName(t types.Type) string {
 	switch t := types.Unalias(t).(type) {
 	case *types.Pointer:

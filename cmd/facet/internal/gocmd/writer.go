@@ -53,7 +53,6 @@ func (w writer) goFile(name, constraint, body string) (file, error) {
 func (w writer) kernelFiles(sites []*site) ([]file, error) {
 	var kernels []gosrc.Func
 	var text strings.Builder
-	text.WriteString("import $unsafe \"unsafe\"\n")
 	if w.monitor {
 		text.WriteString(monitorSupport)
 	}
@@ -81,7 +80,11 @@ func (w writer) kernelFiles(sites []*site) ([]file, error) {
 	if w.constraint != "" {
 		constraint += " && " + w.constraint
 	}
-	calls, err := w.goFile(w.fileBase+"_calls.go", constraint, text.String()+sizeSupport(text.String()))
+	imports := "import $unsafe \"unsafe\"\n"
+	if strings.Contains(text.String(), "$reflect.") {
+		imports += "import $reflect \"reflect\"\n"
+	}
+	calls, err := w.goFile(w.fileBase+"_calls.go", constraint, imports+text.String()+sizeSupport(text.String()))
 	files := []file{calls}
 	for _, f := range printed {
 		files = append(files, file{f.Name, f.Data})
@@ -146,7 +149,7 @@ func (s *site) writeFunc(text *strings.Builder) {
 	fmt.Fprintf(text, "\n// $loop%d runs a loop of %s and returns true, or changes nothing and returns false.\n%s {\n", s.number, s.fn.Name, s.signature())
 	for i, k := range s.kernels {
 		for j, t := range k.instance.TypeArgs {
-			fmt.Fprintf(text, "if _, $ok := $t%d.(*%s); $ok {\n", j, typeName(t))
+			fmt.Fprintf(text, "if %s {\n", typeTest(s.fn, j, t))
 		}
 		s.writeCall(text, k, s.kernelName(i))
 		text.WriteString(strings.Repeat("}\n", len(k.instance.TypeArgs)))

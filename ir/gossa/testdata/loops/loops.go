@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"unicode"
 )
 
 func modes(s, t []int, n int, table [4]int) (sum int) {
@@ -112,8 +113,13 @@ func refused(s []int, rows [][]int, f func(), m map[int]int, text string, buffer
 	for i := range s { // EvaluationOrder
 		s[i] = s[0] + next(s)
 	}
-	for i := range s { // ForeignVariable
+	for i := range s { // s:read
 		s[i] = len(os.Args)
+	}
+	for i := range s { // ForeignVariable
+		if unicode.IsGraphic(rune(i)) {
+			s[i] = 0
+		}
 	}
 	for i := range s { // ForeignLayout
 		s[i] = buffers[i].Len()

@@ -410,7 +410,7 @@ func acrossPackages(dst, src *grid.Grid) {
 	w, h := src.Size()
 	for x := range w {
 		for y := range h {
-			dst.Set(x, y, dst.At(x, y)+src.Row(y)[x])
+			dst.Set(x, y, dst.At(x, y)+src.Row(y)[x]*grid.Gain[1])
 		}
 	}
 }

@@ -122,5 +122,7 @@ func runAll(n, short int) {
 	type unnameable float64
 	own := fill[unnameable](size)
 	do("generic", func() { m := grid.Matrix[unnameable]{N: n, Data: own}; m.AddTransposed(m) }, own)
+	type list []unnameable
+	do("generic", func() { grid.Double(list(own)) }, own)
 	do("optedOut", func() { optedOut(x, y, n) }, x)
 }

@@ -8,6 +8,8 @@ type Grid struct {
 	cell []float32
 }
 
+var Gain = [2]float32{1, 3}
+
 func New(w, h int, cell []float32) *Grid { return &Grid{w, h, cell} }
 
 func (g *Grid) Size() (w, h int)        { return g.w, g.h }
@@ -22,6 +24,12 @@ func (g *Grid) At(x, y int) float32 {
 }
 
 func fail(message string) { panic(errors.New(message)) }
+
+func Double[S ~[]E, E ~int16 | ~float64](s S) {
+	for i := range s {
+		s[i] *= 2
+	}
+}
 
 type Matrix[T ~int16 | ~float64] struct {
 	N    int
