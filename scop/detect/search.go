@@ -55,7 +55,17 @@ func (s *search) searchChain(chain []nest.Region) {
 			looping = append(looping, i)
 		}
 	}
-	try := func(first, last int) outcome { return s.try(nest.Join(chain[looping[first] : looping[last]+1])) }
+	try := func(first, last int) outcome {
+		from, to := looping[first], looping[last]+1
+		out := s.try(nest.Join(chain[from:to]))
+		// An optimizer may have moved the first load of a bound to just before the loop.
+		if out.region == nil && from > 0 && !slices.Contains(looping, from-1) && reloadsBound(out) {
+			if wider := s.try(nest.Join(chain[from-1 : to])); wider.region != nil {
+				return wider
+			}
+		}
+		return out
+	}
 	if len(looping) > 1 {
 		if all := try(0, len(looping)-1); all.region != nil {
 			s.offer(all)
@@ -74,6 +84,19 @@ func (s *search) searchChain(chain []nest.Region) {
 		s.offer(best)
 		first = last
 	}
+}
+
+// reloadsBound reports whether a region failed for a bound that may come from a load before it.
+func reloadsBound(out outcome) bool {
+	if len(out.rejections) == 0 || out.rejections[0].Kind != LoopBound {
+		return false
+	}
+	for phi := range out.loops[0].Header.Phis() {
+		if slices.ContainsFunc(phi.Args(), func(v ir.Value) bool { return ir.AsInstr(v, ir.OpLoad) != nil }) {
+			return true
+		}
+	}
+	return false
 }
 
 // maxGrowth bounds how often a region is extended, since each extension is checked afresh.
@@ -108,6 +131,7 @@ func (s *search) offer(out outcome) bool {
 	for _, l := range out.loops {
 		s.covered[l] = true
 	}
+	s.Claim(out.region.nest.Region)
 	s.result.Regions = append(s.result.Regions, out.region)
 	return true
 }
@@ -118,7 +142,24 @@ func (s *search) blame(blocked []*loops.Loop, rejections []*Rejection) {
 	}
 }
 
+// recheck describes again the regions that looked into one found after them.
+func (s *search) recheck() {
+	found := s.result.Regions
+	s.result.Regions = nil
+	for _, r := range found {
+		if !r.nest.Trespasses() {
+			s.result.Regions = append(s.result.Regions, r)
+			continue
+		}
+		for _, l := range r.Loops {
+			s.covered[l] = false
+		}
+		s.offer(s.check(r.nest.Region))
+	}
+}
+
 func (s *search) finish(all []*loops.Loop) *Result {
+	s.recheck()
 	slices.SortStableFunc(s.result.Regions, func(a, b *Region) int { return s.Place(a.Entry) - s.Place(b.Entry) })
 	if s.options.NoTrackFailures {
 		return s.result

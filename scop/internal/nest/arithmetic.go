@@ -40,10 +40,6 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 	case ir.OpFreeze:
 		return &Value{Base: x.Base, Poly: x.Poly, Needs: x.Needs}
 	case ir.OpTrunc:
-		moot := slices.DeleteFunc(slices.Clone(x.upper), func(need *Need) bool { return need.width < in.Type().Bits() })
-		if len(moot) > 0 {
-			return &Value{Poly: x.Poly, Needs: except(x.Needs, moot)}
-		}
 		return &Value{Poly: x.Poly, Needs: x.Needs, signed: x.signed && in.Flags.Has(ir.NSW), unsigned: x.unsigned && in.Flags.Has(ir.NUW)}
 	case ir.OpSExt:
 		if width == 1 {
@@ -56,15 +52,10 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 		if n.Func.Options.NoUnsigned && !nonNegative || !x.unsigned && width <= 16 && x.Poly.Traits()&sym.Loaded != 0 {
 			return nil
 		}
-		wide := x
 		if !nonNegative || !x.signed {
-			wide = asUnsigned(x, width)
+			x = asUnsigned(x, width)
 		}
-		upper := wide.Needs[len(x.Needs):]
-		for _, need := range upper {
-			need.width = width
-		}
-		return &Value{Poly: wide.Poly, Needs: wide.Needs, signed: true, unsigned: true, upper: upper}
+		return &Value{Poly: x.Poly, Needs: x.Needs, signed: true, unsigned: true}
 	}
 	return nil
 }
@@ -72,7 +63,7 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 func (n *Nest) binary(in *ir.Instr, x, y *Value) *Value {
 	ring := func(p sym.Poly, flags ir.Flags) *Value {
 		return &Value{
-			Poly: p, Needs: union(x.Needs, y.Needs), upper: union(except(x.upper, y.Needs), except(y.upper, x.Needs)),
+			Poly: p, Needs: union(x.Needs, y.Needs),
 			signed: x.signed && y.signed && flags.Has(ir.NSW), unsigned: x.unsigned && y.unsigned && flags.Has(ir.NUW),
 		}
 	}

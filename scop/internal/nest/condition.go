@@ -32,7 +32,8 @@ func (n *Nest) condition(v ir.Value, truth bool, at *Node, assumed bool) test {
 		return test{cond: sym.Bool((c != 0) == truth)}
 	}
 	fixed := n.Invariant(v)
-	if in, ok := v.(*ir.Instr); ok && n.depth < maxExpressionDepth && (fixed != nil || n.NodeOf(in) != nil && n.NodeOf(in).Box == nil) {
+	if in, ok := v.(*ir.Instr); ok && n.depth < maxExpressionDepth &&
+		(fixed != nil && n.mayFollow(in) || fixed == nil && n.NodeOf(in) != nil && n.NodeOf(in).Box == nil) {
 		n.depth++
 		t := n.logic(in, truth, at, assumed)
 		n.depth--
@@ -124,7 +125,15 @@ func (n *Nest) mergeTests(phi *ir.Instr, truth bool) test {
 }
 
 func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test {
-	x, y := n.ValueAt(a, at), n.ValueAt(b, at)
+	x, y, width := n.ValueAt(a, at), n.ValueAt(b, at), a.Type().Bits()
+	// LLVM compares the low half of a widened counter by masking it.
+	const lowHalf = 1<<32 - 1
+	if mask := ir.AsInstr(a, ir.OpAnd); mask != nil && n.Invariant(a) == nil && (pred == ir.EQ || pred == ir.NE) {
+		m, _ := lastConst(mask)
+		if c, ok := ir.AsInt(b); ok && m == lowHalf && c&lowHalf == c && n.NodeOf(mask).Box == nil {
+			x, y, width = n.ValueAt(mask.Arg(0), at), &Value{Poly: sym.Const(int64(int32(c)))}, 32
+		}
+	}
 	if x == nil || y == nil || a.Type() == ir.I1 || pred.IsUnsigned() && n.Func.Options.NoUnsigned {
 		return test{}
 	}
@@ -132,7 +141,7 @@ func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test
 		pred, x, y = pred.Swapped(), y, x
 	}
 	var t test
-	switch width := a.Type().Bits(); {
+	switch {
 	case a.Type().IsPtr():
 		if x.Base != y.Base && !x.Poly.Varies() && !y.Poly.Varies() && !x.Base.Varies() && !y.Base.Varies() {
 			return test{}

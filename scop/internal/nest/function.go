@@ -18,9 +18,10 @@ type Function struct {
 	// Checked reports that every load is safe once the explicit checks before it have passed.
 	Checked bool
 
-	places []int // by block ID: one more than the index in Loops.Order
-	doomed []bool
-	alias  *alias.Analysis
+	claimed map[*ir.Block]bool
+	places  []int // by block ID: one more than the index in Loops.Order
+	doomed  []bool
+	alias   *alias.Analysis
 }
 
 // A Region is entered only at Entry, and left only for Exit or along an error path.
@@ -50,6 +51,17 @@ func (f *Function) Alias() *alias.Analysis {
 		f.alias = alias.New(f.IR)
 	}
 	return f.alias
+}
+
+// Claim notes that a region's code may be replaced. Later descriptions of other regions then take
+// its results as they are, since the values behind them may never be computed.
+func (f *Function) Claim(r Region) {
+	if f.claimed == nil {
+		f.claimed = map[*ir.Block]bool{}
+	}
+	for _, b := range r.Blocks {
+		f.claimed[b] = true
+	}
 }
 
 // Layout returns the sizes of types.

@@ -71,7 +71,8 @@ type Nest struct {
 	ranks     map[*ir.Instr]int
 	rareCalls map[*ir.Block]*ir.Instr
 	cases     map[*ir.Instr]Comparison
-	strides   []sym.Poly // the factors by which the source multiplies counters
+	peeked    []*ir.Block // before the region, with instructions whose operands were followed
+	strides   []sym.Poly  // the factors by which the source multiplies counters
 }
 
 // decisions are what one attempt at a description learns for the next. Attempts end because pins only grow,
@@ -143,6 +144,23 @@ func (n *Nest) Defines(v ir.Value) *ir.Instr {
 		}
 	}
 	return nil
+}
+
+// mayFollow reports whether an invariant may be described by its operands.
+func (n *Nest) mayFollow(in *ir.Instr) bool {
+	if n.Defines(in) != nil {
+		return true
+	}
+	if n.Func.claimed[in.Block()] {
+		return false
+	}
+	n.peeked = append(n.peeked, in.Block())
+	return true
+}
+
+// Trespasses reports whether the description relies on the inside of a region claimed since.
+func (n *Nest) Trespasses() bool {
+	return slices.ContainsFunc(n.peeked, func(b *ir.Block) bool { return n.Func.claimed[b] })
 }
 
 // NodeOf returns the node that runs an instruction of the region.

@@ -95,7 +95,7 @@ func (n *Nest) recurrence(phi *ir.Instr, l *Loop) *Value {
 	if !ok {
 		return nil
 	}
-	x := &Value{Base: first.Base, Poly: closed, Needs: first.Needs, upper: except(first.upper, next.Needs)}
+	x := &Value{Base: first.Base, Poly: closed, Needs: first.Needs}
 	for _, need := range next.Needs {
 		if need.Poly.Involves(self) || need.Poly.Involves(l.Dim) || need.Guard.Involves(self) || need.Guard.Involves(l.Dim) {
 			if need = n.substNeed(need, self, closed); need.at == nil {

@@ -18,8 +18,6 @@ type Value struct {
 	Needs []*Need
 
 	signed, unsigned bool // Poly is that very reading of the value
-	// upper lists the needs that bear only on the bits added by an extension, which a truncation removes.
-	upper []*Need
 }
 
 // A Need asks that Poly lie in Range wherever Guard holds and the value is used.
@@ -28,8 +26,7 @@ type Need struct {
 	Poly  sym.Poly
 	Range sym.Interval
 
-	at    *Node // if set, it must be met there instead
-	width int   // of the value whose extension has this need
+	at *Node // if set, it must be met there instead
 }
 
 // OnData reports whether the need is about values that the region loads.
@@ -128,7 +125,7 @@ func (n *Nest) fixedValue(v ir.Value) *Value {
 			x = n.address(v.ElemType(), v.Elems(), n.Root.Back)
 		}
 	case *ir.Instr:
-		if n.depth < maxExpressionDepth && isTransparent(v) {
+		if n.depth < maxExpressionDepth && isTransparent(v) && n.mayFollow(v) {
 			x = moderate(n.arithmetic(v, n.Root.Back))
 		}
 	}
@@ -229,15 +226,8 @@ func with(x *Value, needs []*Need) *Value {
 		return x
 	}
 	y := *x
-	y.Needs, y.upper = union(x.Needs, needs), except(x.upper, needs)
+	y.Needs = union(x.Needs, needs)
 	return &y
-}
-
-func except(a, b []*Need) []*Need {
-	if len(a) == 0 || len(b) == 0 {
-		return a
-	}
-	return slices.DeleteFunc(slices.Clone(a), func(need *Need) bool { return slices.Contains(b, need) })
 }
 
 func union(a, b []*Need) []*Need {
