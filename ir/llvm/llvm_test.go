@@ -109,6 +109,7 @@ func TestErrors(t *testing.T) {
 		{"@g = global float 0.1", "1:19", "not a constant of type float"},
 		{"%a = type { %b }\n%b = type { %a }", "2:13", "contains itself"},
 		{"target datalayout = \"i64:7\"", "1:21", "malformed entry"},
+		{"declare void @f(ptr align(i8))", "1:27", "expected an alignment"},
 		{"!0 = !{!1}", "1:8", "!1 is not defined"},
 		{"define void @f() {\n  ret void\n", "3:1", "found the end of the file"},
 		{body("  ret i32 %y"), "2:11", "%y is not defined"},

@@ -216,6 +216,8 @@ func (p *parser) attribute() ir.Attr {
 		switch a.Key {
 		case "byval", "sret", "byref", "inalloca", "preallocated", "elementtype":
 			a.Type = p.typ()
+		case "align", "alignstack":
+			a.Value = p.take(tokNumber, "an alignment").text
 		default:
 			a.Value = string(p.record(p.skipToClosing).text)
 		}
