@@ -1,6 +1,7 @@
 package interp_test
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"strings"
@@ -201,4 +202,39 @@ func TestAgreesWithClang(t *testing.T) {
 		call(t, load(t, text, interp.Options{Stdout: &out}), "main")
 		require.Equal(t, want, out.String())
 	}
+}
+
+func TestLibmAgreesWithC(t *testing.T) {
+	source := "#include <math.h>\n#include <stdio.h>\nvolatile double x = 0.625, y = -1.5; volatile long n = -3;\nint main(void) {\n"
+	for call := range strings.FieldsSeq(`sqrt(x) cbrt(y) fabs(y) floor(y) ceil(y) trunc(y) round(y) rint(y) exp(x) exp2(x) expm1(x)
+		log(x) log2(x) log10(x) log1p(x) logb(x) sin(x) cos(x) tan(x) asin(x) acos(x) atan(x) sinh(x) cosh(x) tanh(x) asinh(x)
+		acosh(-y) atanh(x) erf(x) erfc(x) tgamma(x) pow(x,y) atan2(x,y) hypot(x,y) fmod(y,x) remainder(y,x) copysign(x,y) fdim(x,y)
+		fmin(x,y) fmax(x,NAN) fma(x,y,x) sqrtf(x) powf(x,2) isnormal(x*1e-310) isnormal(y) !!isinf(y/0) (__int128)n<<70<n`) {
+		source += `printf("%s %.10g\n", "` + call + `", (double)(` + call + "));\n"
+	}
+	text := testkit.CompileC(t, source+"}", testkit.Raw)
+	var out strings.Builder
+	call(t, load(t, text, interp.Options{Stdout: &out}), "main")
+	require.Equal(t, testkit.Run(t, "", testkit.BuildLLVM(t, text)), out.String())
+}
+
+func TestGoMathAndResultsInMemory(t *testing.T) {
+	m := load(t, `
+@results = global [2 x double] zeroinitializer
+declare double @math.Max(double, double)
+declare double @math.Mod(double, double)
+define { ptr, double } @f(double %x, double %y) {
+  %greater = call double @math.Max(double %x, double %y)
+  %rest = call double @math.Mod(double 7.0, double 4.0)
+  store double %rest, ptr @results
+  %pair = insertvalue { ptr, double } { ptr @results, double 0.0 }, double %greater, 1
+  ret { ptr, double } %pair
+}`, interp.Options{})
+	pair := call(t, m, "f", interp.Float(math.NaN()), interp.Float(math.Inf(1))).Members()
+	require.True(t, math.IsInf(pair[1].Float(), 1), "unlike the built-in max, math.Max prefers infinity to NaN")
+	data, err := m.Bytes(pair[0], 8)
+	require.NoError(t, err)
+	require.Equal(t, math.Float64bits(3), binary.LittleEndian.Uint64(data))
+	_, err = m.Bytes(pair[0].Offset(9), 8)
+	require.ErrorIs(t, err, interp.ErrMemory)
 }

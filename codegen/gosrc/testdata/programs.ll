@@ -180,3 +180,9 @@ never:
 dead:
   br label %other
 }
+
+define i1 @endsBefore(ptr %a, i64 %bytes, ptr %b) {
+  %end = getelementptr i8, ptr %a, i64 %bytes
+  %before = icmp ule ptr %end, %b
+  ret i1 %before
+}
