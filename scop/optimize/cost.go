@@ -14,11 +14,13 @@ import (
 // that do not fit in its caches. It is coarse: it has to rank loop orders, and to tell a gain of a
 // quarter from none.
 const (
-	missCycles    = 3.0  // an access that touches a new cache line each time
-	byteCycles    = 0.08 // a byte streamed from beyond the L2 cache
-	loopCycles    = 0.3
-	branchCycles  = 1.0 // a guard, in scalar code
-	forwardCycles = 5.0 // a load of what was just stored
+	missCycles      = 3.0  // an access that touches a new cache line each time
+	byteCycles      = 0.08 // a byte streamed from beyond the L2 cache
+	freshByteCycles = 0.25 // a byte of a page that the kernel has to provide, shared by its writer and reader
+	loopCycles      = 0.3
+	branchCycles    = 1.0 // a guard, in scalar code
+	gatherCycles    = 1.2 // one lane, loaded or stored by itself
+	forwardCycles   = 5.0 // a load of what was just stored
 	// tripsPerLoop is how much more often a statement runs for each further loop around it.
 	tripsPerLoop = 64
 )
@@ -36,6 +38,7 @@ type profile struct {
 	temporaries int
 	widest      int // bits
 	floats      bool
+	vectors     bool // the source already has vector operations
 }
 
 // timing returns the cycles until an operation's result is ready, and until the next can start.
@@ -65,6 +68,7 @@ func timing(op *scop.Op) (latency, interval float64) {
 
 func newProfile(s *stmt, t target.Target) profile {
 	p := profile{target: t, widest: 8}
+	var guards []*scop.Op
 	ready := map[*scop.Op]float64{}
 	for _, op := range s.Body {
 		start, onChain := 0.0, false
@@ -73,9 +77,11 @@ func newProfile(s *stmt, t target.Target) profile {
 				start, onChain = max(start, at), true
 			}
 		}
-		if op.Guard != nil {
+		if op.Guard != nil && !slices.Contains(guards, op.Guard) {
+			guards = append(guards, op.Guard)
 			p.guards++
 		}
+		p.vectors = p.vectors || op.Type.IsVector()
 		switch op.Kind {
 		case scop.Load:
 			onChain = slices.ContainsFunc(s.accesses, func(w *access) bool { return w.writes() && w.Access.Array == op.Access.Array })
@@ -128,13 +134,16 @@ func (s *stmt) lanes(d direction, single bool) int {
 
 // scalarCycles is the time that an instance keeps the core busy, in a loop along d.
 func (s *stmt) scalarCycles(d direction) float64 {
-	cycles := loopCycles + s.body.work + s.body.guards*branchCycles
+	cycles := s.body.work
 	for _, a := range s.accesses {
 		if a.along(d) != still {
 			cycles += 0.35
 		}
 	}
-	return cycles
+	if s.body.guards > 0 {
+		cycles *= 0.6 // scalar code skips what a guard rules out
+	}
+	return cycles + loopCycles + s.body.guards*branchCycles
 }
 
 // vectorCycles is the same for a vector loop. What has no vector form runs lane by lane.
@@ -160,32 +169,49 @@ func (s *stmt) vectorCycles(d direction) float64 {
 		case motion == contiguous:
 			cycles += 0.5 / lanes
 		case motion != still && a.Guard != nil:
-			cycles += 3
+			cycles += 2*gatherCycles + branchCycles
 		case motion != still:
-			cycles++
+			cycles += gatherCycles
 		}
 	}
 	return cycles
 }
 
+// sweeps returns one access for each array and way in which a loop along d moves through it.
+func (s *stmt) sweeps(d direction) (sweeps []*access) {
+	for _, a := range s.accesses {
+		if a.along(d) != still && !slices.ContainsFunc(sweeps, func(b *access) bool {
+			return a.Access.Array == b.Access.Array && (a.along(d) == acrossRows) == (b.along(d) == acrossRows)
+		}) {
+			sweeps = append(sweeps, a)
+		}
+	}
+	return sweeps
+}
+
+func (a *access) memoryCycles(d direction) float64 {
+	if a.along(d) == acrossRows {
+		return missCycles
+	}
+	return byteCycles * float64(a.bytes)
+}
+
 // streamCycles is the time to bring in the rows that a loop along d sweeps.
 func (s *stmt) streamCycles(d direction) (cycles float64) {
-	var seen []*scop.Array
-	for _, a := range s.accesses {
-		if motion := a.along(d); (motion == contiguous || motion == alongRow) && !slices.Contains(seen, a.Access.Array) {
-			seen, cycles = append(seen, a.Access.Array), cycles+byteCycles*float64(a.bytes)
+	for _, a := range s.sweeps(d) {
+		if a.along(d) != acrossRows {
+			cycles += a.memoryCycles(d)
 		}
 	}
 	return cycles
 }
 
 // memoryCycles is the time spent waiting for memory, in a loop along d.
-func (s *stmt) memoryCycles(d direction) float64 {
-	cycles := s.streamCycles(d)
-	var seen []*scop.Array
-	for _, a := range s.accesses {
-		if a.along(d) == acrossRows && !slices.Contains(seen, a.Access.Array) {
-			seen, cycles = append(seen, a.Access.Array), cycles+missCycles
+func (s *stmt) memoryCycles(d direction) (cycles float64) {
+	for _, a := range s.sweeps(d) {
+		cycles += a.memoryCycles(d)
+		if array := a.Access.Array; array.Kind == scop.Temp && array.Dims == s.Domain.Dims() {
+			cycles += freshByteCycles * float64(a.bytes)
 		}
 	}
 	return cycles
@@ -196,30 +222,38 @@ func (p *planner) weight(s *stmt) float64 {
 	return math.Pow(tripsPerLoop, float64(s.extent-p.deepest))
 }
 
-// baseline predicts the cycles of an instance of s as the source has it, compiled without facet.
-func (p *planner) baseline(s *stmt) float64 {
-	path := p.path(p.scop.Schedule.Root, s)
-	if len(path) == 0 {
-		return s.scalarCycles(nil)
-	}
-	outer, inner := path[:len(path)-1], path[len(path)-1]
-	d := p.direction(s, inner, outer)
+// baseline predicts the cycles of an instance of s as the source has it, compiled without facet,
+// given whether its innermost loop carries a dependence, and one that is no reduction.
+func (p *planner) baseline(s *stmt, recurs, blocked bool) float64 {
+	d := s.original
 	if d == nil {
 		return s.scalarCycles(nil)
 	}
-	edges := p.within(among(p.edges, s), outer...)
-	cycles, recurs := s.scalarCycles(d), p.carries(edges, inner)
+	// Statements in one loop share its cost, and the rows that they sweep.
+	share := 1 / float64(len(s.neighbours))
+	cycles := s.scalarCycles(d) - (1-share)*loopCycles
 	if recurs {
-		cycles = max(cycles, s.body.latency)
+		cycles = max(cycles, s.body.latency*share)
 	}
 	// LLVM vectorizes an innermost loop over rows, unless it has calls or parts that it cannot tell apart.
-	easy := !p.opts.Target.SimpleBackEnd && !s.part && s.body.guards == 0 &&
+	if !p.opts.Target.SimpleBackEnd && !s.part && !blocked && s.body.guards == 0 &&
 		!slices.ContainsFunc(s.accesses, func(a *access) bool { return a.along(d) == acrossRows }) &&
-		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Kind == scop.Compute && !simd.Widens(op.Instr) })
-	if easy && (!recurs || !s.body.floats && !p.carries(slices.DeleteFunc(edges, func(e edge) bool { return e.reduction }), inner)) {
+		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Kind == scop.Compute && !simd.Widens(op.Instr) }) {
 		cycles = min(cycles, s.vectorCycles(d))
 	}
-	return cycles + s.memoryCycles(d)
+	for _, a := range s.sweeps(d) {
+		if a.Access.Array.Kind == scop.Temp {
+			continue // the source has a register for it
+		}
+		users := 0.0
+		for _, other := range s.neighbours {
+			if len(accessesTo(other.Stmt, a.Access.Array)) > 0 {
+				users++
+			}
+		}
+		cycles += a.memoryCycles(d) / users
+	}
+	return cycles
 }
 
 // gain predicts the speed-up of a plan over the source.
@@ -235,7 +269,7 @@ func (p *planner) gain(pl plan) float64 {
 }
 
 func (p *planner) whyNoGain(best plan) string {
-	if best.done&vectorized != 0 {
+	if best.done&vectorized != 0 && !p.opts.Target.SimpleBackEnd {
 		return "the loops already run along rows of memory and can be vectorized as they are, so no other order would be faster"
 	}
 	return "no legal order of the loops was predicted to be faster: iterations depend on each other, or step unevenly through memory"

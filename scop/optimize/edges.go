@@ -55,6 +55,12 @@ func (p *planner) carries(edges []edge, a axis) bool {
 	})
 }
 
+// recurrence reports whether an axis carries a dependence, and whether one that is no reduction.
+func (p *planner) recurrence(edges []edge, a axis) (recurs, blocked bool) {
+	recurs = p.carries(edges, a)
+	return recurs, recurs && p.carries(slices.DeleteFunc(slices.Clone(edges), func(e edge) bool { return e.reduction }), a)
+}
+
 // among keeps the dependences between the given statements.
 func among(edges []edge, stmts ...*stmt) []edge {
 	var out []edge

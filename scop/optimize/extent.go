@@ -20,6 +20,7 @@ type reach struct {
 // longEnough returns the assumptions that each of the deepest statements' reaches is met.
 func (p *planner) longEnough(reaches []reach) (steps []scop.Step) {
 	var seen []string
+	reaches = append(reaches, p.temporaryReaches()...)
 	for _, r := range reaches {
 		if r.stmt.extent < p.deepest || r.stmt.part || r.along == nil || r.trips < 2 {
 			continue
@@ -29,6 +30,9 @@ func (p *planner) longEnough(reaches []reach) (steps []scop.Step) {
 			ahead[dim] = iset.Var(r.stmt.space, dim).AddConstant(step * int64(r.trips-1))
 		}
 		sizes := r.stmt.Domain.Intersect(r.stmt.Domain.Pullback(r.stmt.space, ahead)).Params()
+		if bail.Must(sizes.IsEmpty(p.budget)) {
+			bail.Out(&Declined{"a loop has too few iterations for the faster order to gain"})
+		}
 		sizes = bail.Must(bail.Must(sizes.SimpleHull(p.budget)).Gist(p.budget, r.stmt.Domain.Params()))
 		for _, c := range bail.Must(sizes.Relaxed(p.scop.Params)) {
 			for _, row := range c.Ineqs {
@@ -43,6 +47,19 @@ func (p *planner) longEnough(reaches []reach) (steps []scop.Step) {
 		}
 	}
 	return steps
+}
+
+// temporaryReaches asks that a large temporary array be used often enough to repay its fresh pages.
+func (p *planner) temporaryReaches() (reaches []reach) {
+	for _, model := range p.scop.Stmts {
+		s := p.stmts[model.Name]
+		if slices.ContainsFunc(s.Accesses, func(a *scop.Access) bool {
+			return a.Array.Kind == scop.Temp && a.Array.Dims > 1 && a.Array.Dims == s.Domain.Dims()-1
+		}) {
+			reaches = append(reaches, reach{s, s.original, 16})
+		}
+	}
+	return reaches
 }
 
 // atLeastZero writes an inequality over the parameters as a run-time condition.

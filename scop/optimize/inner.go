@@ -23,15 +23,13 @@ func (b *band) innerLoops(v int) []innerLoop {
 	edges := b.within(b.site.edges, others...)
 	var loops []innerLoop
 	for _, group := range b.components(b.stmts, edges) {
-		own := among(edges, group...)
-		recurs := b.carries(own, b.axes[v])
-		blocked := recurs && b.carries(slices.DeleteFunc(own, func(e edge) bool { return e.reduction }), b.axes[v])
+		recurs, blocked := b.recurrence(among(edges, group...), b.axes[v])
 		l := innerLoop{stmts: group}
 		for _, s := range group {
 			d := b.direction(s, b.axes[v], slices.Concat(b.outer, others))
 			busy, cycles := s.scalarCycles(d), s.scalarCycles(d)
 			if recurs && d != nil {
-				cycles = max(cycles, s.body.latency)
+				cycles = max(cycles, s.body.latency/float64(len(group)))
 			}
 			if wide := s.vectorCycles(d); len(group) == 1 && !blocked && wide < cycles {
 				l.kind, busy, cycles = schedule.Vector, wide, wide
@@ -51,7 +49,7 @@ const maxRowsInFlight = 6
 // the innermost one no longer stalls, or 1.
 func (b *band) rowsInFlight(loops []innerLoop) int {
 	l := loops[0]
-	if len(b.stmts) > 1 || len(b.axes) < 2 || l.waits < l.cycles/3 {
+	if len(b.stmts) > 1 || len(b.axes) < 2 || l.waits < l.cycles/3 || b.stmts[0].body.guards > 0 {
 		return 1
 	}
 	return min(int(math.Ceil(b.weight(b.stmts[0])*b.stmts[0].body.latency/(l.cycles-l.waits)))+1, maxRowsInFlight)

@@ -50,12 +50,8 @@ type Declined struct{ Reason string }
 
 func (d *Declined) Error() string { return d.Reason }
 
-// The least predicted speed-up that is worth a second copy of the code. Without a back end that
-// vectorizes, generated code also gains by its lack of bounds checks.
-const (
-	minGain       = 1.25
-	minGainSimple = 1.0
-)
+// minGain is the least predicted speed-up that is worth a second copy of the code.
+const minGain = 1.25
 
 // Run schedules s, which it does not change. It returns a *Declined error if it sees no gain, and
 // iset.ErrBudget if b is spent.
@@ -72,37 +68,39 @@ func Run(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
 	m.splitDomains()
 	s = m.finish()
 
-	graph := bail.Must(depgraph.Compute(b, s, depgraph.Options{Reassociate: opts.Reassociate}))
-	p := newPlanner(m, graph, opts)
-	best := p.best(bail.Must(pluto.Schedule(b, s, graph)).Root)
-	needed := minGain
-	if opts.Target.SimpleBackEnd {
-		needed = minGainSimple
-	}
-	if !opts.Force && p.gain(best) < needed {
-		return nil, &Declined{Reason: p.whyNoGain(best)}
-	}
-	tree := &schedule.Tree{Domain: s.Schedule.Domain, Root: best.node}
-	if err := graph.Check(b, tree); err != nil {
-		return nil, fmt.Errorf("checking the new schedule: %w", err)
-	}
-	result := &Result{Scop: s, Tree: tree, Transformations: (m.done | best.done).names()}
+	p := newPlanner(m, opts)
 	if !opts.Force {
-		result.MinWork = minWork(m.done|best.done, opts.Target)
+		if reason := p.hopeless(p.minWork(m.done)); reason != "" {
+			return nil, &Declined{reason}
+		}
+	}
+	p.learn(bail.Must(depgraph.Compute(b, s, depgraph.Options{Reassociate: opts.Reassociate})))
+	best := p.best(bail.Must(pluto.Schedule(b, s, p.graph)).Root)
+	done := m.done | best.done
+	result := &Result{Scop: s, Tree: &schedule.Tree{Domain: s.Schedule.Domain, Root: best.node}, Transformations: done.names()}
+	if !opts.Force {
+		if p.gain(best) < minGain || done&(interchanged|tiled|jammed|vectorized|threaded) == 0 {
+			return nil, &Declined{p.whyNoGain(best)}
+		}
+		result.MinWork = p.minWork(done)
 		s.Setup = slices.Concat(s.Setup, p.longEnough(best.reaches))
+	}
+	if err := p.graph.Check(b, result.Tree); err != nil {
+		return nil, fmt.Errorf("checking the new schedule: %w", err)
 	}
 	return result, nil
 }
 
 // minWork weighs the fixed costs of the check, of allocations and of partial tiles.
-func minWork(done transformations, t target.Target) int64 {
+func (p *planner) minWork(done transformations) int64 {
+	check := 16 * int64(len(p.scop.Setup))
 	switch {
-	case done&(registerTiled|expanded) != 0:
-		return 8000
-	case t.SimpleBackEnd:
-		return 256
+	case done&registerTiled != 0:
+		return check + 4000
+	case done&expanded != 0, !p.opts.Target.SimpleBackEnd:
+		return check + 2000
 	}
-	return 2000
+	return check + 256
 }
 
 // transformations is a set of the things that can be done to a nest.

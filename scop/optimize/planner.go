@@ -33,6 +33,11 @@ type stmt struct {
 	extent int
 	body   profile
 	part   bool // of a statement that was split
+	// In the source it has these loops around it, moves along original in the innermost, and shares
+	// that with its neighbours, of which it is one.
+	around     []axis
+	original   direction
+	neighbours []*stmt
 	// baseline is the cycles that an instance takes in the original nest.
 	baseline float64
 }
@@ -62,9 +67,9 @@ type plan struct {
 	reaches []reach
 }
 
-func newPlanner(m *rewrite, graph *depgraph.Graph, opts Options) *planner {
+func newPlanner(m *rewrite, opts Options) *planner {
 	s := m.Scop
-	p := &planner{budget: m.budget, scop: s, graph: graph, opts: opts, stmts: map[string]*stmt{}}
+	p := &planner{budget: m.budget, scop: s, opts: opts, stmts: map[string]*stmt{}}
 	for _, model := range s.Stmts {
 		st := &stmt{Stmt: model, space: iset.SetSpace(s.Params, model.Name, model.Domain.Dims()), extent: p.extent(model.Domain)}
 		for _, op := range model.Body {
@@ -72,17 +77,55 @@ func newPlanner(m *rewrite, graph *depgraph.Graph, opts Options) *planner {
 				st.accesses = append(st.accesses, p.newAccess(op))
 			}
 		}
+		bail.Out(p.budget.Spend(len(model.Body) * (1 + len(st.accesses))))
 		_, whole := m.parts[model.Name]
 		st.part, st.body = !whole, newProfile(st, opts.Target)
 		p.stmts[model.Name], p.deepest = st, max(p.deepest, st.extent)
 	}
-	for _, e := range graph.Edges {
-		p.edges = append(p.edges, edge{p.stmts[s.Stmts[e.From].Name], p.stmts[s.Stmts[e.To].Name], e.System, e.Reduction})
-	}
-	for _, model := range s.Stmts {
-		p.stmts[model.Name].baseline = p.baseline(p.stmts[model.Name])
-	}
+	p.survey(s.Schedule.Root, nil, nil)
 	return p
+}
+
+// survey notes where the statements below n stand in the source, given the loops around n and the
+// statements directly in the last of those.
+func (p *planner) survey(n schedule.Node, around []axis, neighbours []*stmt) {
+	switch n := n.(type) {
+	case *schedule.Band:
+		p.survey(n.Child, slices.Concat(around, p.axes(n)), nil)
+	case *schedule.Sequence:
+		for _, child := range n.Children {
+			if leaf, ok := child.(*schedule.Leaf); ok {
+				neighbours = append(neighbours, p.stmts[leaf.Stmt])
+			}
+		}
+		for _, child := range n.Children {
+			p.survey(child, around, neighbours)
+		}
+	case *schedule.Leaf:
+		s := p.stmts[n.Stmt]
+		if s.around, s.neighbours = around, neighbours; neighbours == nil || s.part {
+			s.neighbours = []*stmt{s}
+		}
+		if last := len(around) - 1; last >= 0 {
+			s.original = p.direction(s, around[last], around[:last])
+		}
+	}
+}
+
+// learn takes in the dependences.
+func (p *planner) learn(graph *depgraph.Graph) {
+	p.graph = graph
+	for _, e := range graph.Edges {
+		p.edges = append(p.edges, edge{p.stmts[p.scop.Stmts[e.From].Name], p.stmts[p.scop.Stmts[e.To].Name], e.System, e.Reduction})
+	}
+	for _, model := range p.scop.Stmts {
+		s := p.stmts[model.Name]
+		var recurs, blocked bool
+		if last := len(s.around) - 1; last >= 0 {
+			recurs, blocked = p.recurrence(p.within(among(p.edges, s), s.around[:last]...), s.around[last])
+		}
+		s.baseline = p.baseline(s, recurs, blocked)
+	}
 }
 
 func (p *planner) extent(domain iset.Set) (extent int) {

@@ -63,9 +63,11 @@ func (b *band) registerTiling() *registerTiling {
 			if row == col {
 				continue
 			}
-			t := &registerTiling{band: b, mains: mains, row: row, col: col, k: k}
-			if t.fit(s, directions); t.shape.lanes > 0 && (best == nil || t.cycles < best.cycles*0.99) {
-				best = t
+			for _, lanes := range slices.Compact([]int{s.lanes(directions[col], true), 1}) {
+				t := &registerTiling{band: b, mains: mains, row: row, col: col, k: k}
+				if t.fit(s, directions, lanes); t.shape.lanes > 0 && (best == nil || t.cycles < best.cycles*0.99) {
+					best = t
+				}
 			}
 		}
 	}
@@ -107,16 +109,18 @@ func pick(directions []direction, i int) direction {
 }
 
 // fit chooses the shape that needs the fewest cycles for an instance of s and fits the registers.
-func (t *registerTiling) fit(s *stmt, directions []direction) {
+func (t *registerTiling) fit(s *stmt, directions []direction, lanes int) {
 	row, col := pick(directions, t.row), directions[t.col]
-	lanes := s.lanes(col, true)
 	// Loads in one trip of k: for each row, for each vector, and for each of both.
 	var perRow, perVector, perBoth, misfit float64
 	accumulators, shared := 0, 0
 	for _, a := range s.accesses {
 		load := 1.0
-		if a.along(col) > contiguous && !t.packable(s, a, directions) {
-			load = 2 * float64(lanes)
+		if lanes > 1 && a.along(col) > contiguous && !t.packable(s, a, directions) {
+			load = 2 * gatherCycles * float64(lanes)
+		}
+		if a.along(col) == acrossRows {
+			misfit += 0.002 * float64(lanes) // packing and results gain from neighbours in memory
 		}
 		switch {
 		case a.writes():

@@ -19,7 +19,8 @@ type web struct {
 	steps  []schedule.Node // the body of the innermost of those loops
 }
 
-// freeScalars gives each private scalar that lives across an inner loop one element per iteration.
+// freeScalars gives each private scalar one element per iteration, unless it lives within one
+// iteration of the innermost loop and would need more room than the arrays around it.
 func (m *rewrite) freeScalars() {
 	for _, scalar := range slices.Clone(m.Arrays) {
 		if scalar.Kind != scop.Scalar || scalar.LiveOut {
@@ -27,7 +28,7 @@ func (m *rewrite) freeScalars() {
 		}
 		w := m.web(scalar)
 		deeper := slices.ContainsFunc(w.users, func(s *scop.Stmt) bool { return s.Domain.Dims() > len(w.loops) })
-		if len(w.loops) == 0 || !deeper || !m.private(w) {
+		if len(w.loops) == 0 || !deeper && len(w.loops) > w.arrayDims() || !m.private(w) {
 			continue
 		}
 		if !m.mapOntoElement(w) {
@@ -127,16 +128,21 @@ func (w *web) redirect(array *scop.Array, subscripts func(user *scop.Stmt) []ise
 	}
 }
 
-// expand moves the scalar to a new array. That has no more dimensions than the arrays around it,
-// so a loop over time steps reuses it.
-func (m *rewrite) expand(w *web) {
+// arrayDims returns the most dimensions of an array that the users touch, and at least 1.
+func (w *web) arrayDims() int {
 	dims := 1
 	for _, user := range w.users {
 		for _, a := range user.Accesses {
 			dims = max(dims, a.Array.Dims)
 		}
 	}
-	dims = min(dims, len(w.loops))
+	return dims
+}
+
+// expand moves the scalar to a new array. That has no more dimensions than the arrays around it,
+// so a loop over time steps reuses it.
+func (m *rewrite) expand(w *web) {
+	dims := min(w.arrayDims(), len(w.loops))
 	temp := &scop.Array{Name: w.scalar.Name, Kind: scop.Temp, Dims: dims, Elem: w.scalar.Elem}
 	m.Arrays = append(m.Arrays, temp)
 	w.redirect(temp, func(user *scop.Stmt) []iset.PwAff { return w.counters(user)[len(w.loops)-dims:] })

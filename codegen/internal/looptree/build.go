@@ -179,7 +179,7 @@ func (g *generator) mayPrecede(a, b *piece, v int) bool {
 func (g *generator) guard(pieces []*piece, in scope) ([]Cond, scope) {
 	shared := inequalities(before(pieces[0].rows, in.next))
 	floors := slices.DeleteFunc(slices.Clone(pieces[0].floors), func(c Cond) bool {
-		return c.Expr.lastVar() >= in.next || slices.ContainsFunc(in.floors, c.equal)
+		return c.Expr.LastVar() >= in.next || slices.ContainsFunc(in.floors, c.equal)
 	})
 	for _, p := range pieces[1:] {
 		rows := inequalities(p.rows)
@@ -221,7 +221,7 @@ func (g *generator) open(pieces []*piece, in scope, coarse bool) (*For, scope) {
 	inner := scope{v + 1, learn(in.rows, shared), slices.Clip(in.floors)}
 	if len(pieces) == 1 {
 		for _, c := range pieces[0].floors {
-			if c.Expr.lastVar() == v && f.enforce(c) {
+			if c.Expr.LastVar() == v && f.enforce(c) {
 				inner.floors = append(inner.floors, c)
 			}
 		}
@@ -303,7 +303,7 @@ func (f *For) enforce(c Cond) bool {
 	floor := e.Floors[0]
 	e.Floors = nil
 	r, slope := floor.Num.Plus(-1, e), e.Coef(f.Var)
-	if floor.Coef != -floor.Den || r.lastVar() >= 0 || r.Const < 0 || r.Const >= floor.Den || linear.Abs(slope) != 1 {
+	if floor.Coef != -floor.Den || r.LastVar() >= 0 || r.Const < 0 || r.Const >= floor.Den || linear.Abs(slope) != 1 {
 		return false
 	}
 	f.Step, f.Phase = floor.Den, variable(f.Var).Plus(-slope, e)

@@ -122,11 +122,11 @@ func (e Expr) floorsUse(v int) bool {
 
 func (e Expr) uses(v int) bool { return e.Coef(v) != 0 || e.floorsUse(v) }
 
-// lastVar returns the innermost variable that occurs, or -1.
-func (e Expr) lastVar() int {
+// LastVar returns the innermost variable that occurs, or -1.
+func (e Expr) LastVar() int {
 	last := len(e.Coefs) - 1
 	for _, f := range e.Floors {
-		last = max(last, f.Num.lastVar())
+		last = max(last, f.Num.LastVar())
 	}
 	return last
 }

@@ -36,7 +36,7 @@ func (g *generator) tiles(plans []tuning.RegisterTile, pieces []*piece, in scope
 // row holds at the corner that is worst for it. It returns nil if the piece has no such rectangles.
 func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
 	k, end := in.next, len(g.params)+p.depth
-	if slices.ContainsFunc(p.floors, func(c Cond) bool { return c.Expr.lastVar() >= k }) {
+	if slices.ContainsFunc(p.floors, func(c Cond) bool { return c.Expr.LastVar() >= k }) {
 		return nil
 	}
 	t := &Tile{RegisterTile: plan, Run: p.run}

@@ -21,8 +21,6 @@ type instance struct {
 
 	// held gives the alloca that stands for the element of a load or store.
 	held map[*scop.Op]ir.Value
-	// loaded gives the values of loads that were made elsewhere.
-	loaded map[*scop.Op]ir.Value
 	// quiet promises that memory does not change, so that loads can be shared.
 	quiet bool
 	// reordered means that sums are taken in another order, in which they might wrap.
@@ -38,28 +36,35 @@ func (n *instance) inLanes(v, lanes int) *instance {
 	return n
 }
 
+// emit writes the operations that have no value yet.
 func (n *instance) emit() {
 	for _, op := range n.run.Stmt.Body {
-		switch op.Kind {
-		case scop.Invariant:
-			n.values[op] = n.Value(op.Value)
-		case scop.Affine:
-			n.values[op] = n.affine(op)
-		case scop.Compute:
-			n.values[op] = n.compute(op)
-		case scop.Load:
-			if cell := n.held[op]; cell != nil {
-				n.values[op] = n.b.Load(n.wideType(op.Type), cell)
-			} else if n.values[op] = n.loaded[op]; n.values[op] == nil {
-				n.values[op] = n.load(op, n.values[op.Guard])
-			}
-		case scop.Store:
-			if cell := n.held[op]; cell != nil {
-				n.hold(cell, n.wide(n.values[op.Args[0]]), n.values[op.Guard])
-			} else {
-				n.store(op, n.values[op.Args[0]], n.values[op.Guard])
-			}
+		if n.values[op] == nil {
+			n.operation(op)
 		}
+	}
+}
+
+func (n *instance) operation(op *scop.Op) {
+	guard, cell := n.values[op.Guard], n.held[op]
+	if guard == ir.Value(ir.Bool(true)) {
+		guard = nil
+	}
+	switch {
+	case op.Kind == scop.Invariant:
+		n.values[op] = n.Value(op.Value)
+	case op.Kind == scop.Affine:
+		n.values[op] = n.affine(op)
+	case op.Kind == scop.Compute:
+		n.values[op] = n.compute(op, guard)
+	case op.Kind == scop.Load && cell != nil:
+		n.values[op] = n.b.Load(n.wideType(op.Type), cell)
+	case op.Kind == scop.Load:
+		n.values[op] = n.load(op, guard)
+	case cell != nil:
+		n.hold(cell, n.wide(n.values[op.Args[0]]), guard)
+	default:
+		n.store(op, n.values[op.Args[0]], guard)
 	}
 }
 
@@ -157,12 +162,11 @@ func (n *instance) locate(in *ir.Instr, op *scop.Op) *ir.Instr {
 	return in
 }
 
-func (n *instance) compute(op *scop.Op) ir.Value {
+func (n *instance) compute(op *scop.Op, guard ir.Value) ir.Value {
 	args := make([]ir.Value, len(op.Args))
 	for i, arg := range op.Args {
 		args[i] = n.values[arg]
 	}
-	guard := n.values[op.Guard]
 	switch in := op.Instr; {
 	case !slices.ContainsFunc(args, n.varies):
 		return n.valueWhen(n.anyLane(guard), func() ir.Value { return n.like(op, op.Type, args) })

@@ -145,13 +145,12 @@ func (p *panel) each(vector int, visit func(op *scop.Op, at address)) {
 	}
 }
 
-func (p *panel) read(n *instance, vector int) map[*scop.Op]ir.Value {
-	values := map[*scop.Op]ir.Value{}
+// read gives an instance the values of its packed operands.
+func (p *panel) read(n *instance, vector int) {
 	p.each(vector, func(op *scop.Op, at address) {
 		t := n.wideType(op.Type)
-		values[op] = p.known.get(recipe{op: ir.OpLoad, x: at.base, y: at.offset, result: t}, func() ir.Value {
+		n.values[op] = p.known.get(recipe{op: ir.OpLoad, x: at.base, y: at.offset, result: t}, func() ir.Value {
 			return p.b.Load(t, p.pointer(at))
 		})
 	})
-	return values
 }

@@ -93,6 +93,9 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 		s.columns = side(t.Column, t.Lanes, t.Vectors*t.Lanes)
 	}
 	need(e.all(t.Stretch.When))
+	if e.Target.MaxVectorTrips > 0 && t.Lanes > 1 {
+		need(s.brief())
+	}
 	first, last := e.span(t.Stretch.Span)
 	s.interval = interval{e.max(loop.first, first), e.min(loop.last, last)}
 	for _, other := range t.Others {
@@ -104,6 +107,23 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 	}
 	s.start = e.choose(runs, s.first, number(looptree.Beyond))
 	return s
+}
+
+// brief says whether the loops inside the tile's own have few enough trips for the target.
+func (s *stretch) brief() ir.Value {
+	limit := int64(s.Target.MaxVectorTrips)
+	trips := number(1)
+	for _, f := range s.Inner {
+		for _, bound := range slices.Concat(f.Lower, f.Upper) {
+			if bound.LastVar() >= s.k {
+				return ir.Bool(false)
+			}
+		}
+		first, last := s.bounds(f)
+		own := s.min(s.max(s.add(s.op(ir.OpSub, last, first), number(1)), number(0)), number(limit+1))
+		trips = s.min(s.op(ir.OpMul, trips, own), number(limit+1))
+	}
+	return s.compare(ir.SLE, trips, number(limit))
 }
 
 // maskable reports whether lanes beyond the rectangle can go along idly: nothing but results and
@@ -210,7 +230,7 @@ func (s *stretch) emit() {
 				n := s.at(c)
 				n.quiet = s.Hold
 				if panel != nil {
-					n.loaded = panel.read(n, c.vector)
+					panel.read(n, c.vector)
 				}
 				n.emit()
 			}

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -18,7 +19,8 @@ type vectorLoop struct {
 	v     int
 	lanes int
 	// sums are the reductions along the loop. Each lane keeps a partial result of its own.
-	sums []reduction.Reduction
+	sums    []reduction.Reduction
+	varying map[*scop.Op]bool
 }
 
 // vector writes a vector loop, and a scalar one for the iterations that do not fill a vector.
@@ -71,10 +73,10 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 			l.sums = append(l.sums, r)
 		}
 	}
-	varying := simd.Varying(run.Stmt, func(op *scop.Op) bool {
+	l.varying = simd.Varying(run.Stmt, func(op *scop.Op) bool {
 		return moves(op) || slices.ContainsFunc(l.sums, func(r reduction.Reduction) bool { return r.Load == op })
 	})
-	if l.lanes = simd.Lanes(run.Stmt, varying, e.Target, false); l.lanes == 1 {
+	if l.lanes = simd.Lanes(run.Stmt, l.varying, e.Target, false); l.lanes == 1 {
 		return nil
 	}
 	if f.Lanes > 1 && (f.Lanes < l.lanes || !e.Target.SimpleBackEnd) {
@@ -83,30 +85,63 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 	return l
 }
 
+// emit writes the loop, and ahead of it what is the same in all its iterations. That includes loads:
+// if the loop wrote what it keeps reading, it would carry a dependence.
 func (l *vectorLoop) emit(first, lastStart ir.Value) {
 	l.when(l.compare(ir.SLE, first, lastStart), func() {
-		held := map[*scop.Op]ir.Value{}
-		for _, r := range l.sums {
-			n := l.instance(l.run).inLanes(l.v, l.lanes)
-			start := n.load(r.Load, nil)
-			partial := n.wide(start)
-			if neutral := neutralOf(r.Op, start.Type()); neutral != nil {
-				partial = l.b.InsertElement(n.wide(neutral), start, number(0))
+		l.bind(l.v, index{value: first})
+		ahead := l.instance(l.run)
+		for _, op := range l.run.Stmt.Body {
+			needs := append(slices.Clone(op.Args), op.Guard)
+			if op.Kind != scop.Store && !l.varying[op] && !slices.ContainsFunc(needs, func(o *scop.Op) bool { return o != nil && ahead.values[o] == nil }) {
+				ahead.operation(op)
 			}
-			register := l.b.Alloca(partial.Type())
-			l.b.Store(partial, register)
-			held[r.Load], held[r.Store] = register, register
 		}
-		l.count(l.v, first, lastStart, int64(l.lanes), func() {
-			n := l.instance(l.run).inLanes(l.v, l.lanes)
-			n.held, n.reordered = held, len(l.sums) > 0
-			n.emit()
-		})
-		for _, r := range l.sums {
-			partial := l.b.Load(ir.VectorType(l.lanes, r.Store.Type), held[r.Store])
-			l.instance(l.run).store(r.Store, l.combine(r.Op, partial), nil)
+		gate := l.gate()
+		enter := ahead.values[gate]
+		if enter != nil {
+			ahead.values[gate] = ir.Bool(true)
 		}
+		l.when(enter, func() { l.loop(first, lastStart, ahead.values) })
 	})
+}
+
+// gate returns the guard without which the statement has no effect, or nil.
+func (l *vectorLoop) gate() (gate *scop.Op) {
+	for _, op := range l.run.Stmt.Body {
+		if op.Kind == scop.Store || op.Kind == scop.Compute && !op.Instr.IsSpeculatable() {
+			if op.Guard == nil || gate != nil && op.Guard != gate {
+				return nil
+			}
+			gate = op.Guard
+		}
+	}
+	return gate
+}
+
+func (l *vectorLoop) loop(first, lastStart ir.Value, given map[*scop.Op]ir.Value) {
+	held := map[*scop.Op]ir.Value{}
+	for _, r := range l.sums {
+		n := l.instance(l.run).inLanes(l.v, l.lanes)
+		start := n.load(r.Load, nil)
+		partial := n.wide(start)
+		if neutral := neutralOf(r.Op, start.Type()); neutral != nil {
+			partial = l.b.InsertElement(n.wide(neutral), start, number(0))
+		}
+		register := l.b.Alloca(partial.Type())
+		l.b.Store(partial, register)
+		held[r.Load], held[r.Store] = register, register
+	}
+	l.count(l.v, first, lastStart, int64(l.lanes), func() {
+		n := l.instance(l.run).inLanes(l.v, l.lanes)
+		n.held, n.reordered = held, len(l.sums) > 0
+		maps.Copy(n.values, given)
+		n.emit()
+	})
+	for _, r := range l.sums {
+		partial := l.b.Load(ir.VectorType(l.lanes, r.Store.Type), held[r.Store])
+		l.instance(l.run).store(r.Store, l.combine(r.Op, partial), nil)
+	}
 }
 
 // neutralOf returns the value that an operator ignores, or nil if it may as well see one twice.
