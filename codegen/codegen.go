@@ -46,12 +46,13 @@ type Result struct {
 	// AffineLoops counts the generated loops, and BoxedLoops those kept inside statements.
 	AffineLoops, BoxedLoops int
 
-	scop     *scop.Scop
-	options  Options
-	region   region
-	label    string
-	sizeTest *scop.Expr // nil if there is none that can run outside Func
-	edits    uint64     // of the original function
+	scop      *scop.Scop
+	options   Options
+	region    region
+	label     string
+	sizeTest  *scop.Expr // nil if there is none that can run outside Func
+	testsSize bool       // Func does, at least
+	edits     uint64     // of the original function
 }
 
 // Generate adds to the module functions that run the model's statements in the tree's order. It does not change the

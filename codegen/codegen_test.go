@@ -184,6 +184,7 @@ func testInstall(t *testing.T, text string, rounds int, models func(*testing.T, 
 			require.NoError(t, install(results))
 			require.NoError(t, ir.Verify(m))
 			assert.NotContains(t, m.Func("f").String(), "lifetime")
+			assert.Equal(t, 2, strings.Count(m.Func("f").String(), "!llvm.loop"), "each original loop is marked as short")
 			assert.True(t, m.Func("f").Attrs.Has(detect.OptimizedAttribute))
 
 			first, second := results[0].Func.Name(), results[1].Func.Name()

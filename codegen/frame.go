@@ -86,7 +86,7 @@ func (f *frame) setUp(limit int64) {
 		return step
 	}
 	test, testAt := check.SizeTest(s, f.options.MinWork), -1
-	if test != nil {
+	if f.testsSize = test != nil; f.testsSize {
 		if testAt = readyAt(test, true); testAt == 0 && !check.Loads(test) {
 			f.sizeTest = test
 		}

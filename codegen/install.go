@@ -117,6 +117,9 @@ func (r *Result) wire(at *site) {
 	b.Pos, b.Loc = locationIn(s)
 	r.region.removeLifetimeMarkers()
 	original := r.region.splitEntry()
+	if r.testsSize {
+		r.region.expectShortLoops(original)
+	}
 	s.Entry.Term().Erase()
 	call := b.NewBlock("facet.try")
 	at.done, at.fallback = b.NewBlock("facet.done"), b.NewBlock("facet.original")

@@ -102,3 +102,31 @@ func locationIn(s *scop.Scop) (ir.Pos, *ir.Node) {
 	}
 	return at.Pos, at.Loc
 }
+
+// expectShortLoops tells LLVM not to unroll the original's loops by their run-time trip counts, since that version now
+// serves mostly small sizes.
+func (r region) expectShortLoops(entry *ir.Block) {
+	hint := ir.Field{Node: ir.Tuple(ir.StringField("llvm.loop.unroll.runtime.disable"))}
+	ids := map[*ir.Block]*ir.Node{} // by header: all latches of a loop share one
+	onPath := map[*ir.Block]bool{}
+	var visit func(b *ir.Block)
+	visit = func(b *ir.Block) {
+		onPath[b] = true
+		for _, next := range b.Succs() {
+			if backwards, seen := onPath[next]; backwards {
+				latch := b.Term()
+				if ids[next] == nil {
+					ids[next] = ir.SelfTuple(hint)
+					if old := latch.Metadata.Get("llvm.loop"); old != nil && len(old.Fields) > 0 {
+						ids[next] = ir.SelfTuple(append(slices.Clone(old.Fields[1:]), hint)...)
+					}
+				}
+				latch.Metadata = latch.Metadata.With("llvm.loop", ids[next])
+			} else if !seen && r.inside[next] {
+				visit(next)
+			}
+		}
+		onPath[b] = false
+	}
+	visit(entry)
+}
