@@ -270,7 +270,7 @@ func (p *planner) gain(pl plan) float64 {
 
 func (p *planner) whyNoGain(best plan) string {
 	if best.done&vectorized != 0 && !p.opts.Target.SimpleBackEnd {
-		return "the loops already run along rows of memory and can be vectorized as they are, so no other order would be faster"
+		return "the best legal order was predicted to be no faster than what LLVM makes of the loops as they are"
 	}
 	return "no legal order of the loops was predicted to be faster: iterations depend on each other, or step unevenly through memory"
 }

@@ -52,7 +52,7 @@ func (b *band) rowsInFlight(loops []innerLoop) int {
 	if len(b.stmts) > 1 || len(b.axes) < 2 || l.waits < l.cycles/3 || b.stmts[0].body.guards > 0 {
 		return 1
 	}
-	return min(int(math.Ceil(b.weight(b.stmts[0])*b.stmts[0].body.latency/(l.cycles-l.waits)))+1, maxRowsInFlight)
+	return min(int(math.Ceil(b.weight(b.stmts[0])*b.stmts[0].body.latency/(l.cycles-l.waits)))*2, maxRowsInFlight)
 }
 
 func (b *band) innerCycles(loops []innerLoop) (cycles float64) {

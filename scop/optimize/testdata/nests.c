@@ -93,6 +93,25 @@ NEST(clamped, int) {
 
 // interchanged, vectorized
 NEST(masked, int) {
+  FOR(x, 0, n) FOR(y, 0, n) if (a[y][x] % 3 == 1) c[y][x] = (int)(x - y) + b[y][x];
+}
+
+// vectorized
+NEST(skipped_rows, double) {
+  FOR(i, 0, n) FOR(k, 0, n) if (a[i][k] > 0.2) FOR(j, 0, n) c[i][j] += a[i][k] * b[k][j];
+}
+
+// scalars expanded, interchanged
+NEST(joined, float) {
+  FOR(x, 0, n) FOR(y, 0, n) {
+    float v = a[y][x] * 3;
+    if (x > y) v += b[y][x];
+    c[y][x] += v;
+  }
+}
+
+// interchanged
+NEST(guarded_division, int) {
   FOR(x, 0, n) FOR(y, 0, n) if (a[y][x] % 3 == 1) c[y][x] = (int)(x - y) + 1000 / b[y][x];
 }
 
