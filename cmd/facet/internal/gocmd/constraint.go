@@ -80,7 +80,7 @@ func (g *generator) pinnedConstraint(p *listed) (string, error) {
 		GOOS: g.toolchain.GOOS, GOARCH: g.toolchain.GOARCH, CgoEnabled: g.toolchain.Cgo == "1", Compiler: "gc",
 		BuildTags: strings.Split(g.tags, ","), ReleaseTags: gobuild.Default.ReleaseTags, ToolTags: gobuild.Default.ToolTags,
 	}
-	terms := []string{strings.Join(wideArchitectures, " || "), "go1.21"}
+	terms := []string{strings.Join(wideArchitectures, " || "), languageVersion}
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
 		if tag == "ignore" || strings.HasPrefix(tag, "go1.") {
 			continue

@@ -96,8 +96,11 @@ func (g *generator) generate(ctx context.Context, patterns []string) error {
 	overlay := map[string][]byte{}
 	var twins []*twin
 	for _, p := range g.pkgs {
-		if p.DepOnly || p.Dir == "" {
+		if p.DepOnly {
 			continue
+		}
+		if p.Name == "" || p.ImportPath == namedFiles {
+			return fmt.Errorf("%s does not name a Go package", strings.Join(in.patterns, " "))
 		}
 		if err := g.findOld(p, overlay); err != nil {
 			return err
@@ -108,18 +111,22 @@ func (g *generator) generate(ctx context.Context, patterns []string) error {
 		}
 		twins = append(twins, found...)
 	}
-	pkgs, err := gossa.Load(gossa.Config{BuildFlags: in.flags, Overlay: overlay, Portable: true}, in.patterns...)
-	if err != nil {
-		return err
-	}
-	if err := loadErrors(pkgs); err != nil {
-		return err
-	}
 	if len(twins) == 0 && len(g.old) == 0 {
 		return errors.New("no function is marked //facet:gen Name")
 	}
+	var p *gossa.Package
 	for _, t := range twins {
-		p := pkgs[slices.IndexFunc(pkgs, func(p *gossa.Package) bool { return p.Source.PkgPath == t.pkg.ImportPath })]
+		// Each package is loaded alone, so that its files do not depend on which others were named.
+		if p == nil || p.Source.PkgPath != t.pkg.ImportPath {
+			pkgs, err := gossa.Load(gossa.Config{BuildFlags: in.flags, Overlay: overlay, Portable: true}, t.pkg.Dir)
+			if err == nil {
+				err = loadErrors(pkgs)
+			}
+			if err != nil {
+				return err
+			}
+			p = pkgs[0]
+		}
 		files, err := g.twinFiles(ctx, t, p)
 		if err != nil {
 			return err

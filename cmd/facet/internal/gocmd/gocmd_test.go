@@ -214,3 +214,46 @@ func BenchmarkColumns(b *testing.B) {
 	assert.Regexp(t, `Columns\S* +\S+s +\S+s +[\d.]+x`, got.stdout)
 	assert.Empty(t, got.stderr)
 }
+
+func TestGuardReadsSizesWithoutPanicking(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, t.TempDir(), map[string]string{"go.mod": "module m\n\ngo 1.26\n", "main.go": `package main
+
+type table struct{ rows [][]int32 }
+
+func (t *table) bump(n int) {
+	for r := range n {
+		for c := range t.rows[0] {
+			t.rows[r][c]++
+		}
+	}
+}
+
+func main() {
+	var none *table
+	none.bump(0)
+	new(table).bump(0)
+	full := &table{[][]int32{make([]int32, 9000)}}
+	full.bump(1)
+	print(full.rows[0][8999])
+}
+`})
+	in, err := parseInvocation("run", []string{"-C", dir, "."})
+	require.NoError(t, err)
+	var stderr bytes.Buffer
+	env := cli.Env{Stderr: &stderr}
+	b, err := newBuild(env, in, facet.Options{}, nil)
+	require.NoError(t, err)
+	require.NoError(t, b.optimize(t.Context()))
+	require.NoError(t, b.run(env, b.overlay, in.args))
+	assert.Equal(t, "1", stderr.String())
+	for path, replacement := range b.overlay {
+		if filepath.Base(path) == "main.go" {
+			text, err := os.ReadFile(replacement)
+			require.NoError(t, err)
+			assert.Contains(t, string(text), "t != nil && len((*t).rows) > 0 && facet_big1(")
+			return
+		}
+	}
+	t.Fatal("main.go was not rewritten")
+}

@@ -20,7 +20,7 @@ type variant struct {
 	code *codegen.Result
 	// entry has the parameters of the nest. It does all the work and returns true, or writes nothing and returns false.
 	entry      *ir.Func
-	worthwhile *ir.Func // the size test on code.Args, or nil
+	worthwhile *ir.Func // describes the size test on code.Args; it may be nil
 }
 
 func newVariant(nest *gossa.Nest, code *codegen.Result) (*variant, error) {
@@ -38,7 +38,7 @@ func newVariant(nest *gossa.Nest, code *codegen.Result) (*variant, error) {
 		args = append(args, params.Value(arg))
 	}
 	b.Ret(b.Call(code.Func, args...))
-	return &variant{nest, code, entry, code.NewSizeTest()}, ir.VerifyFunc(entry)
+	return &variant{nest, code, entry, code.DescribeSizeTest()}, ir.VerifyFunc(entry)
 }
 
 func newEntry(m *ir.Module, nest *gossa.Nest) *ir.Func {

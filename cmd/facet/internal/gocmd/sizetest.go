@@ -1,13 +1,12 @@
 package gocmd
 
 import (
+	"cmp"
 	"fmt"
-	"go/types"
 	"slices"
 	"strings"
 
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/gossa"
 )
 
 // A sizeTest is a kernel's test for enough work, as a Go function that is small enough to be inlined
@@ -15,79 +14,41 @@ import (
 // leaving it out is always safe.
 type sizeTest struct{ call, signature, declaration string }
 
-// sizeTest returns nil if the test needs more than the loop's integer variables and lengths.
+// sizeTest returns nil if the guard cannot read what the test needs.
 func (s *site) sizeTest() *sizeTest {
-	var names, params, args, tests []string
-	ok := true
+	var params, args, tests []string
+	r := &reader{site: s}
 	for _, k := range s.kernels {
-		for _, v := range []*variant{k.avx2, k.scalar} {
-			if v == nil {
-				continue
+		r.variant = cmp.Or(k.avx2, k.scalar) // the scalar variant seldom pays sooner
+		if r.variant.worthwhile == nil {
+			return nil
+		}
+		test, ok := goExpr(r.variant.worthwhile.Entry().Term().Arg(0), func(v ir.Value) (string, bool) {
+			arg, ok := r.integer(v)
+			if ok && !slices.Contains(args, arg) {
+				params, args = append(params, fmt.Sprintf("$n%d %s", len(args), goType(v.Type()))), append(args, arg)
 			}
-			if v.worthwhile == nil {
-				return nil
-			}
-			test, printed := goExpr(v.worthwhile.Entry().Term().Arg(0), func(p *ir.Param) string {
-				arg := s.sourceOf(k, v.code.Args[p.Index()])
-				if ok = ok && arg != ""; !slices.Contains(args, arg) {
-					name := fmt.Sprint("$n", len(args))
-					names, params, args = append(names, name), append(params, name+" "+goType(p.Type())), append(args, arg)
-				}
-				return names[slices.Index(args, arg)]
-			})
-			if !ok || !printed {
-				return nil
-			}
-			if !slices.Contains(tests, test) {
-				tests = append(tests, test)
-			}
-			break // the first variant's is enough: the scalar one seldom pays sooner
+			return fmt.Sprint("$n", slices.Index(args, arg)), ok
+		})
+		if !ok {
+			return nil
+		}
+		if !slices.Contains(tests, test) {
+			tests = append(tests, test)
 		}
 	}
 	signature := fmt.Sprintf("func $big%d(%s) bool", s.number, strings.Join(params, ", "))
 	return &sizeTest{
-		call:        fmt.Sprintf("$big%d(%s)", s.number, strings.Join(args, ", ")),
+		call:        strings.Join(append(r.conditions, fmt.Sprintf("$big%d(%s)", s.number, strings.Join(args, ", "))), " && "),
 		signature:   signature,
 		declaration: fmt.Sprintf("\n%s { return %s }\n", signature, strings.Join(tests, " || ")),
 	}
 }
 
-// sourceOf returns Go for a parameter of the nest as the guard sees it, or "" if there is none.
-func (s *site) sourceOf(k *kernel, v ir.Value) string {
-	param, ok := v.(*ir.Param)
-	if !ok || !param.Type().IsInt() {
-		return ""
-	}
-	origin := k.nest.Params[param.Index()]
-	variable := s.loop.Vars[origin.Var]
-	text, conversion := variable.Object.Name(), goType(param.Type())
-	builtins := []string{conversion}
-	switch t := variable.Object.Type().Underlying().(type) {
-	case *types.Slice:
-		builtin := "cap"
-		if origin.Offset == int64(param.Type().Bits()/8) {
-			builtin = "len"
-		}
-		text, builtins = builtin+"("+text+")", append(builtins, builtin)
-	case *types.Basic:
-		if t.Info()&types.IsString != 0 {
-			text, builtins = "len("+text+")", append(builtins, "len")
-		}
-	default:
-		return ""
-	}
-	for _, name := range builtins {
-		if variable.Mode == gossa.Shared || s.fn.lookup(name, s.loop.Stmt.Pos()) != types.Universe.Lookup(name) {
-			return ""
-		}
-	}
-	return conversion + "(" + text + ")"
-}
-
 // goExpr prints the operations that size tests are usually made of.
-func goExpr(v ir.Value, param func(*ir.Param) string) (text string, ok bool) {
-	if p, isParam := v.(*ir.Param); isParam {
-		return param(p), true
+func goExpr(v ir.Value, read func(ir.Value) (string, bool)) (text string, ok bool) {
+	if _, isParam := v.(*ir.Param); isParam || ir.AsInstr(v, ir.OpLoad) != nil {
+		return read(v)
 	}
 	if n, isConst := ir.AsInt(v); isConst && v.Type() != ir.I1 {
 		return fmt.Sprint(n), true
@@ -102,20 +63,31 @@ func goExpr(v ir.Value, param func(*ir.Param) string) (text string, ok bool) {
 		format = "(%s " + map[ir.Op]string{ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*"}[in.Op] + " %s)"
 	case in.Op == ir.OpICmp && in.Pred.IsSigned():
 		format = "%s " + map[ir.Pred]string{ir.SLT: "<", ir.SLE: "<=", ir.SGT: ">", ir.SGE: ">="}[in.Pred] + " %s"
-	case in.Op == ir.OpSExt && operands[0].Type() != ir.I1:
+	case (in.Op == ir.OpSExt || in.Op == ir.OpTrunc) && operands[0].Type() != ir.I1 && in.Type() != ir.I1:
 		format = goType(in.Type()) + "(%s)"
+	case in.Op == ir.OpZExt && operands[0].Type() != ir.I1:
+		format = goType(in.Type()) + "(u" + goType(operands[0].Type()) + "(%s))"
+	case in.Op == ir.OpAShr && isPositive(operands[1]):
+		format = "(%s >> %s)"
+	case in.Op == ir.OpSDiv && isPositive(operands[1]):
+		format = "(%s / %s)"
 	case in.Type() == ir.I64 && (in.Intrinsic() == "smin" || in.Intrinsic() == "smax"):
 		format, operands = "$"+in.Intrinsic()+"(%s, %s)", in.CallArgs()
 	default:
 		return "", false
 	}
 	for _, operand := range operands {
-		if text, ok = goExpr(operand, param); !ok {
+		if text, ok = goExpr(operand, read); !ok {
 			return "", false
 		}
 		format = strings.Replace(format, "%s", text, 1)
 	}
 	return format, true
+}
+
+func isPositive(v ir.Value) bool {
+	n, isConst := ir.AsInt(v)
+	return isConst && n > 0
 }
 
 // sizeSupport declares the helpers that some size test in text calls.

@@ -79,7 +79,7 @@ func parseTwins(p *listed, path string) ([]*twin, error) {
 }
 
 // findTwins reads the directives of p, and appends a plain copy of each twin to its file in the overlay.
-// It is the copy that gets optimized, so a generic twin has the instantiations that its callers make.
+// It is the copy that gets optimized, so a generic twin has the instantiations that its package makes.
 func (g *generator) findTwins(p *listed, overlay map[string][]byte) ([]*twin, error) {
 	var all []*twin
 	for _, path := range p.paths(p.GoFiles, p.CgoFiles) {
@@ -144,8 +144,9 @@ func (g *generator) twinFiles(ctx context.Context, t *twin, p *gossa.Package) ([
 		return nil, err
 	}
 	w := writer{
-		pkg: t.pkg.Name, prefix: "facet" + t.receiver + t.name + "_", fileBase: t.stem(), header: genHeader(),
+		pkg: t.pkg.Name, prefix: "facet_" + strings.TrimPrefix(t.receiver+"_"+t.name, "_") + "_", fileBase: t.stem(), header: genHeader(),
 		constraint: conjoin(own, pinned), noAssembly: o.scalarOnly,
+		localPrefix: unusedPrefix("facet_", map[string][]byte{"": t.text}),
 	}
 	main, err := w.goFile(t.stem()+".go", own, "")
 	if err != nil {
