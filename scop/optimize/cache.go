@@ -14,6 +14,8 @@ const (
 	tileRowBytes = 4096
 	// A tile spans this many steps of a loop that reuses its data.
 	reuseSteps = 32
+	// A tile that exists only for a wavefront has this many rows, so that threads seldom have to meet.
+	waveRows = 96
 	// The side of a tile that is read along both of its dimensions.
 	transposeSide = 32
 )
@@ -62,6 +64,9 @@ func (b *band) cacheTiling(order []int, rows int) tiling {
 	}
 
 	t.saved, t.done = saved, tiled
+	if waves && saved == 0 {
+		sizes[order[0]] = waveRows
+	}
 	for place, i := range order {
 		size := b.userSize(i, sizes[i])
 		if place == len(order)-2 {

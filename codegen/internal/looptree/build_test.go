@@ -181,6 +181,18 @@ func TestStrideBecomesStep(t *testing.T) {
 	require.Equal(t, 6, compare(t, tree, order, []int64{20}))
 }
 
+func TestWavefrontNeedsNoGuard(t *testing.T) {
+	domain := iset.MustParseSet("[n] -> { S[i, j] : 0 <= i, j < n }")
+	band := &schedule.Band{Child: &schedule.Leaf{Stmt: "S"}}
+	for _, at := range []string{"floor(i/6) + floor(j/4)", "floor(j/4)", "i", "j"} {
+		band.Loops = append(band.Loops, schedule.Loop{At: map[string]iset.PwAff{"S": iset.MustParsePwAff("{ S[i, j] -> [(" + at + ")] }")}})
+	}
+	s := &scop.Scop{Params: []string{"n"}, Stmts: []*scop.Stmt{{Name: "S", Domain: domain}}}
+	tree, err := Build(nil, s, &schedule.Tree{Root: band})
+	require.NoError(t, err)
+	require.Contains(t, tree.String(), "for (c3 = 4*c1; c3 <= min(n - 1, 4*c1 + 3); c3++)\n          S(c2, c3);")
+}
+
 func TestUnboundedLoopIsRefused(t *testing.T) {
 	domain := iset.MustParseSet("{ S[i] : i >= 0 }")
 	_, err := Build(nil, &scop.Scop{Stmts: []*scop.Stmt{{Name: "S", Domain: domain}}}, &schedule.Tree{Root: &schedule.Leaf{Stmt: "S"}})

@@ -93,17 +93,27 @@ func (g *generator) completed(stmt *scop.Stmt, domain []iset.Conjunction, loops 
 
 // and adds a conjunction, and if value is not nil, equates it with a counter's column.
 func (l lifted) and(at layout, c iset.Conjunction, value []int64, counter int) lifted {
-	firstDiv, dims := at.divs+len(l.divs), at.divs-at.iters
+	dims := at.divs - at.iters
+	l = lifted{slices.Clip(l.eqs), slices.Clip(l.ineqs), slices.Clip(l.divs)}
+	var divs []int // the place in l of each of c's
 	place := func(row []int64) []int64 {
-		out := make([]int64, firstDiv+len(c.Divs))
+		out := make([]int64, at.divs+len(l.divs))
 		copy(out, row[:at.loops])
 		copy(out[at.iters:], row[at.loops:at.loops+dims])
-		copy(out[firstDiv:], row[at.loops+dims:])
+		for i, place := range divs {
+			out[at.divs+place] += row[at.loops+dims+i]
+		}
 		return out
 	}
-	l = lifted{slices.Clip(l.eqs), slices.Clip(l.ineqs), slices.Clip(l.divs)}
 	for _, d := range c.Divs {
-		l.divs = append(l.divs, iset.Div{Num: place(d.Num), Den: d.Den})
+		// A wavefront repeats the divisions of its tile loops, which must be seen to be the same.
+		num := place(d.Num)
+		num = num[:1+linear.Last(num)]
+		i := slices.IndexFunc(l.divs, func(old iset.Div) bool { return old.Den == d.Den && slices.Equal(old.Num, num) })
+		if i < 0 {
+			i, l.divs = len(l.divs), append(l.divs, iset.Div{Num: num, Den: d.Den})
+		}
+		divs = append(divs, i)
 	}
 	for _, row := range c.Eqs {
 		l.eqs = append(l.eqs, place(row))
