@@ -83,7 +83,7 @@ const maxStatements = 160
 
 func (m *builder) build() error {
 	s, code := m.scop, body.Make(m.nest)
-	if m.parts, s.Helpers = code.Parts, code.Helpers; len(m.parts) > maxStatements {
+	if m.parts = code.Parts; len(m.parts) > maxStatements {
 		return m.region.Reject(detect.ComplexControl, nil, fmt.Sprintf("the region has more than %d statements", maxStatements))
 	}
 	if err := m.checkRequirements(); err != nil {

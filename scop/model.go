@@ -40,9 +40,6 @@ type Scop struct {
 	// SetsErrno reports that some statement calls a libm function that may set errno. Such calls
 	// are unordered if they can only set one value; otherwise they write an array of kind Errno.
 	SetsErrno bool
-	// Helpers lists the functions that statements call to run boxed loops. Each is alone in a
-	// module of its own, and must be copied to the module of the code that calls it.
-	Helpers []*ir.Func
 
 	source []record
 }
@@ -142,6 +139,7 @@ const (
 	// Store writes Args[0] to Access. If that is approximate, Args[1] is the address.
 	Store
 	// Compute does what Instr does, with Args in place of all its operands, the callee included.
+	// A boxed loop is a call of a function in a module of its own, which generated code must copy.
 	Compute
 )
 

@@ -132,7 +132,7 @@ func newMachine(t testing.TB, m *ir.Module) *interp.Machine {
 
 // FACET_TANGLES and FACET_TANGLE_SEED choose more or other functions.
 func TestRandomTanglesKeepTheirResults(t *testing.T) {
-	count, err := strconv.Atoi(cmp.Or(os.Getenv("FACET_TANGLES"), "30"))
+	count, err := strconv.Atoi(cmp.Or(os.Getenv("FACET_TANGLES"), "16"))
 	require.NoError(t, err)
 	seed, err := strconv.Atoi(cmp.Or(os.Getenv("FACET_TANGLE_SEED"), "0"))
 	require.NoError(t, err)

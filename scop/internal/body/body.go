@@ -70,7 +70,6 @@ type Part struct {
 type Code struct {
 	Parts    []*Part
 	LiveOuts []*Scalar // one for each of the nest's
-	Helpers  []*ir.Func
 }
 
 type segment struct {

@@ -51,7 +51,7 @@ func (m *maker) callBox(at *nest.Node) *Task {
 			}
 		}
 	}
-	here.box, m.code.Helpers = call, append(m.code.Helpers, helper)
+	here.box = call
 	return call
 }
 
@@ -76,7 +76,7 @@ func (m *maker) outline(at *nest.Node, inputs []ir.Value, outputs []*ir.Instr) *
 	}
 	module := ir.NewModule("")
 	module.Layout = m.Func.Layout()
-	helper := module.NewFunc(fmt.Sprintf("%s.box%d", m.Func.IR.Name(), len(m.code.Helpers)), ir.FuncType(result, params...))
+	helper := module.NewFunc(fmt.Sprintf("%s.box%d", m.Func.IR.Name(), slices.Index(m.Boxes, at.Box)), ir.FuncType(result, params...))
 	helper.Linkage = "internal"
 	entry, exit := helper.NewBlock("entry"), helper.NewBlock("exit")
 	copies := &ir.CloneMap{Blocks: map[*ir.Block]*ir.Block{at.Preds[0].Origin: entry, at.Box.Exit: exit}}

@@ -63,8 +63,10 @@ func (n *Nest) findArrays() {
 		root, loads := rows(a.Base)
 		var tables []Table
 		for depth, load := range loads {
-			size := max(entrySize[tableLevel{root, depth}], 1)
-			row := load.X.Shrink(size)
+			size, row := entrySize[tableLevel{root, depth}], sym.Poly{}
+			if size > 0 { // otherwise each pointer is a table of its own
+				row = load.X.Shrink(size)
+			}
 			tables, a.Subscripts = append(tables, Table{size, load.X.Const - row.Const*size}), append(a.Subscripts, row)
 		}
 		n.arrayFor(root, tables, false).add(a)

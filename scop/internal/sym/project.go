@@ -175,8 +175,6 @@ type Stretch struct {
 	When Clause
 	// Exact reports that where When holds, the values are just those from Lo to Hi.
 	Exact bool
-
-	inhabited Clause // holds if the piece has a point, and says more than When
 }
 
 // Stretches bounds p on each piece of the domain, in terms of parameters and the variables to keep.
@@ -188,19 +186,24 @@ func (g *Algebra) Stretches(domain *Cond, p Poly, keep ...*Atom) []Stretch {
 		gap := piece.Value.Sub(value.Poly())
 		for _, clause := range g.Clauses(g.And(domain, piece.Where)) {
 			e := eliminator{Algebra: g, doomed: doomed}
-			if e.run(append(slices.Clip(clause), gap, gap.Neg())); !e.empty {
-				all = append(all, g.stretch(e.rows, value, e.exact))
+			if e.run(append(slices.Clip(clause), gap, gap.Neg())); e.empty {
+				continue
+			}
+			if s, ok := g.stretch(e.rows, value, e.exact); ok {
+				all = append(all, s)
 			}
 		}
 	}
 	return all
 }
 
-func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) Stretch {
+func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) (Stretch, bool) {
 	s := Stretch{Exact: exact}
 	e := eliminator{Algebra: g, rows: slices.Clone(rows), doomed: func(a *Atom) bool { return a == value }}
-	e.eliminate(value)
-	s.inhabited = e.rows
+	if e.eliminate(value); e.empty {
+		return s, false
+	}
+	s.When = e.rows
 	var lower, upper []Poly
 	for _, p := range rows {
 		switch coef := p.Coef(value); {
@@ -208,17 +211,15 @@ func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) Stretch {
 			lower = append(lower, g.Div(p.Without(value), coef).Neg())
 		case coef < 0:
 			upper = append(upper, g.Div(p.Without(value), -coef))
-		default:
-			s.When = append(s.When, p)
 		}
 	}
 	if s.HasLo = len(lower) > 0; s.HasLo {
-		s.Lo = g.Max(g.prune(lower, 1, func(int) Clause { return s.inhabited })...)
+		s.Lo = g.Max(g.prune(lower, 1, func(int) Clause { return s.When })...)
 	}
 	if s.HasHi = len(upper) > 0; s.HasHi {
-		s.Hi = g.Min(g.prune(upper, -1, func(int) Clause { return s.inhabited })...)
+		s.Hi = g.Min(g.prune(upper, -1, func(int) Clause { return s.When })...)
 	}
-	return s
+	return s, true
 }
 
 type boundsKey struct {
@@ -266,7 +267,7 @@ func (g *Algebra) hullOf(parts []Stretch) Bounds {
 		hull.HasLo, hull.HasHi = hull.HasLo && s.HasLo, hull.HasHi && s.HasHi
 		lower, upper = append(lower, s.Lo), append(upper, s.Hi)
 	}
-	matters := func(i int) Clause { return parts[i].inhabited }
+	matters := func(i int) Clause { return parts[i].When }
 	hull.Lo, hull.Hi = g.Min(g.prune(lower, -1, matters)...), g.Max(g.prune(upper, 1, matters)...)
 	return hull
 }
