@@ -35,6 +35,6 @@ func (o *optimizer) importJSCoP(_ *passmgr.Manager, s *Scop) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	s.ordered, s.tree, s.transformations, s.minWork = s.Model, tree, []string{"imported schedule"}, 0
+	s.adopt(tree, "imported schedule")
 	return nil
 }

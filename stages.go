@@ -31,9 +31,15 @@ func (s *Scop) SetSchedule(m *passmgr.Manager, tree *schedule.Tree) error {
 		err = set.Check(s.budget(scheduleSteps), tree)
 	}
 	if err == nil {
-		s.ordered, s.tree, s.transformations, s.minWork = s.Model, tree, []string{"given schedule"}, 0
+		s.adopt(tree, "given schedule")
 	}
 	return err
+}
+
+// adopt takes a legal order for Model that came from outside, in place of all that the optimizer decided.
+func (s *Scop) adopt(tree *schedule.Tree, origin string) {
+	s.ordered, s.tree, s.transformations = s.Model, tree, []string{origin}
+	s.minWork, s.assumptions = 0, s.Model.Assumptions()
 }
 
 // reject gives s up because an activity, such as "scheduling", failed.
@@ -69,6 +75,7 @@ func (o *optimizer) schedulePass() scopPass {
 		m.Count("steps.schedule", int(b.Used()))
 		if err == nil {
 			s.ordered, s.tree, s.transformations, s.minWork = result.Scop, result.Tree, result.Transformations, result.MinWork
+			s.assumptions = result.Scop.Assumptions() // the optimizer may add its own
 		} else if declined, ok := errors.AsType[*optimize.Declined](err); ok {
 			s.declined = declined.Reason
 		} else if _, ok := errors.AsType[*deps.Violation](err); ok {
