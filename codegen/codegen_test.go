@@ -306,10 +306,23 @@ long f(long n, long *restrict a, long *restrict b) {
 	assert.Equal(t, 20, machine.Calls(results[0].Outlined[0].Name()))
 }
 
-func TestNewSizeTest(t *testing.T) {
+func TestSizeInMemoryIsTestedBeforeTheCall(t *testing.T) {
+	text := strings.Replace(adjacentRegions, "  %more = icmp slt i64 %i, %n",
+		"  %field = getelementptr i64, ptr %a, i64 1\n  %size = load i64, ptr %field\n  %more = icmp slt i64 %i, %size", 1)
+	for minWork, calls := range map[int64]int{2: 1, 100: 0} {
+		m := parse(t, text)
+		require.NoError(t, codegen.Install(generate(t, adjacentModels(t, m.Func("f"))[:1], codegen.Options{MinWork: minWork})...))
+		want, _ := run(t, parse(t, text), 20, 20)
+		got, machine := run(t, m, 20, 20)
+		assert.Equal(t, want, got)
+		assert.Equal(t, [2]int{calls, calls}, [2]int{machine.Calls("f.facet"), machine.Returns("f.facet", true)})
+	}
+}
+
+func TestDescribeSizeTest(t *testing.T) {
 	m := parse(t, twoRegions)
 	r := generate(t, models(t, m.Func("f"))[:1], codegen.Options{MinWork: 30})[0]
-	test := r.NewSizeTest()
+	test := r.DescribeSizeTest()
 	require.Len(t, test.Blocks(), 1)
 	machine, err := interp.New(m, interp.Options{})
 	require.NoError(t, err)

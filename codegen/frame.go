@@ -74,12 +74,12 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
 // setUp runs the model's steps. The size test and the limits on parameters come as early as their values allow.
 func (f *frame) setUp(limit int64) {
 	s, w := f.scop, f.check
-	readyAt := func(e *scop.Expr, skipHarmless bool) (step int) {
+	readyAt := func(e *scop.Expr, reorder bool) (step int) {
 		if check.Loads(e) {
 			return len(s.Setup)
 		}
 		for _, i := range check.Needs(s.Setup, e) {
-			if !skipHarmless || !check.IsHarmless(s.Setup[i].Hoist) {
+			if !reorder || !check.CanComeFirst(s.Setup, i) {
 				step = i + 1
 			}
 		}
@@ -253,27 +253,4 @@ func isOwnAttr(a ir.Attr) bool {
 		return false
 	}
 	return !strings.HasPrefix(a.Key, "sanitize_")
-}
-
-// NewSizeTest adds a function of Args that makes the size test without a branch, for callers that do their own wiring.
-// It returns nil if there is no test, or if the test needs loads. Func makes the test in any case.
-func (r *Result) NewSizeTest() *ir.Func {
-	if r.sizeTest == nil {
-		return nil
-	}
-	b := r.Func.Module().Define(r.Func.Name()+".worthwhile", ir.I1, r.Func.Sig().Params()[:len(r.Args)]...)
-	b.Func().Linkage = "internal"
-	b.Ret(r.writeSizeTest(b, b.Param))
-	return b.Func()
-}
-
-// writeSizeTest emits the size test, given the value of each of Args.
-func (r *Result) writeSizeTest(b *ir.Builder, arg func(i int) ir.Value) ir.Value {
-	outside := func(v ir.Value) ir.Value {
-		if i := slices.Index(r.Args, v); i >= 0 {
-			return arg(i)
-		}
-		return v
-	}
-	return check.NewWriter(b, outside, nil, !r.options.Target.SimpleBackEnd).Guess(r.scop.Setup, r.sizeTest)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/codegen/internal/check"
 	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
@@ -130,7 +131,7 @@ func (r *Result) wire(at *site) {
 
 	place(b, at.args)
 	if r.sizeTest != nil {
-		b.CondBr(r.writeSizeTest(b, func(i int) ir.Value { return at.args[i] }), call, at.fallback)
+		b.CondBr(r.writeSizeTest(b, at.args), call, at.fallback)
 	} else {
 		b.Br(call)
 	}
@@ -174,6 +175,17 @@ func (r *Result) stillFits() error {
 		}
 	}
 	return nil
+}
+
+// writeSizeTest emits the size test, given what stands for each of Args.
+func (r *Result) writeSizeTest(b *ir.Builder, args []ir.Value) ir.Value {
+	outside := func(v ir.Value) ir.Value {
+		if i := slices.Index(r.Args, v); i >= 0 {
+			return args[i]
+		}
+		return v
+	}
+	return check.NewWriter(b, outside, nil, true).Guess(r.scop.Setup, r.sizeTest)
 }
 
 func (r *Result) callsRuntime() bool {

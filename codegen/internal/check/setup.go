@@ -9,7 +9,7 @@ import (
 
 // Hoist computes a value ahead of the region, under the condition in which the region would.
 func (w *Writer) Hoist(h *scop.Hoist) {
-	if !IsHarmless(h) {
+	if !isHarmless(h) {
 		w.Flush()
 	}
 	var when ir.Value = ir.Bool(true)
@@ -36,12 +36,24 @@ func (w *Writer) Hoist(h *scop.Hoist) {
 	w.hoisted[h.Instr] = phi
 }
 
-// IsHarmless reports whether a hoist needs no branch and no earlier step for its safety.
-func IsHarmless(h *scop.Hoist) bool {
+// isHarmless reports whether a hoist needs no branch and no earlier step for its safety.
+func isHarmless(h *scop.Hoist) bool {
 	if h.Value == nil {
 		return h.When == nil && h.Instr.IsSpeculatable()
 	}
 	return h.When == nil && !Loads(h.Value)
+}
+
+// CanComeFirst reports whether hoist i of setup is safe ahead of all steps but the hoists that give its operands. That
+// includes the load of a field which the region always reads, if no assumption comes before it.
+func CanComeFirst(setup []scop.Step, i int) bool {
+	h := setup[i].Hoist
+	if isHarmless(h) {
+		return true
+	}
+	e := h.Value
+	return h.When == nil && e != nil && e.Op == scop.ExprLoad && e.Args[0].Op == scop.ExprValue && e.Args[1].Op == scop.ExprConst &&
+		!slices.ContainsFunc(setup[:i], func(step scop.Step) bool { return step.Assumption != nil })
 }
 
 // Loads reports whether evaluating e reads memory.
@@ -159,8 +171,8 @@ func Needs(setup []scop.Step, e *scop.Expr) []int {
 	return steps
 }
 
-// Guess evaluates the size test, which may wrap around, without a branch. The hoists that it needs must be harmless, or
-// already done. Nothing of it is remembered, since its results are not exact.
+// Guess evaluates the size test, which may wrap around, without a branch. The hoists that it needs must be able to come
+// first, or be done already. Nothing of it is remembered, since its results are not exact.
 func (w *Writer) Guess(setup []scop.Step, test *scop.Expr) ir.Value {
 	loose := NewWriter(w.b, w.Value, nil, w.freeze)
 	for _, i := range Needs(setup, test) {
