@@ -167,6 +167,46 @@ void f(int n, int m, int w, unsigned *restrict a, unsigned *restrict b, unsigned
 	assert.Equal(t, 1, after.Returns(fast, true))
 }
 
+func TestRowsThatCarryTheirLengths(t *testing.T) {
+	text := raw.compile(t, prelude+`struct row { int *cells; long len; };
+void checked(long n, struct row *a) { FOR(i, n) FOR(j, i + 1) { if (j >= a[i].len) abort(); a[i].cells[j] += j; } }
+void ranged(long n, struct row *a) { FOR(i, n) FOR(j, a[i].len) a[i].cells[a[i].len - 1 - j] += j; }`)
+	for _, c := range []struct {
+		name         string
+		starts, lens []int
+		fast, aborts bool
+	}{
+		{"checked", []int{0, 1, 3}, []int{1, 2, 3}, true, false},
+		{"checked", []int{0, 1, 2}, []int{1, 2, 3}, false, false},
+		{"checked", []int{0, 1, 3}, []int{1, 2, 2}, false, true},
+		{"ranged", []int{8, 0, 4}, []int{4, 4, 4}, true, false},
+		{"ranged", []int{8, 0, 4}, []int{4, 4, 3}, false, false},
+		{"ranged", []int{8, 0, 3}, []int{4, 4, 4}, false, false},
+		{"ranged", nil, nil, true, false},
+	} {
+		module := raw.parse(t, text)
+		f := module.Func(c.name)
+		f.Attrs = f.Attrs.With(ir.Attr{Key: detect.CheckedAttribute, Quoted: true})
+		s := only(t, f, detect.Options{})
+		assert.Equal(t, 2, s.Depth)
+		fast := regenerate(t, []*scop.Scop{s})[0]
+		run := func(m *ir.Module) ([]int32, bool) {
+			memory, machine := make([]int32, 12), newMachine(t, m)
+			var words []interp.Value
+			for i, start := range c.starts {
+				words = append(words, interp.Slice(memory).Offset(4*start), interp.Int(c.lens[i]))
+			}
+			_, err := machine.Call(c.name, interp.Int(len(c.starts)), interp.Table(words...))
+			assert.Equal(t, c.aborts, err != nil, "%+v: %v", c, err)
+			return memory, machine.Returns(fast, true) > 0
+		}
+		want, _ := run(parse(t, text))
+		got, ran := run(module)
+		assert.Equal(t, want, got, "%+v", c)
+		assert.Equal(t, c.fast, ran, "%+v", c)
+	}
+}
+
 func TestHopelessAssumptionLeavesTheInnerLoops(t *testing.T) {
 	f := raw.parse(t, raw.compile(t, prelude+`void log_round(int);
 void f(int n, int *a) { FOR(t, n) { if (t == 0) log_round(t); FOR(i, n) FOR(j, n) a[j] += i; } }`)).Func("f")

@@ -95,6 +95,8 @@ func TestOutcomes(t *testing.T) {
 		{"NEST (j & 1 ? a : b)[i] = 0;", options{}, "VariantBasePtr"},
 		{"NEST rows[j][i] = 0, rows[j] = a;", options{}, "VariantBasePtr"},
 		{"NEST if (b[j]) rows[j][i] = 0;", options{}, "VariantBasePtr"},
+		{"struct m { int n, *p; } *m = (void *)rows; NEST if (b[j]) m->p[j] = 0;", options{}, "VariantBasePtr"},
+		{"struct m { int n, *p; } *m = (void *)rows; FOR(i, m->n) FOR(j, n) if (b[j]) m->p[j] = 0;", options{}, "2/2"},
 		{"NEST a[i * j] = 0;", options{}, "NonAffineAccess Unprofitable"},
 		{"NEST { if (b[j]) abort(); a[j] = 0; }", options{}, "NonAffBranch"},
 		{"for (int i = 1; i < n; i *= 2) a[0] += i;", options{}, "LoopBound"},

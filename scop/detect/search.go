@@ -170,29 +170,29 @@ func (s *search) finish(all []*loops.Loop) *Result {
 		pos   ir.Pos
 	}
 	merged := map[cause]*Rejection{}
-	add := func(r *Rejection) *Rejection {
+	add := func(r *Rejection, blocked *loops.Loop) {
 		key := cause{r.Kind, r.Instr, r.Pos}
 		if merged[key] == nil {
 			merged[key] = &Rejection{Kind: r.Kind, Instr: r.Instr, Pos: r.Pos, Message: r.Message}
 			s.result.Rejections = append(s.result.Rejections, merged[key])
 		}
-		return merged[key]
+		if blocked != nil && !slices.Contains(merged[key].Loops, blocked) {
+			merged[key].Loops = append(merged[key].Loops, blocked)
+		}
 	}
 	for _, l := range all {
 		if s.covered[l] {
 			continue
 		}
 		for _, reason := range s.reasonsFor(l) {
-			if r := add(reason); !slices.Contains(r.Loops, l) {
-				r.Loops = append(r.Loops, l)
-			}
+			add(reason, l)
 		}
 	}
 	// A cycle with two entries is no loop, so that nothing above accounts for it.
 	for _, e := range s.Loops.Irreducible() {
 		if s.outer == nil {
 			add(&Rejection{Kind: IrreducibleRegion, Instr: e.From.Term(), Pos: e.From.Term().Pos,
-				Message: "this jump enters a loop somewhere other than at its top"})
+				Message: "this jump enters a loop somewhere other than at its top"}, nil)
 		}
 	}
 	return s.result

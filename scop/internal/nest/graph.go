@@ -218,6 +218,14 @@ func (n *Nest) number(l *Loop) {
 // IsHeader reports whether the node starts an iteration of a loop.
 func (node *Node) IsHeader() bool { return node.index == 0 && node.Loop.IR != nil }
 
+// implies reports whether, for any parameters, the domain of other plainly has a point if the node's has.
+func (node *Node) implies(other *Node) bool {
+	for other.IsHeader() {
+		other = other.Loop.Node
+	}
+	return node.Domain.Includes(other.Domain)
+}
+
 func (node *Node) leavesLoop() bool {
 	return slices.ContainsFunc(node.Succs, func(e *Edge) bool { return slices.Contains(node.Loop.exits, e.To) })
 }

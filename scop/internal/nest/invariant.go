@@ -286,11 +286,11 @@ func (n *Nest) placeHoist(h *Hoist) {
 	var seen, doubtful []*ir.Instr
 	for _, in := range h.members {
 		node := n.NodeOf(in)
-		if slices.ContainsFunc(seen, func(old *ir.Instr) bool { return node.Domain.Includes(n.NodeOf(old).Domain) }) {
+		if slices.ContainsFunc(seen, func(old *ir.Instr) bool { return node.implies(n.NodeOf(old)) }) {
 			continue
 		}
 		runs, exact := n.Project(node.Domain)
-		if !exact || node.Guard != sym.True && !n.Func.Checked {
+		if !exact || node.Guard != sym.True && !n.Func.Checked && !n.isFieldOfLoaded(h, in) {
 			doubtful = append(doubtful, in)
 			continue
 		}
@@ -311,6 +311,27 @@ func (n *Nest) placeHoist(h *Hoist) {
 	for _, in := range doubtful {
 		n.require(Shape, in, n.NodeOf(in).Domain, h.When)
 	}
+}
+
+// isFieldOfLoaded reports whether a load reads a field of a struct, of which another field is
+// read whatever the data. Type-based alias information then vouches for the whole struct.
+func (n *Nest) isFieldOfLoaded(h *Hoist, load *ir.Instr) bool {
+	record, start := structOf(h, load)
+	return record != nil && slices.ContainsFunc(n.Hoists[:h.index], func(other *Hoist) bool {
+		otherRecord, otherStart := structOf(other, other.Instr)
+		at := n.NodeOf(other.Instr)
+		return other.Base == h.Base && otherRecord == record && otherStart.Equal(start) &&
+			at.Guard == sym.True && n.NodeOf(load).implies(at)
+	})
+}
+
+// structOf returns the type and offset of the struct that a load reads from, if its tag names one.
+func structOf(h *Hoist, load *ir.Instr) (*ir.Node, sym.Poly) {
+	tag := load.Metadata.Get("tbaa")
+	if h.Base == nil || tag == nil || tag.At(0).Node == tag.At(1).Node {
+		return nil, sym.Poly{}
+	}
+	return tag.At(0).Node, h.Offset.Plus(-tag.At(2).Int())
 }
 
 // placeUniform reads a field of the row at which the loops start, and requires it of all the rows.

@@ -32,8 +32,9 @@ func (c Clause) with(p Poly) (Clause, bool) {
 
 // And returns the conjunction of two clauses, or false if they plainly contradict each other.
 func (c Clause) And(d Clause) (Clause, bool) {
-	both, ok := append(make(Clause, 0, len(c)+len(d)), c...), true
+	both := append(make(Clause, 0, len(c)+len(d)), c...)
 	for _, p := range d {
+		var ok bool
 		if both, ok = both.with(p); !ok {
 			return nil, false
 		}
