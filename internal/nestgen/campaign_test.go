@@ -93,7 +93,8 @@ func (b backend) campaign(t *testing.T, quick int) {
 	count, first := setting(t, "FACET_NESTS", quick), setting(t, "FACET_NEST_SEED", 0)
 	tried, generated := 0, 0
 	faults, refusals := map[string]int{}, map[string]int{}
-	for seed := uint64(first); tried < count && !isLate(t); {
+	var slowest time.Duration
+	for seed := uint64(first); tried < count && !isLate(t, slowest); {
 		c := configOf(seed)
 		var programs []*nestgen.Program
 		var seeds []uint64
@@ -105,7 +106,10 @@ func (b backend) campaign(t *testing.T, quick int) {
 			}
 		}
 		tried += len(programs)
-		for i, o := range b.run(t, programs, c) {
+		start := time.Now()
+		outcomes := b.run(t, programs, c)
+		slowest = max(slowest, time.Since(start))
+		for i, o := range outcomes {
 			if o.generated {
 				generated++
 			} else {
@@ -127,14 +131,14 @@ func (b backend) campaign(t *testing.T, quick int) {
 }
 
 // isLate reports that the test's time limit is near, so that a long campaign still ends with its counts.
-func isLate(t *testing.T) bool {
+func isLate(t *testing.T, batch time.Duration) bool {
 	deadline, has := t.Deadline()
-	return has && time.Until(deadline) < 15*time.Second
+	return has && time.Until(deadline) < 15*time.Second+batch
 }
 
 func (b backend) shrink(t *testing.T, p *nestgen.Program, o outcome, c config) (*nestgen.Program, outcome) {
 	small := p.Shrink(func(candidates []*nestgen.Program) int {
-		for start := 0; start < len(candidates) && !isLate(t); start += b.batch {
+		for start := 0; start < len(candidates) && !isLate(t, 0); start += b.batch {
 			outcomes := b.run(t, candidates[start:min(start+b.batch, len(candidates))], c)
 			if i := slices.IndexFunc(outcomes, func(other outcome) bool { return other.fault == o.fault }); i >= 0 {
 				o = outcomes[i]
