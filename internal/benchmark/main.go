@@ -18,8 +18,8 @@ import (
 	"github.com/facet/facet/internal/atomicfile"
 )
 
-// A session holds the settings and the scratch folder of one run.
-type session struct {
+// A bench holds the settings and the scratch folder of one run.
+type bench struct {
 	threads, polly bool
 	runs           int
 	only           []string
@@ -36,7 +36,7 @@ func main() {
 }
 
 func run() (err error) {
-	s := &session{}
+	s := &bench{}
 	flag.BoolVar(&s.threads, "threads", false, "let facet and Polly use every core")
 	flag.BoolVar(&s.polly, "polly", true, "time Polly too, which builds slowly")
 	flag.IntVar(&s.runs, "runs", 3, "timed runs of each program; the best counts")
@@ -75,10 +75,10 @@ func run() (err error) {
 	return nil
 }
 
-func (s *session) path(name string) string { return filepath.Join(s.scratch, name) }
+func (s *bench) path(name string) string { return filepath.Join(s.scratch, name) }
 
 // kernels returns the names of the chosen kernels in a folder of testdata.
-func (s *session) kernels(folder, suffix string) ([]string, error) {
+func (s *bench) kernels(folder, suffix string) ([]string, error) {
 	paths, _ := filepath.Glob(filepath.Join("testdata", folder, "*"+suffix))
 	var names []string
 	for _, path := range paths {
@@ -93,7 +93,7 @@ func (s *session) kernels(folder, suffix string) ([]string, error) {
 }
 
 // ifThreads returns the flags when threads are on.
-func (s *session) ifThreads(flags ...string) []string {
+func (s *bench) ifThreads(flags ...string) []string {
 	if s.threads {
 		return flags
 	}

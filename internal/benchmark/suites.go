@@ -22,7 +22,7 @@ func build(commands ...[]string) error {
 
 // race runs programs in turn, several times, and adds the best time that each reports to the table.
 // If the first prints anything, all must print the same.
-func (s *session) race(t *table, name string, programs ...[]string) error {
+func (s *bench) race(t *table, name string, programs ...[]string) error {
 	best := slices.Repeat([]float64{math.Inf(1)}, len(programs))
 	var expected []byte
 	for range s.runs {
@@ -50,16 +50,16 @@ func (s *session) race(t *table, name string, programs ...[]string) error {
 	return nil
 }
 
-func (s *session) cc(args ...string) []string {
+func (s *bench) cc(args ...string) []string {
 	return slices.Concat([]string{s.clang, "-O3", "-march=native", "-Itestdata"}, args)
 }
 
-func (s *session) link(source, program string, flags ...string) []string {
+func (s *bench) link(source, program string, flags ...string) []string {
 	return s.cc(slices.Concat([]string{source, s.path("harness.o"), "-lm", "-lgomp", "-o", s.path(program)}, flags)...)
 }
 
 // withFacet returns the commands that build a C kernel through facet opt.
-func (s *session) withFacet(source string) [][]string {
+func (s *bench) withFacet(source string) [][]string {
 	return [][]string{
 		s.cc("-c", "testdata/harness.c", "-O2", "-o", s.path("harness.o")),
 		s.cc("-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", source, "-o", s.path("in.ll")),
@@ -68,7 +68,7 @@ func (s *session) withFacet(source string) [][]string {
 	}
 }
 
-func (s *session) timeC(folder string) (*table, error) {
+func (s *bench) timeC(folder string) (*table, error) {
 	names, err := s.kernels(folder, ".c")
 	if err != nil {
 		return nil, err
@@ -95,7 +95,7 @@ func (s *session) timeC(folder string) (*table, error) {
 	return t, nil
 }
 
-func (s *session) timeBLAS() (*table, error) {
+func (s *bench) timeBLAS() (*table, error) {
 	commands := append(s.withFacet("testdata/c-kernels/matmul.c"), s.link("testdata/dgemm.c", "blas", "-lopenblas"))
 	if err := build(commands...); err != nil {
 		return nil, err
@@ -104,7 +104,7 @@ func (s *session) timeBLAS() (*table, error) {
 	return t, s.race(t, "matmul", []string{s.path("blas")}, []string{s.path("ours")})
 }
 
-func (s *session) timeGo() (*table, error) {
+func (s *bench) timeGo() (*table, error) {
 	names, err := s.kernels("go-kernels", ".go")
 	if err != nil {
 		return nil, err

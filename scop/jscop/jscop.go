@@ -2,7 +2,7 @@
 //
 // A file describes a SCoP's context, arrays and statements in isl's notation. Each statement has
 // a map to a vector, and instances run in the lexicographic order of their vectors. Two fields
-// are facet's own, and Polly ignores them: the version of the format, and the marks that make
+// are facet's own: the version of the format, and the marks that make
 // loops parallel, vector or unrolled.
 package jscop
 
