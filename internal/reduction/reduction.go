@@ -60,12 +60,28 @@ func Find(stmt *scop.Stmt, reassociate bool) (found []Reduction) {
 					c.running[op] = true
 				}
 			}
-			if c.follow(store.Args[0]) && c.op != none && len(c.seen) == len(c.running) {
+			if c.follow(store.Args[0]) && c.op != none && len(c.seen) == len(c.running) && isAlone(stmt, load, store) {
 				found = append(found, Reduction{load, store, c.op})
 			}
 		}
 	}
 	return found
+}
+
+// aloneSteps bounds the proof that two accesses of one instance differ. Without a proof they may not.
+const aloneSteps = 20_000
+
+// isAlone reports whether no other access of the same instance touches the element. Dependences
+// between instances cannot show that: the store hides the running value's other readers from them.
+func isAlone(stmt *scop.Stmt, load, store *scop.Op) bool {
+	element := store.Access
+	return !slices.ContainsFunc(stmt.Accesses, func(a *scop.Access) bool {
+		if a.Array != element.Array || a == element || a == load.Access {
+			return false
+		}
+		apart, err := a.Relation.IntersectDomain(stmt.Domain).IsDisjoint(iset.NewBudget(aloneSteps), element.Relation)
+		return !apart || err != nil
+	})
 }
 
 func isPlain(op *scop.Op) bool { return op.Guard == nil && !op.Access.Approximate }

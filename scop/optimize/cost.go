@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -177,10 +178,12 @@ func (s *stmt) vectorCycles(d direction) float64 {
 	return cycles
 }
 
-// sweeps returns one access for each array and way in which a loop along d moves through it.
+// sweeps returns one access for each array and way in which a loop along d moves through it. A
+// vector that goes with each row of a matrix stays in the cache, and does not count.
 func (s *stmt) sweeps(d direction) (sweeps []*access) {
+	matrix := slices.ContainsFunc(s.accesses, func(a *access) bool { return a.along(d) != still && a.Access.Array.Dims > 1 })
 	for _, a := range s.accesses {
-		if a.along(d) != still && !slices.ContainsFunc(sweeps, func(b *access) bool {
+		if a.along(d) != still && (!matrix || a.Access.Array.Dims > 1) && !slices.ContainsFunc(sweeps, func(b *access) bool {
 			return a.Access.Array == b.Access.Array && (a.along(d) == acrossRows) == (b.along(d) == acrossRows)
 		}) {
 			sweeps = append(sweeps, a)
@@ -233,20 +236,28 @@ func (p *planner) baseline(s *stmt, recurs, blocked bool) float64 {
 	share := 1 / float64(len(s.neighbours))
 	cycles := s.scalarCycles(d) - (1-share)*loopCycles
 	if recurs {
-		cycles = max(cycles, s.body.latency*share)
+		latency := s.body.latency
+		if share < 1 && !p.opts.Target.SimpleBackEnd && slices.ContainsFunc(s.accesses, func(a *access) bool { return a.writes() && a.Instr != nil }) {
+			latency += forwardCycles // the neighbours' stores might overlap, so the value goes through memory
+		}
+		cycles = max(cycles, latency*share)
 	}
 	// LLVM vectorizes an innermost loop over rows, unless it has calls or parts that it cannot tell apart.
 	if !p.opts.Target.SimpleBackEnd && !s.part && !blocked && s.body.guards == 0 &&
 		!slices.ContainsFunc(s.accesses, func(a *access) bool { return a.along(d) == acrossRows }) &&
 		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Kind == scop.Compute && !simd.Widens(op.Instr) }) {
 		cycles = min(cycles, s.vectorCycles(d))
+		if recurs && s.narrowest(d) < 4 {
+			// It has single instructions for sums of products, and of differences, of narrow integers.
+			return cycles * float64(s.narrowest(d)) / 8
+		}
 	}
 	for _, a := range s.sweeps(d) {
 		if a.Access.Array.Kind == scop.Temp {
 			continue // the source has a register for it
 		}
 		users := 0.0
-		for _, other := range s.neighbours {
+		for _, other := range s.sharers(a.along(d)) {
 			if len(accessesTo(other.Stmt, a.Access.Array)) > 0 {
 				users++
 			}
@@ -254,6 +265,24 @@ func (p *planner) baseline(s *stmt, recurs, blocked bool) float64 {
 		cycles += a.memoryCycles(d) / users
 	}
 	return cycles
+}
+
+// narrowest returns the bytes of the smallest element that a loop along d sweeps.
+func (s *stmt) narrowest(d direction) int {
+	bytes := math.MaxInt
+	for _, a := range s.sweeps(d) {
+		bytes = min(bytes, a.bytes)
+	}
+	return bytes
+}
+
+// sharers returns the statements of the source that find in the cache what s brings there. A row
+// stays there from one innermost loop to the next.
+func (s *stmt) sharers(m motion) []*stmt {
+	if m == acrossRows || len(s.around) < 2 || s.part {
+		return s.neighbours
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Keys(s.around[len(s.around)-2])), func(o *stmt) bool { return len(o.around) != len(s.around) })
 }
 
 // gain predicts the speed-up of a plan over the source.

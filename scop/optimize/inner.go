@@ -45,6 +45,9 @@ func (b *band) innerLoops(v int) []innerLoop {
 // Rows in flight are limited by the registers that hold their addresses.
 const maxRowsInFlight = 6
 
+// The processor overlaps shorter rows than this by itself.
+const minJammedTrips = 96
+
 // rowsInFlight returns how many iterations of an outer loop to interleave so that a recurrence along
 // the innermost one no longer stalls, or 1.
 func (b *band) rowsInFlight(loops []innerLoop) int {
@@ -94,7 +97,7 @@ func (b *band) planInnermost() plan {
 	}
 	for _, s := range b.main() {
 		if d := b.directions(s); rows > 1 {
-			pl.reaches = append(pl.reaches, reach{s, d[order[len(order)-2]], rows}, reach{s, d[v], 4 * rows})
+			pl.reaches = append(pl.reaches, reach{s, d[order[len(order)-2]], rows}, reach{s, d[v], minJammedTrips})
 		} else if b.reshaped(v)&interchanged != 0 {
 			pl.reaches = append(pl.reaches, reach{s, d[v], 4})
 		}

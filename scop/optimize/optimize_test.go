@@ -90,7 +90,9 @@ func TestChoices(t *testing.T) {
 		done[s.Function] = append(done[s.Function], s.Transformations...)
 	}
 	for _, n := range nests {
-		t.Run(n.name, func(t *testing.T) { require.Subset(t, done[n.name], n.expected) })
+		if n.expected[0] != "nothing in particular" {
+			t.Run(n.name, func(t *testing.T) { require.Subset(t, done[n.name], n.expected) })
+		}
 	}
 }
 
@@ -161,4 +163,49 @@ func TestFloatSumsAreReorderedOnlyOnRequest(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, 1, machine.Returns("total.facet", true))
 	require.Equal(t, float64(120*121*241/6), c[0])
+}
+
+// runC builds a program with clang, with and without facet, and compares what the two print.
+func runC(t *testing.T, source string) {
+	text := testkit.CompileC(t, source, testkit.Raw, "-ffp-contract=off")
+	m := parse(t, text)
+	report, err := facet.Optimize(t.Context(), m, facet.Options{Detect: detect.Options{ProcessUnprofitable: true, OnlyFuncs: []*regexp.Regexp{regexp.MustCompile("^nest$")}}})
+	require.NoError(t, err)
+	require.Contains(t, report.Scops[0].Transformations, "register-tiled")
+	require.Equal(t, testkit.Run(t, "", testkit.BuildLLVM(t, text)), testkit.Run(t, "", testkit.BuildLLVM(t, m.String(), "-O2")))
+}
+
+func TestTileWithEmptyInnerLoopStoresNothing(t *testing.T) {
+	runC(t, `#include <stdio.h>
+	__attribute__((noinline)) void nest(long n, long p, long q, float c[][32], float a[][64], float w[][16]) {
+		for (long i = 0; i < n; i++) for (long j = 0; j < n; j++)
+			for (long k = 0; k < 16; k++) for (long l = 0; l < 16; l++)
+				if (3 * l >= p && 3 * l <= q) c[i][j] += a[i + k][j + l] * w[k][l];
+	}
+	static const float frozen[32][32] = {{5}};
+	float a[64][64], w[16][16];
+	int main(void) {
+		float (*volatile c)[32] = (void *)frozen;
+		volatile long p = 4;
+		nest(32, p, p + 1, c, a, w);
+		printf("%g\n", c[0][0]);
+	}`)
+}
+
+func TestPanelsOfMixedSizes(t *testing.T) {
+	runC(t, `#include <stdio.h>
+	#ifndef __x86_64__
+	#define __float128 long double
+	#endif
+	__attribute__((noinline)) void nest(long n, double c[][20], double a[][20], signed char s[][20], __float128 b[][20]) {
+		for (long i = 0; i < n; i++) for (long j = 0; j < n; j++)
+			for (long k = 0; k < n; k++) c[i][j] += a[i][k] * (s[k][j] + (double)b[k][j]);
+	}
+	double c[20][20], a[20][20]; signed char s[20][20]; __float128 b[20][20];
+	int main(void) {
+		for (int i = 0; i < 400; i++) a[i / 20][i % 20] = i, s[i / 20][i % 20] = i % 7, b[i / 20][i % 20] = i % 5;
+		volatile long n = 20;
+		nest(n, c, a, s, b);
+		printf("%g %g\n", c[3][4], c[19][19]);
+	}`)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/internal/reduction"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -147,8 +148,9 @@ func (g *generator) groups(n schedule.Node, loop schedule.Loop, pieces []*piece,
 		return [][]*piece{pieces}
 	}
 	if band, ok := n.(*schedule.Band); ok && loop.Kind == schedule.Vector {
-		if _, alone := band.Child.(*schedule.Leaf); alone && len(g.params)+pieces[0].depth == v+1 {
-			// A vector loop's iterations may run in any order.
+		if _, alone := band.Child.(*schedule.Leaf); alone && len(g.params)+pieces[0].depth == v+1 &&
+			len(reduction.Find(pieces[0].run.Stmt, true)) == 0 {
+			// A vector loop's iterations may run in any order, but a reordered sum might wrap.
 			return slices.Collect(slices.Chunk(pieces, 1))
 		}
 	}

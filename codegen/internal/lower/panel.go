@@ -110,7 +110,7 @@ func (p *panel) copyVectors(row []cell, from ir.Value) {
 	p.count(p.k, from, p.last, 1, func() {
 		for _, c := range row {
 			n := p.at(c)
-			p.each(c.vector, func(op *scop.Op, at address) { p.b.Store(n.wide(n.load(op, nil)), p.pointer(at)) })
+			p.each(c.vector, func(op *scop.Op, at address) { unaligned(p.b.Store(n.wide(n.load(op, nil)), p.pointer(at))) })
 		}
 	})
 }
@@ -127,11 +127,17 @@ func (p *panel) copyElements(c cell, from ir.Value) {
 			n := p.at(c).inLanes(0, 1)
 			p.each(0, func(op *scop.Op, at address) {
 				at.offset = p.addScaled(at.offset, p.sizeOf(op.Type), place)
-				p.b.Store(n.load(op, nil), p.pointer(at))
+				unaligned(p.b.Store(n.load(op, nil), p.pointer(at)))
 			})
 		})
 		return p.b.AddNSW(place, number(1))
 	})
+}
+
+// unaligned drops an access's promise of alignment: operands of any sizes share a line.
+func unaligned(in *ir.Instr) *ir.Instr {
+	in.Align = 1
+	return in
 }
 
 // each visits the place of one vector of each operand in the line for the loop's present value.
@@ -150,7 +156,7 @@ func (p *panel) read(n *instance, vector int) {
 	p.each(vector, func(op *scop.Op, at address) {
 		t := n.wideType(op.Type)
 		n.values[op] = p.known.get(recipe{op: ir.OpLoad, x: at.base, y: at.offset, result: t}, func() ir.Value {
-			return p.b.Load(t, p.pointer(at))
+			return unaligned(p.b.Load(t, p.pointer(at)))
 		})
 	})
 }

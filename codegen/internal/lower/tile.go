@@ -93,9 +93,7 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 		s.columns = side(t.Column, t.Lanes, t.Vectors*t.Lanes)
 	}
 	need(e.all(t.Stretch.When))
-	if e.Target.MaxVectorTrips > 0 && t.Lanes > 1 {
-		need(s.brief())
-	}
+	need(s.innerLoopsFit())
 	first, last := e.span(t.Stretch.Span)
 	s.interval = interval{e.max(loop.first, first), e.min(loop.last, last)}
 	for _, other := range t.Others {
@@ -109,21 +107,30 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 	return s
 }
 
-// brief says whether the loops inside the tile's own have few enough trips for the target.
-func (s *stretch) brief() ir.Value {
+// innerLoopsFit says whether the loops inside the tile's own have a trip, without which it would
+// store what the program never touches, and few enough trips for the target.
+func (s *stretch) innerLoopsFit() ir.Value {
 	limit := int64(s.Target.MaxVectorTrips)
-	trips := number(1)
+	limited := limit > 0 && s.Lanes > 1
+	fit, trips := ir.Value(ir.Bool(true)), number(1)
 	for _, f := range s.Inner {
-		for _, bound := range slices.Concat(f.Lower, f.Upper) {
-			if bound.LastVar() >= s.k {
+		bounds := slices.Concat(f.Lower, f.Upper)
+		if slices.ContainsFunc(bounds, func(b looptree.Expr) bool { return b.LastVar() >= s.k }) {
+			// Bounds without divisions project exactly, so the outer loops' own ensure a trip.
+			if limited || slices.ContainsFunc(bounds, func(b looptree.Expr) bool { return len(b.Floors) > 0 }) {
 				return ir.Bool(false)
 			}
+			continue
 		}
 		first, last := s.bounds(f)
-		own := s.min(s.max(s.add(s.op(ir.OpSub, last, first), number(1)), number(0)), number(limit+1))
-		trips = s.min(s.op(ir.OpMul, trips, own), number(limit+1))
+		fit = s.op(ir.OpAnd, s.compare(ir.SLE, first, last), fit)
+		if limited {
+			own := s.min(s.add(s.op(ir.OpSub, last, first), number(1)), number(limit+1))
+			trips = s.min(s.op(ir.OpMul, trips, own), number(limit+1))
+			fit = s.op(ir.OpAnd, s.compare(ir.SLE, trips, number(limit)), fit)
+		}
 	}
-	return s.compare(ir.SLE, trips, number(limit))
+	return fit
 }
 
 // maskable reports whether lanes beyond the rectangle can go along idly: nothing but results and

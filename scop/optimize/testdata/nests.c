@@ -138,3 +138,21 @@ NEST(normalize, double) {
     FOR(i, 0, n) c[i][j] = a[i][j] / sum;
   }
 }
+
+// nothing in particular
+NEST(sum_read_in_row, int) {
+  FOR(i, 0, n) FOR(j, 0, n) {
+    int t = b[i][j];
+    a[i][n - 1] += t;
+    c[i][j] = a[i][j] + t;
+  }
+}
+
+// nothing in particular
+NEST(doubled_sum, int) {
+  FOR(i, 0, n) FOR(j, 0, n) {
+    int x = a[i][j], t = c[0][i];
+    b[i][j] = x;
+    c[0][i] = (int)((unsigned)c[0][i] + t + x);
+  }
+}
