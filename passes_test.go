@@ -41,6 +41,22 @@ func TestEveryTransformingPassKeepsTheResult(t *testing.T) {
 	}
 }
 
+func TestDefaultPipelineCanBeNamedTwice(t *testing.T) {
+	text := helpers + function("void @f", loop("i", "%n", loop("j", "%n", "call void @log()\ncall void @add(ptr %a, ptr %b, i64 %j, i64 %i)")))
+	module, options := parse(t, text), forced()
+	options.Passes = "polly,quiet,polly"
+	options.Register = func(r *passmgr.Registry) {
+		passmgr.Register(r, passmgr.Pass[*ir.Module]{Name: "quiet", Run: func(_ *passmgr.Manager, m *ir.Module) (passmgr.Preserved, error) {
+			m.Func("log").Uses()[0].User.Erase()
+			return passmgr.Keep(), nil
+		}})
+	}
+	report := mustOptimize(t, module, options)
+	assert.Len(t, report.Inlining, 1)
+	assert.Empty(t, report.Rejections)
+	sameResult(t, text, module, 1)
+}
+
 func TestLICMHoistsOutOfANest(t *testing.T) {
 	module, options := parse(t, function("void @f", loop("i", "%n", loop("j", "%n", "%square = mul i64 %n, %n\ncall void @use(i64 %square)")))+"declare void @use(i64)"), forced()
 	options.Passes = "mem2reg,licm"

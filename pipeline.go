@@ -8,7 +8,6 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/passmgr"
-	"github.com/facet/facet/scop/detect"
 )
 
 type (
@@ -51,7 +50,7 @@ func (o *optimizer) walk(m *passmgr.Manager, roots []*ir.Func) (order []*ir.Func
 
 	takeUp := passmgr.Compose("", func(m *passmgr.Manager, f *ir.Func) (bool, error) {
 		if s := o.state(f); s.snapshot == nil { // or else the walk has come back to it
-			s.phase = "copy"
+			s.phase, s.restored = "copy", false
 			s.snapshot, order = workOnCopy(f), append(order, f)
 			m.Invalidate(f, passmgr.Keep(passmgr.CallGraph))
 		}
@@ -104,89 +103,4 @@ func (o *optimizer) inlinePass(options inliner.Options) passmgr.Pass[*callgraph.
 		}
 	}
 	return inliner.Pass(options)
-}
-
-// isUnused reports whether inlining has left f without callers, here or in any other module.
-func (o *optimizer) isUnused(f *ir.Func) bool {
-	return o.state(f).inlined && (f.IsLocal() || f.Linkage == "linkonce_odr" || f.Linkage == "available_externally") && !f.Pinned() &&
-		!slices.ContainsFunc(f.Uses(), func(use ir.Use) bool {
-			user := o.funcs[use.User.Func()]
-			return user == nil || !user.unused
-		})
-}
-
-// selectFuncs marks the functions that the default pipeline works on, and returns their number. Without
-// roots these are the ones that have loops, and all that is called from a loop. With roots they are the
-// roots and all that those call.
-func (o *optimizer) selectFuncs(m *passmgr.Manager, roots []*ir.Func) (count int) {
-	var called []*ir.Func
-	noteCalls := func(b *ir.Block) {
-		for in := range b.Instrs() {
-			if callee := in.CalledFunc(); callee != nil && !callee.IsDecl() {
-				called = append(called, callee)
-			}
-		}
-	}
-	choose := func(f *ir.Func) bool {
-		s := o.state(f)
-		if s.refusal = untouchable(f); s.refusal == "" && !s.selected {
-			s.selected = true
-			count++
-		}
-		return s.selected
-	}
-	for _, f := range m.Module().Funcs() {
-		if roots != nil || !hasBackEdge(f) {
-			continue
-		}
-		forest := passmgr.Loops.Must(m, f)
-		if len(forest.All) == 0 && len(forest.Irreducible()) == 0 {
-			continue
-		}
-		if o.state(f).loops = loopPositions(f, forest.All); choose(f) {
-			for _, l := range forest.Top {
-				for _, b := range l.Blocks() {
-					noteCalls(b)
-				}
-			}
-		}
-	}
-	for called = append(called, roots...); len(called) > 0; called = called[1:] {
-		if f := called[0]; !o.state(f).inLoop && choose(f) {
-			o.state(f).inLoop = true
-			for _, b := range f.Blocks() {
-				noteCalls(b)
-			}
-		}
-	}
-	return count
-}
-
-// untouchable says why f must be left alone, or returns "".
-func untouchable(f *ir.Func) string {
-	switch {
-	case f.Attrs.Has("optnone"):
-		return "the function is marked optnone, as all are at -O0; compile with -O1 or higher"
-	case f.Attrs.Has("presplitcoroutine"):
-		return "the function is a coroutine; move the loop into a function of its own"
-	case f.Attrs.Has(detect.OptimizedAttribute):
-		return "the function has been optimized already"
-	case slices.ContainsFunc(f.Blocks(), (*ir.Block).AddressTaken):
-		return "the function takes the address of a label; move the loop into a function of its own"
-	}
-	return ""
-}
-
-// hasBackEdge reports whether an edge goes against the order of the blocks, as one of every cycle must.
-func hasBackEdge(f *ir.Func) bool {
-	seen := make([]bool, f.NumBlocks())
-	for _, b := range f.Blocks() {
-		seen[b.ID()] = true
-		for _, next := range b.Succs() {
-			if seen[next.ID()] {
-				return true
-			}
-		}
-	}
-	return false
 }
