@@ -151,9 +151,6 @@ func (r *Result) Discard() {
 	}
 }
 
-// Label returns the names of the function and of the region's entry block, as performance monitoring prints them.
-func (r *Result) Label() string { return r.label }
-
 // A VerifyError reports that generated code is not valid IR, which is a fault of facet's.
 type VerifyError struct {
 	Err error

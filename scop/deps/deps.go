@@ -88,11 +88,6 @@ func (o Options) Compute(b *iset.Budget, s *scop.Scop) (*Set, error) {
 	return set, nil
 }
 
-// Union returns all the dependences of one kind.
-func (s *Set) Union(kind Kind) iset.UnionMap {
-	return s.union(func(d Dependence) bool { return d.Kind == kind })
-}
-
 func (s *Set) union(wanted func(Dependence) bool) iset.UnionMap {
 	var maps []iset.Map
 	for _, d := range s.List {

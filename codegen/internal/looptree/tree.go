@@ -108,16 +108,6 @@ func Walk(nodes []Node, visit func(Node)) {
 	}
 }
 
-// Loops counts the loops that may have several trips.
-func (t *Tree) Loops() (count int) {
-	Walk(t.Body, func(n Node) {
-		if f, ok := n.(*For); ok && !f.Once() {
-			count++
-		}
-	})
-	return count
-}
-
 // bound adds what c says about v, which occurs in c outside the floors only.
 func (s *Span) bound(v int, c Cond) {
 	a := c.Expr.Coef(v)

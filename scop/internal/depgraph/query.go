@@ -9,23 +9,6 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-// Carried returns the edges that join different iterations of loop i of band, which is a node of
-// tree, within one iteration of the loops around it.
-func (g *Graph) Carried(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int) ([]*Edge, error) {
-	var carried []*Edge
-	err := g.eachCase(b, tree, band, i, func(w *walk, c distanceCase) error {
-		if len(carried) > 0 && carried[len(carried)-1] == w.edge {
-			return nil
-		}
-		zero, err := w.impliesZero(c.pairs, c.distance)
-		if !zero {
-			carried = append(carried, w.edge)
-		}
-		return err
-	})
-	return carried, err
-}
-
 // Distances bounds, for each edge that reaches loop i of band, its distance along that loop within
 // one iteration of the loops around it.
 func (g *Graph) Distances(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int) (map[*Edge]iset.Interval, error) {
