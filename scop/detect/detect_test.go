@@ -97,6 +97,8 @@ func TestOutcomes(t *testing.T) {
 		{"NEST if (b[j]) rows[j][i] = 0;", options{}, "VariantBasePtr"},
 		{"struct m { int n, *p; } *m = (void *)rows; NEST if (b[j]) m->p[j] = 0;", options{}, "VariantBasePtr"},
 		{"struct m { int n, *p; } *m = (void *)rows; FOR(i, m->n) FOR(j, n) if (b[j]) m->p[j] = 0;", options{}, "2/2"},
+		{"FOR(t, n) { NEST a[i * n + j]++; __builtin_memcpy(b, a, n * n); }", options{}, "2/2 NonAffineAccess"},
+		{"int all = *b; FOR(t, n) { NEST a[i * n + j]++; __builtin_memset(a, 0, all); }", options{}, "2/2 NonAffineAccess"},
 		{"NEST a[i * j] = 0;", options{}, "NonAffineAccess Unprofitable"},
 		{"NEST { if (b[j]) abort(); a[j] = 0; }", options{}, "NonAffBranch"},
 		{"for (int i = 1; i < n; i *= 2) a[0] += i;", options{}, "LoopBound"},

@@ -74,6 +74,13 @@ KERNEL(2, clamped) {
   FOR(y, 0, n) FOR(x, 0, m) a[y * m + x] = b[MAX(y - 1, 0) * m + MIN(x + 1, m - 1)];
 }
 
+KERNEL(2, periodic) {
+  FOR(y, 0, n) FOR(x, 0, m) {
+    a[y * m + (x + 1) % m] = b[(y + n - 1) % n * m + x] + b[y * m + ((x - 1) % m + m) % m];
+    c[y * m + x] += (x + m + 1) % m;
+  }
+}
+
 KERNEL(2, edge_select) {
   FOR(y, 0, n) FOR(x, 0, m) a[y * m + x] += x > 0 ? b[y * m + x - 1] : 7;
 }
@@ -257,6 +264,7 @@ int main(void) {
   RUN(sub_matrix);
   RUN(zero_padding);
   RUN(clamped);
+  RUN(periodic);
   RUN(edge_select);
   RUN(guarded_loop);
   RUN(arg_max);

@@ -105,7 +105,7 @@ func (m *maker) isCheap(in *ir.Instr, at *nest.Node, depth int) bool {
 		return !a.Array.Written && !a.Approximate && home.Guard == sym.True && home.Loop.Encloses(at.Loop) &&
 			m.site(at).segment.domain().Includes(home.Domain)
 	case m.closedForm(in, at) != nil:
-		return depth < cheapDepth || in.Op != ir.OpPhi
+		return in.Op == ir.OpPhi || effects.Speculatable(in)
 	}
 	return (in.Op.IsCast() || in.Op == ir.OpICmp) && operandsAre()
 }

@@ -117,7 +117,7 @@ func (n *Nest) pickLength(size *Value) *Value {
 	if rest.Traits()&sym.Nonlinear == 0 {
 		return size
 	}
-	picked := &Value{Needs: []*Need{{Guard: sym.True, Poly: rest.Sub(row), Range: sym.Interval{Hi: sym.Everything.Hi}}}}
+	picked := &Value{Needs: []*Need{nonNegative(rest.Sub(row))}}
 	for _, need := range size.Needs {
 		picked.Needs = append(picked.Needs, n.substNeed(need, least, row))
 	}

@@ -25,7 +25,7 @@ func (n *Nest) arithmetic(in *ir.Instr, at *Node) *Value {
 	case in.Op.IsBinary():
 		if x := n.ValueAt(in.Arg(0), at); x != nil {
 			if y := n.ValueAt(in.Arg(1), at); y != nil {
-				return n.binary(in, x, y)
+				return n.binary(in, x, y, at)
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 	return nil
 }
 
-func (n *Nest) binary(in *ir.Instr, x, y *Value) *Value {
+func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 	ring := func(p sym.Poly, flags ir.Flags) *Value {
 		return &Value{
 			Poly: p, Needs: union(x.Needs, y.Needs),
@@ -101,6 +101,11 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value) *Value {
 	default:
 		if isConst {
 			return with(n.divide(in, x, c), y.Needs)
+		}
+		if in.Op == ir.OpSRem || in.Op == ir.OpURem && !n.Func.Options.NoUnsigned {
+			if size := n.ValueAt(n.positiveDivisor(in.Arg(1)), at); size != nil && n.wrapsAround(x.Poly, size.Poly, at) {
+				return n.wrapAround(in, x, size)
+			}
 		}
 	}
 	return nil
@@ -178,6 +183,55 @@ func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
 		return &Value{Poly: quotient.Scale(c / d), Needs: x.Needs, signed: true}
 	}
 	return nil
+}
+
+// positiveDivisor returns a value that equals v if it is positive. It looks through the select
+// with which a front end keeps -1 out of a division.
+func (n *Nest) positiveDivisor(v ir.Value) ir.Value {
+	if choice := ir.AsInstr(v, ir.OpSelect); choice != nil && n.mayFollow(choice) {
+		test := ir.AsInstr(choice.Arg(0), ir.OpICmp)
+		if test != nil && test.Pred == ir.EQ && test.Arg(0) == choice.Arg(2) && test.Arg(1) == ir.Value(ir.Int(v.Type(), -1)) {
+			return choice.Arg(2)
+		}
+	}
+	return v
+}
+
+// wrapsAround reports whether x % size looks like a periodic boundary: x follows a counter that
+// runs up to about size.
+func (n *Nest) wrapsAround(x, size sym.Poly, at *Node) bool {
+	isSize := func(v ir.Value) bool {
+		if n.Invariant(v) == nil {
+			return false
+		}
+		limit := n.ValueAt(v, at)
+		return limit != nil && limit.Poly.Parallel(size)
+	}
+	if size.Varies() || x.Traits()&sym.NotAffine != 0 {
+		return false
+	}
+	for l := at.Loop; l.IR != nil; l = l.Parent {
+		for _, exit := range l.exits {
+			if term := exit.Preds[0].Origin.Term(); term.Op == ir.OpCondBr && x.Involves(l.Dim) {
+				if test := ir.AsInstr(term.Arg(0), ir.OpICmp); test != nil && slices.ContainsFunc(test.Args(), isSize) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
+
+// wrapAround describes x % size, given that -size < x < 3*size, as in (i + size + 1) % size.
+func (n *Nest) wrapAround(in *ir.Instr, x, size *Value) *Value {
+	width := in.Type().Bits()
+	if x, size = asSigned(x, width), asSigned(size, width); in.Op == ir.OpURem {
+		x = asUnsigned(x, width)
+	}
+	p, s := x.Poly, size.Poly
+	needs := union(union(x.Needs, size.Needs), []*Need{nonNegative(p.Add(s).Plus(-1)), nonNegative(s.Scale(3).Sub(p).Plus(-1))})
+	once, twice := p.Sub(s), p.AddScaled(-2, s)
+	return &Value{Poly: n.Select(n.GE(once), n.Select(n.GE(twice), twice, once), p), Needs: needs, signed: true, unsigned: x.unsigned}
 }
 
 func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {

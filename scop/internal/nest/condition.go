@@ -230,8 +230,7 @@ func (n *Nest) divideByStep(t test, l *Loop) test {
 		opposite := n.divideByStep(test{n.Not(t.cond), t.needs}, l)
 		return test{n.Not(opposite.cond), opposite.needs}
 	}
-	positive := &Need{Guard: sym.True, Poly: step, Range: sym.Interval{Lo: 1, Hi: sym.Everything.Hi}}
-	return test{n.LE(l.Dim.Poly(), n.Quotient(limit, step)), union(t.needs, []*Need{positive})}
+	return test{n.LE(l.Dim.Poly(), n.Quotient(limit, step)), union(t.needs, []*Need{nonNegative(step.Plus(-1))})}
 }
 
 // branch says when a block goes on to one of its successors.

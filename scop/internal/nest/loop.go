@@ -159,7 +159,7 @@ func (n *Nest) lastIteration(l *Loop, s *summary) *Value {
 		last.Poly = n.Max(s.lo, stop)
 	default:
 		// Negative counts are rare, and without them a running offset has a plain stride.
-		last.Needs = []*Need{{Guard: sym.True, Poly: trips, Range: sym.Interval{Hi: sym.Everything.Hi}}}
+		last.Needs = []*Need{nonNegative(trips)}
 	}
 	begins := n.SubstCond(n.And(s.rising...), l.Dim, s.lo)
 	return n.choose(begins, last, &Value{Poly: s.lo})

@@ -42,7 +42,7 @@ func (n *Nest) findShape(array *Array) {
 	var elem int64
 	for i, a := range accesses {
 		elem = sym.GCD(sym.GCD(elem, sym.GCD(s.rest[i].Content(), s.rest[i].Const)), sym.GCD(a.Size.Content(), a.Size.Const))
-		if s.rest[i].Traits()&sym.NotAffine != 0 || array.Written && n.coversRows(a, s) ||
+		if s.rest[i].Traits()&sym.NotAffine != 0 || array.Written && n.coversRows(a, s, i) ||
 			slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return dim[i].Traits()&sym.NotAffine != 0 }) {
 			n.refuse("NonAffineAccess", a.Instr, "this access does not fit the rows and columns of the others to %s", array.Name())
 			return
@@ -171,12 +171,14 @@ func (n *Nest) isNegative(domain *sym.Cond, p sym.Poly) bool {
 	return b.HasLo && b.Lo.Const > 0 && !slices.ContainsFunc(b.Lo.Terms, func(t sym.Term) bool { return t.Coef < 0 || t.Atom.Kind > sym.Product })
 }
 
-// coversRows reports whether a memset or the like spans several rows.
-func (n *Nest) coversRows(a *Access, s shape) bool {
-	return slices.ContainsFunc(s.strides, func(stride sym.Poly) bool {
-		rows, _ := n.Divide(a.Size, stride.Primitive())
-		return !rows.IsConst()
-	})
+// coversRows reports whether a memset or the like spans several rows, or seems to: it starts at the
+// beginning, and its length has nothing to do with that of a row.
+func (n *Nest) coversRows(a *Access, s shape, i int) bool {
+	if a.Size.IsConst() || len(s.strides) == 0 {
+		return false
+	}
+	rows, _ := n.Divide(a.Size, s.strides[len(s.strides)-1].Primitive())
+	return !rows.IsConst() || rows.Is(0) && !slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return !dim[i].Is(0) })
 }
 
 // chooseElem sets the type of the elements, whose size must divide that given, and returns their size.

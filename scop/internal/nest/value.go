@@ -29,6 +29,10 @@ type Need struct {
 	at *Node // if set, it must be met there instead
 }
 
+func nonNegative(p sym.Poly) *Need {
+	return &Need{Guard: sym.True, Poly: p, Range: sym.Interval{Hi: sym.Everything.Hi}}
+}
+
 // OnData reports whether the need is about values that the region loads.
 func (need *Need) OnData() bool { return need.Poly.Traits()&(sym.Loaded|sym.Unresolved) != 0 }
 
