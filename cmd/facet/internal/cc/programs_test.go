@@ -102,7 +102,9 @@ func testCsmith(t *testing.T, facet string) {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			t.Chdir(t.TempDir()) // csmith leaves a file behind
 			testkit.Run(t, "", csmith, "--seed", strconv.Itoa(seed), "--max-funcs", "5", "--output", "random.c")
-			finished, optimized := compare(t, facet, time.Second, "-O2", "-march=native", "-g"+strconv.Itoa(seed%2*2), "-I", include, "random.c")
+			// Some programs loop for ever without effect, which clang could otherwise skip in one build only.
+			finished, optimized := compare(t, facet, time.Second, "-fno-finite-loops",
+				"-O2", "-march=native", "-g"+strconv.Itoa(seed%2*2), "-I", include, "random.c")
 			if !finished {
 				t.Skip("the program does not end")
 			}
