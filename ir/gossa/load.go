@@ -133,7 +133,7 @@ func (p *program) build(pkg *ssa.Package) (ok bool) {
 }
 
 // opaqueFolders are the parts of the standard library that nearly every program imports and whose
-// functions no loop could inline. Skipping their bodies halves the time to load.
+// functions no loop could inline. Their bodies need not be type-checked.
 var opaqueFolders = []string{"runtime", "reflect", "syscall", "os", "fmt", "sync", "internal/poll", "internal/runtime", "net", "testing", "regexp"}
 
 func parseFile(config Config, patterns []string) func(*token.FileSet, string, []byte) (*ast.File, error) {
