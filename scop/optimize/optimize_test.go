@@ -142,6 +142,16 @@ func TestLeavesWhatLLVMDoesAsWell(t *testing.T) {
 	require.Equal(t, 1, report.Optimized())
 }
 
+func TestDependenceOnParametersPromisesNoGain(t *testing.T) {
+	text := testkit.CompileC(t, `void step(long n, long to, long from, float u[][n][n]) {
+		for (long y = 1; y < n - 1; y++) for (long x = 1; x < n - 1; x++)
+			u[to][y][x] = 0.25f * (u[from][y - 1][x] + u[from][y][x - 1] + u[from][y][x + 1] + u[from][y + 1][x]);
+	}`, testkit.Raw)
+	_, report := optimized(t, text, facet.Options{Target: named(t, "sse2")})
+	require.NotEmpty(t, report.Scops)
+	require.Zero(t, report.Optimized())
+}
+
 func TestFloatSumsAreReorderedOnlyOnRequest(t *testing.T) {
 	text := testkit.CompileC(t, `void total(long n, double a[n][n], double b[n][n], double c[n][n]) {
 		for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) c[0][0] += a[i][j] * b[i][j];

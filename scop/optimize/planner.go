@@ -121,11 +121,24 @@ func (p *planner) learn(graph *depgraph.Graph) {
 	for _, model := range p.scop.Stmts {
 		s := p.stmts[model.Name]
 		var recurs, blocked bool
-		if last := len(s.around) - 1; last >= 0 {
+		if last := len(s.around) - 1; last >= 0 && p.recursForAnySize(s) {
 			recurs, blocked = p.recurrence(p.within(among(p.edges, s), s.around[:last]...), s.around[last])
 		}
 		s.baseline = p.baseline(s, recurs, blocked)
 	}
+}
+
+// recursForAnySize reports whether s reads an array that it writes at a distance that no parameter
+// changes. Any other dependence is likely to be absent at run time, where the original gains by that.
+func (p *planner) recursForAnySize(s *stmt) bool {
+	params := len(p.scop.Params)
+	return slices.ContainsFunc(s.accesses, func(w *access) bool {
+		return w.writes() && slices.ContainsFunc(s.accesses, func(r *access) bool {
+			return !r.writes() && r.Access.Array == w.Access.Array && slices.EqualFunc(r.rows, w.rows, func(a, b []int64) bool {
+				return a != nil && b != nil && slices.Equal(a[1:1+params], b[1:1+params])
+			})
+		})
+	})
 }
 
 func (p *planner) extent(domain iset.Set) (extent int) {
