@@ -242,10 +242,7 @@ func (p *planner) baseline(s *stmt, recurs, blocked bool) float64 {
 		}
 		cycles = max(cycles, latency*share)
 	}
-	// LLVM vectorizes an innermost loop over rows, unless it has calls or parts that it cannot tell apart.
-	if !p.opts.Target.SimpleBackEnd && !s.part && !blocked && s.body.guards == 0 &&
-		!slices.ContainsFunc(s.accesses, func(a *access) bool { return a.along(d) == acrossRows }) &&
-		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Kind == scop.Compute && !simd.Widens(op.Instr) }) {
+	if !blocked && p.easy(s) {
 		cycles = min(cycles, s.vectorCycles(d))
 		if recurs && s.narrowest(d) < 4 {
 			// It has single instructions for sums of products, and of differences, of narrow integers.
@@ -265,6 +262,14 @@ func (p *planner) baseline(s *stmt, recurs, blocked bool) float64 {
 		cycles += a.memoryCycles(d) / users
 	}
 	return cycles
+}
+
+// easy reports whether the back end vectorizes s by itself, dependences permitting. LLVM does for an
+// innermost loop over rows, unless it has guards, calls or parts that it cannot tell apart.
+func (p *planner) easy(s *stmt) bool {
+	return !p.opts.Target.SimpleBackEnd && !s.part && s.body.guards == 0 &&
+		!slices.ContainsFunc(s.accesses, func(a *access) bool { return a.along(s.original) == acrossRows }) &&
+		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Kind == scop.Compute && !simd.Widens(op.Instr) })
 }
 
 // narrowest returns the bytes of the smallest element that a loop along d sweeps.

@@ -100,6 +100,10 @@ func (b *band) planInnermost() plan {
 			pl.reaches = append(pl.reaches, reach{s, d[order[len(order)-2]], rows}, reach{s, d[v], minJammedTrips})
 		} else if b.reshaped(v)&interchanged != 0 {
 			pl.reaches = append(pl.reaches, reach{s, d[v], 4})
+		} else if tiles.saved > 0 && b.easy(s) && inner[0].kind == schedule.Vector && !s.accumulates(s.original) {
+			// Caches are all that there is to gain, so the data must be too large for them.
+			side := math.Pow(float64(b.opts.Target.L2/(4*max(s.body.widest/8, 1))), 1/float64(len(order)-1))
+			pl.reaches = append(pl.reaches, reach{s, d[v], int(side)})
 		}
 	}
 	pl.cycles = b.innerCycles(inner) - tiles.saved
