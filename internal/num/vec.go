@@ -56,7 +56,7 @@ func (v Vec) exactCost() int {
 	cost := 20
 	for _, x := range *v.exact {
 		w := x.Words()
-		cost += 3 + (w-1)*(40+w)
+		cost += 4 + (w-1)*(60+4*w)
 	}
 	return cost
 }

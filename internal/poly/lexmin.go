@@ -7,44 +7,115 @@ import (
 	"github.com/facet/facet/internal/num"
 )
 
-// cutsBeforeDoubt is the number of cuts after which the search makes sure that there is
-// an integer point, since they are only sure to end if there is.
-const cutsBeforeDoubt = 50
+const (
+	// Cuts settle most programs at once, but each makes the numbers larger. Past these
+	// limits on their count and denominator, the search branches instead.
+	cutLimit            = 8
+	cutDenominatorLimit = 64
+	// branchesPerDoubt is how deep the search goes before it makes sure that there is an
+	// integer point below, since it is only sure to end if there is.
+	branchesPerDoubt = 24
+)
 
-// nonNegativeLexMin gives an inequality a row only once the vertex breaks it. A
+// A lexSearch gives an inequality a row only once the vertex breaks it. A
 // scheduler's programs have far more inequalities than variables, and few of them bind.
+type lexSearch struct {
+	lexTableau
+	problem     Polyhedron
+	branches    []num.Vec // the bounds that lead here
+	fixed       int       // how many leading variables they fix
+	cuts, depth int
+}
+
 func (p Polyhedron) nonNegativeLexMin(b *budget.Budget) (point num.Vec, found bool, err error) {
 	t, err := newLexTableau(b, Polyhedron{Vars: p.Vars, Eqs: p.Eqs}, 0, false)
 	if err != nil {
 		return point, false, err
 	}
-	for cuts, next := 0, 0; ; {
-		r := slices.IndexFunc(t.rows, func(row num.Vec) bool { return row.Sign(t.constantColumn()) < 0 })
-		if r < 0 {
-			r, point = len(t.rows), vertex(t.rows[:t.vars], t.constantColumn())
-			if broken := firstBroken(b, p.Ineqs, next, point); broken >= 0 {
-				f := p.Ineqs[broken]
-				if g := f.GCD(1); g.Cmp(num.Of(1)) > 0 {
-					f = f.Divided(g)
-				}
-				next, t.rows = broken+1, append(t.rows, express(b, f, t.rows[:t.vars], t.constantColumn()+1, t.constantColumn()))
-			} else if v := t.fractionalVariable(); v < 0 {
-				return point.Divided(point.At(0)), true, nil
-			} else {
-				if cuts++; cuts == cutsBeforeDoubt {
-					if empty, err := p.IsEmpty(b, orthant(p.Vars)...); empty || err != nil {
-						return point, false, err
-					}
-				}
-				t.rows = append(t.rows, t.gomoryCut(v))
-			}
+	return (&lexSearch{lexTableau: *t, problem: p}).run()
+}
+
+func (s *lexSearch) run() (point num.Vec, found bool, err error) {
+	for ; ; s.cuts++ {
+		if point, found, err = s.relax(); !found {
+			return point, false, err
 		}
-		c := t.pivotColumn(r)
+		v := s.fractionalVariable()
+		if v < 0 {
+			return point.Divided(point.At(0)), true, nil
+		}
+		if s.cuts >= cutLimit || s.rows[v].At(denominator).Cmp(num.Of(cutDenominatorLimit)) > 0 {
+			return s.branch(point.Divided(point.At(0)), v)
+		}
+		s.rows = append(s.rows, s.gomoryCut(v))
+	}
+}
+
+// relax moves to the least rational point, and returns it over a common denominator.
+func (s *lexSearch) relax() (point num.Vec, feasible bool, err error) {
+	for next := 0; ; {
+		r := slices.IndexFunc(s.rows, func(row num.Vec) bool { return row.Sign(s.constantColumn()) < 0 })
+		if r < 0 {
+			point = vertex(s.rows[:s.vars], s.constantColumn())
+			broken := firstBroken(s.budget, s.problem.Ineqs, next, point)
+			if broken < 0 {
+				return point, true, nil
+			}
+			r, next = len(s.rows), broken+1
+			s.add(s.problem.Ineqs[broken])
+		}
+		c := s.pivotColumn(r)
 		if c < 0 {
 			return point, false, nil
 		}
-		if err := t.pivot(r, c); err != nil {
+		if err := s.pivot(r, c); err != nil {
 			return point, false, err
+		}
+	}
+}
+
+func (s *lexSearch) add(f num.Vec) {
+	if g := f.GCD(1); g.Cmp(num.Of(1)) > 0 {
+		f = f.Divided(g)
+	}
+	s.rows = append(s.rows, express(s.budget, f, s.rows[:s.vars], s.constantColumn()+1, s.constantColumn()))
+}
+
+// branch searches beyond a vertex whose first fractional variable is v, and which
+// rounds down to floor. An integer point first exceeds floor in some variable up to
+// v, and the later that is, the less the point.
+func (s *lexSearch) branch(floor num.Vec, v int) (point num.Vec, found bool, err error) {
+	if s.depth++; s.depth%branchesPerDoubt == 0 {
+		if empty, err := s.problem.And(s.branches...).IsEmpty(s.budget, orthant(s.vars)...); empty || err != nil {
+			return point, false, err
+		}
+	}
+	exceeds := func(k int) num.Vec { return num.Unit(1+s.vars, 1+k).With(0, floor.At(1+k).Plus(1).Neg()) }
+	for k := v; k >= s.fixed && !found && err == nil; k-- {
+		if !s.canGrow(s.rows[k]) {
+			continue
+		}
+		child := *s
+		child.rows, child.fixed = s.clonedRows(), k
+		child.branches = append(slices.Clip(s.branches), exceeds(k))
+		for j := s.fixed; j < k; j++ {
+			child.branches = append(child.branches, exceeds(j).Not())
+			child.freeze(j)
+		}
+		child.add(exceeds(k))
+		point, found, err = child.run()
+	}
+	return point, found, err
+}
+
+// freeze holds variable v at its value, once those before it are held. Its row is then
+// the first of its columns, so they could only raise it, and must stay zero.
+func (s *lexSearch) freeze(v int) {
+	for c := 1; c <= s.vars; c++ {
+		if s.rows[v].Has(c) {
+			for i := range s.rows {
+				s.rows[i].Set(c, num.Int{})
+			}
 		}
 	}
 }

@@ -140,3 +140,18 @@ func (t *lexTableau) gomoryCut(v int) num.Vec {
 	}
 	return cut
 }
+
+// canGrow reports whether some column raises row.
+func (t *lexTableau) canGrow(row num.Vec) bool {
+	return slices.ContainsFunc(row.Clamped()[1:1+t.vars], func(w int64) bool { return w > 0 })
+}
+
+func (t *lexTableau) clonedRows() []num.Vec {
+	rows, steps := slices.Clone(t.rows), 0
+	for i, row := range rows {
+		rows[i] = row.Clone()
+		steps += 4 + row.Cost()
+	}
+	_ = t.budget.Spend(steps) // a spent budget stops the next pivot
+	return rows
+}

@@ -184,10 +184,6 @@ func (s *parametricSearch) negativeRow() (int, error) {
 	}
 }
 
-func (s *parametricSearch) canGrow(row num.Vec) bool {
-	return slices.ContainsFunc(row.Clamped()[1:1+s.vars], func(w int64) bool { return w > 0 })
-}
-
 func (s *parametricSearch) assume(f num.Vec) {
 	s.context = s.context.And(f)
 	s.conditions = append(slices.Clip(s.conditions), f)
@@ -195,11 +191,7 @@ func (s *parametricSearch) assume(f num.Vec) {
 
 func (s *parametricSearch) fork() *parametricSearch {
 	other := *s
-	other.rows, other.nonNegative = slices.Clone(s.rows), slices.Clone(s.nonNegative)
-	for i, row := range other.rows {
-		other.rows[i] = row.Clone()
-	}
-	_ = s.budget.Spend(len(s.rows) * (4 + s.rows[0].Cost())) // a spent budget stops the next step
+	other.rows, other.nonNegative = s.clonedRows(), slices.Clone(s.nonNegative)
 	return &other
 }
 

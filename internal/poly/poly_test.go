@@ -157,6 +157,28 @@ func TestThinAndLong(t *testing.T) {
 	require.True(t, found && s.has(x))
 }
 
+// With cuts alone, the numbers in such programs grow without bound.
+func TestLexMinOfKnapsacks(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	for range 20 {
+		s, known := System{Vars: 10}, make([]int64, 10)
+		for v := range known {
+			known[v] = r.Int64N(3)
+			bound := make(Row, 11)
+			bound[0], bound[1+v] = 4, -1
+			s.Ineqs = append(s.Ineqs, bound)
+		}
+		for range 25 {
+			row := randomRow(r, 10, 9)
+			row[0] += r.Int64N(8) - row.at(known)
+			s.Ineqs = append(s.Ineqs, row)
+		}
+		x, found, err := s.LexMin(budget.New(300_000))
+		require.NoError(t, err)
+		require.True(t, found && s.has(x) && slices.Compare(x, known) <= 0)
+	}
+}
+
 func TestMin(t *testing.T) {
 	s := System{Vars: 2, Ineqs: []Row{{-1, 2, 0}, {-1, 0, 3}}}
 	least, bounded, err := s.Min(nil, Row{0, 3, 3})
