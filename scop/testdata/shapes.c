@@ -81,6 +81,11 @@ KERNEL(2, periodic) {
   }
 }
 
+KERNEL(2, cleared_flat) {
+  FOR(k, 0, m * 16) a[k] = k;
+  FOR(i, 0, n) FOR(j, 0, m) a[i * 16 + j] += b[j];
+}
+
 KERNEL(2, edge_select) {
   FOR(y, 0, n) FOR(x, 0, m) a[y * m + x] += x > 0 ? b[y * m + x - 1] : 7;
 }
@@ -265,6 +270,7 @@ int main(void) {
   RUN(zero_padding);
   RUN(clamped);
   RUN(periodic);
+  RUN(cleared_flat);
   RUN(edge_select);
   RUN(guarded_loop);
   RUN(arg_max);

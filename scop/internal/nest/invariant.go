@@ -66,9 +66,6 @@ func (n *Nest) Invariant(v ir.Value) ir.Value {
 	return nil
 }
 
-// HoistOf returns the Hoist of an invariant, or nil if it is safe to compute anywhere.
-func (n *Nest) HoistOf(in *ir.Instr) *Hoist { return n.hoists[in] }
-
 // A recipe identifies an operation on at most two invariants. Rotating a loop repeats those of its test.
 type recipe struct {
 	op    ir.Op

@@ -42,7 +42,7 @@ func (n *Nest) findShape(array *Array) {
 	var elem int64
 	for i, a := range accesses {
 		elem = sym.GCD(sym.GCD(elem, sym.GCD(s.rest[i].Content(), s.rest[i].Const)), sym.GCD(a.Size.Content(), a.Size.Const))
-		if s.rest[i].Traits()&sym.NotAffine != 0 || array.Written && n.coversRows(a, s, i) ||
+		if s.rest[i].Traits()&sym.NotAffine != 0 ||
 			slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return dim[i].Traits()&sym.NotAffine != 0 }) {
 			n.refuse("NonAffineAccess", a.Instr, "this access does not fit the rows and columns of the others to %s", array.Name())
 			return
@@ -54,7 +54,7 @@ func (n *Nest) findShape(array *Array) {
 		finer = n.splitByConstants(s, elem, accesses)
 	}
 	if !n.adopt(array, finer, elem, accesses) && !n.adopt(array, s, elem, accesses) {
-		n.refuse("NonAffineAccess", accesses[0].Instr, "the rows of %s run into one another", array.Name())
+		n.refuse("NonAffineAccess", accesses[len(accesses)-1].Instr, "%s is accessed both by rows and across them", array.Name())
 	}
 }
 
@@ -171,14 +171,40 @@ func (n *Nest) isNegative(domain *sym.Cond, p sym.Poly) bool {
 	return b.HasLo && b.Lo.Const > 0 && !slices.ContainsFunc(b.Lo.Terms, func(t sym.Term) bool { return t.Coef < 0 || t.Atom.Kind > sym.Product })
 }
 
-// coversRows reports whether a memset or the like spans several rows, or seems to: it starts at the
-// beginning, and its length has nothing to do with that of a row.
-func (n *Nest) coversRows(a *Access, s shape, i int) bool {
-	if a.Size.IsConst() || len(s.strides) == 0 {
-		return false
+// seemsFlat reports whether some access runs across rows, as does a loop that clears a whole
+// array. The rows would then never pass their check. Columns bounds each access's last subscript.
+func seemsFlat(s shape, columns []sym.Bounds) bool {
+	last := len(s.strides) - 1
+	rowDims, stride, elem := s.subscripts[:last], s.strides[last-1], s.strides[last].Const
+	startsArray := func(i int) bool {
+		return !slices.ContainsFunc(rowDims, func(dim []sym.Poly) bool { return !dim[i].Is(0) })
 	}
-	rows, _ := n.Divide(a.Size, s.strides[len(s.strides)-1].Primitive())
-	return !rows.IsConst() || rows.Is(0) && !slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return !dim[i].Is(0) })
+	isWidth := func(a *sym.Atom) bool {
+		for i, b := range columns {
+			if !startsArray(i) && b.Hi.Involves(a) {
+				return true
+			}
+		}
+		return stride.Involves(a)
+	}
+	for i, b := range columns {
+		width := b.Hi.Sub(b.Lo)
+		// Either its length is of a higher order than a row's, or it has nothing to do with that.
+		if degree(width) > max(degree(stride), 1) || startsArray(i) && !width.IsConst() && !width.Any(isWidth) {
+			return true
+		}
+		if stride.IsConst() && !width.IsConst() && width.Leading().Coef*elem >= stride.Const {
+			return true
+		}
+	}
+	return false
+}
+
+func degree(p sym.Poly) int {
+	if p.IsConst() {
+		return 0
+	}
+	return len(p.Leading().Atom.Factorize())
 }
 
 // chooseElem sets the type of the elements, whose size must divide that given, and returns their size.
@@ -321,7 +347,7 @@ func (n *Nest) adopt(array *Array, s shape, elem int64, accesses []*Access) bool
 			parts = append(parts, b)
 		}
 		extent := n.Hull(parts)
-		if !extent.HasLo || !extent.HasHi {
+		if !extent.HasLo || !extent.HasHi || array.Written && dim > 0 && dim == len(s.strides)-1 && seemsFlat(s, parts) {
 			return false
 		}
 		array.Extents = append(array.Extents, extent)
