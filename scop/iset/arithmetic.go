@@ -1,14 +1,10 @@
 package iset
 
 import (
-	"math/big"
 	"slices"
 
 	"github.com/facet/facet/internal/num"
 )
-
-// BigConstant returns the function that is v everywhere.
-func BigConstant(space Space, v *big.Int) PwAff { return constant(space, num.OfBig(v)) }
 
 // mapValues applies f to every value; f must not stop using a local.
 func (r relation) mapValues(f func(num.Vec) num.Vec) relation {
@@ -60,9 +56,6 @@ func (f PwAff) AddConstant(c int64) PwAff { return f.plus(num.Of(c)) }
 // Scale returns factor · f.
 func (f PwAff) Scale(factor int64) PwAff { return PwAff{f.r.scaled(num.Of(factor))} }
 
-// ScaleBig returns factor · f.
-func (f PwAff) ScaleBig(factor *big.Int) PwAff { return PwAff{f.r.scaled(num.OfBig(factor))} }
-
 // Mul returns f · g, if on each piece one of them is a constant.
 func (f PwAff) Mul(g PwAff) (PwAff, bool) {
 	isAffine := true
@@ -96,17 +89,11 @@ func (f PwAff) mod(d num.Int) PwAff      { return f.divided(d, num.Of(1), d.Neg(
 // FloorDiv returns f / d rounded down; d must be positive.
 func (f PwAff) FloorDiv(d int64) PwAff { return f.floorDiv(num.Of(d)) }
 
-// FloorDivBig returns f / d rounded down; d must be positive.
-func (f PwAff) FloorDivBig(d *big.Int) PwAff { return f.floorDiv(num.OfBig(d)) }
-
 // CeilDiv returns f / d rounded up; d must be positive.
 func (f PwAff) CeilDiv(d int64) PwAff { return f.AddConstant(d - 1).FloorDiv(d) }
 
 // Mod returns f modulo d, in [0, d); d must be positive.
 func (f PwAff) Mod(d int64) PwAff { return f.mod(num.Of(d)) }
-
-// ModBig returns f modulo d, in [0, d); d must be positive.
-func (f PwAff) ModBig(d *big.Int) PwAff { return f.mod(num.OfBig(d)) }
 
 // bySign returns the function that is op(f) where f >= 0, and -op(-f) elsewhere.
 func (f PwAff) bySign(op func(PwAff) PwAff) PwAff {

@@ -225,7 +225,6 @@ func TestMapAlgebra(t *testing.T) {
 		textS, inS := g.boxed("A[i]", "i")
 		m, n, s := iset.MustParseMap(textM), iset.MustParseMap(textN), iset.MustParseSet(textS)
 		t.Log(m, n, s)
-		some := func(test func(y int64) bool) bool { return exists(1, func(y []int64) bool { return test(y[0]) }) }
 		composed := func(x ...int64) bool {
 			return some(func(y int64) bool { return inM(x[0], x[1], y) && inN(x[0], y, x[2]) })
 		}

@@ -70,28 +70,17 @@ func (m Map) WithInName(name string) Map {
 	return Map{m.r.withTuples(Tuple{name, m.In().Dims}, m.Out())}
 }
 
-// WithOutName returns m with its output tuple renamed.
-func (m Map) WithOutName(name string) Map {
-	return Map{m.r.withTuples(m.In(), Tuple{name, m.Out().Dims})}
-}
-
 // Disjuncts returns the number of conjunctions that m is written as.
 func (m Map) Disjuncts() int { return len(m.r.parts) }
 
 // Split returns the conjunctions of m, which may overlap or be empty.
-func (m Map) Split() []Map { return splitAs[Map](m.r) }
-
-// IsObviouslyEmpty reports whether m is written as empty. False means unknown.
-func (m Map) IsObviouslyEmpty() bool { return len(m.r.parts) == 0 }
-
-// UsedParams returns the parameters that the constraints of m mention.
-func (m Map) UsedParams() []string { return m.r.usedParams() }
-
-// InvolvesIn reports whether a constraint of m mentions input dim.
-func (m Map) InvolvesIn(dim int) bool { return m.r.uses(m.r.space.inColumn(dim)) }
-
-// InvolvesOut reports whether a constraint of m mentions output dim.
-func (m Map) InvolvesOut(dim int) bool { return m.r.uses(m.r.space.outColumn(dim)) }
+func (m Map) Split() []Map {
+	list := make([]Map, len(m.r.parts))
+	for i := range list {
+		list[i] = Map{relation{m.r.space, m.r.parts[i : i+1 : i+1]}}
+	}
+	return list
+}
 
 // Intersect returns the pairs in both m and n.
 func (m Map) Intersect(n Map) Map { return Map{m.r.intersect(n.r)} }
@@ -104,9 +93,6 @@ func (m Map) IntersectDomain(s Set) Map { return Map{m.r.intersectAt(s.over(m.In
 
 // IntersectRange returns the pairs of m whose output is in s.
 func (m Map) IntersectRange(s Set) Map { return Map{m.r.intersectAt(s.over(m.Out()).r, m.In().Dims)} }
-
-// IntersectParams restricts m to the parameters for which s has a point.
-func (m Map) IntersectParams(s Set) Map { return Map{m.r.intersectAt(s.Params().r, 0)} }
 
 // over checks that s can constrain the tuple t.
 func (s Set) over(t Tuple) Set {
@@ -131,9 +117,6 @@ func (m Map) Domain() Set { return Set{m.r.project(m.In().Dims, m.Out().Dims, Tu
 
 // Range returns the outputs of m.
 func (m Map) Range() Set { return Set{m.r.project(0, m.In().Dims, Tuple{}, m.Out())} }
-
-// Params returns the parameters for which m has a pair.
-func (m Map) Params() Set { return m.Wrap().Params() }
 
 // Wrap returns the unnamed tuples made of an input of m followed by its output.
 func (m Map) Wrap() Set { return Set{m.r.withTuples(Tuple{}, Tuple{Dims: m.r.space.dims()})} }
@@ -199,29 +182,11 @@ func (m Map) ProjectOut(first, n int) Map {
 	return Map{m.r.project(m.In().Dims+first, n, m.In(), m.Out().plus(-n))}
 }
 
-// ProjectParams projects out the named parameters.
-func (m Map) ProjectParams(names ...string) Map { return Map{m.r.projectParams(names)} }
-
-// InsertIn inserts n unconstrained inputs before input at.
-func (m Map) InsertIn(at, n int) Map {
-	checkRange(at, 0, m.In().Dims)
-	return Map{m.r.placed(m.r.space.withTuples(m.In().plus(n), m.Out()), shift(at, n))}
-}
-
-// InsertOut inserts n unconstrained outputs before output at.
-func (m Map) InsertOut(at, n int) Map {
-	checkRange(at, 0, m.Out().Dims)
-	return Map{m.r.placed(m.r.space.scratch(n), shift(m.In().Dims+at, n))}
-}
-
 // FixIn returns the pairs of m whose input dim is v.
 func (m Map) FixIn(dim int, v int64) Map { return Map{m.r.fix(m.r.space.inColumn(dim), v)} }
 
 // FixOut returns the pairs of m whose output dim is v.
 func (m Map) FixOut(dim int, v int64) Map { return Map{m.r.fix(m.r.space.outColumn(dim), v)} }
-
-// FixParam restricts the named parameter to v.
-func (m Map) FixParam(name string, v int64) Map { return Map{m.r.fixParam(name, v)} }
 
 // difference returns the row of c for an output minus an input.
 func (m Map) difference(c basic, in, out int) num.Vec {
@@ -230,17 +195,7 @@ func (m Map) difference(c basic, in, out int) num.Vec {
 	return row
 }
 
-// Equate returns the pairs of m in which input in equals output out.
-func (m Map) Equate(in, out int) Map {
-	return Map{m.r.each(func(c basic) basic { return c.withEqual(m.difference(c, in, out)) })}
-}
-
 // OrderLess returns the pairs of m in which input in is less than output out.
 func (m Map) OrderLess(in, out int) Map {
 	return Map{m.r.each(func(c basic) basic { return c.with(m.difference(c, in, out).Plus(-1)) })}
-}
-
-// OrderGreater returns the pairs of m in which input in is greater than output out.
-func (m Map) OrderGreater(in, out int) Map {
-	return Map{m.r.each(func(c basic) basic { return c.with(m.difference(c, in, out).Not()) })}
 }

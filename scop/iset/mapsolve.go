@@ -45,11 +45,6 @@ func (m Map) SubtractDomain(b *Budget, s Set) (Map, error) {
 	return m.Subtract(b, m.lifted(s.over(m.In()), 0))
 }
 
-// SubtractRange returns the pairs of m whose output is not in s.
-func (m Map) SubtractRange(b *Budget, s Set) (Map, error) {
-	return m.Subtract(b, m.lifted(s.over(m.Out()), m.In().Dims))
-}
-
 // Gist returns a map with fewer constraints that agrees with m within context.
 func (m Map) Gist(b *Budget, context Map) (Map, error) {
 	return asMap(solveWith(b, m.r, context.r, (*solver).gistSet))
@@ -60,19 +55,8 @@ func (m Map) GistDomain(b *Budget, context Set) (Map, error) {
 	return m.Gist(b, m.lifted(context.over(m.In()), 0))
 }
 
-// GistParams is Gist with a context for the parameters.
-func (m Map) GistParams(b *Budget, context Set) (Map, error) {
-	return m.GistDomain(b, context.Params())
-}
-
 // Coalesce is [Set.Coalesce] for maps.
 func (m Map) Coalesce(b *Budget) (Map, error) { return asMap(solve(b, m.r, (*solver).coalesce)) }
-
-// SimpleHull is [Set.SimpleHull] for maps.
-func (m Map) SimpleHull(b *Budget) (Map, error) { return asMap(solve(b, m.r, (*solver).simpleHull)) }
-
-// DropLocals returns a superset of m without floors or existentials.
-func (m Map) DropLocals(b *Budget) (Map, error) { return asMap(solve(b, m.r, (*solver).dropLocals)) }
 
 // LexMin keeps the lexicographically least output of each input.
 func (m Map) LexMin(b *Budget) (Map, error) { return asMap(m.r.lexOptimum(b, false)) }
@@ -80,25 +64,16 @@ func (m Map) LexMin(b *Budget) (Map, error) { return asMap(m.r.lexOptimum(b, fal
 // LexMax keeps the lexicographically greatest output of each input.
 func (m Map) LexMax(b *Budget) (Map, error) { return asMap(m.r.lexOptimum(b, true)) }
 
-// PartialLexMin returns LexMin of m on domain, and the points of domain that have no output.
-func (m Map) PartialLexMin(b *Budget, domain Set) (least Map, rest Set, err error) {
-	return m.partialOptimum(b, domain, false)
-}
-
 // PartialLexMax returns LexMax of m on domain, and the points of domain that have no output.
 func (m Map) PartialLexMax(b *Budget, domain Set) (greatest Map, rest Set, err error) {
-	return m.partialOptimum(b, domain, true)
-}
-
-func (m Map) partialOptimum(b *Budget, domain Set, greatest bool) (Map, Set, error) {
 	if err := b.Spend(m.r.productCost(domain.r)); err != nil {
 		return Map{}, Set{}, err
 	}
-	f, err := m.IntersectDomain(domain).r.optimum(b, greatest)
+	f, err := m.IntersectDomain(domain).r.optimum(b, true)
 	if err != nil {
 		return Map{}, Set{}, err
 	}
-	rest, err := domain.Subtract(b, Set{f})
+	rest, err = domain.Subtract(b, Set{f})
 	return Map{f.graph(m.In(), m.Out())}, rest, err
 }
 
@@ -119,9 +94,3 @@ func (m Map) PwAffs(b *Budget) ([]PwAff, error) {
 	}
 	return outputs, nil
 }
-
-// DimMin returns the least value of output dim, as a function of the inputs.
-func (m Map) DimMin(b *Budget, dim int) (PwAff, error) { return m.r.dimOptimum(b, dim, false) }
-
-// DimMax returns the greatest value of output dim, as a function of the inputs.
-func (m Map) DimMax(b *Budget, dim int) (PwAff, error) { return m.r.dimOptimum(b, dim, true) }

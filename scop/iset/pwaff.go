@@ -122,22 +122,6 @@ func (f PwAff) IntersectDomain(s Set) PwAff { return PwAff{f.r.intersect(s.r)} }
 // Union returns the function with the pieces of f and g, which must agree where both are defined.
 func (f PwAff) Union(g PwAff) PwAff { return PwAff{f.r.union(g.r)} }
 
-// InsertDims inserts n dimensions before dimension at.
-func (f PwAff) InsertDims(at, n int) PwAff { return PwAff(Set(f).InsertDims(at, n)) }
-
-// AddDims appends n dimensions.
-func (f PwAff) AddDims(n int) PwAff { return PwAff(Set(f).AddDims(n)) }
-
-// DropDims removes n dimensions from first on, which f must not involve.
-func (f PwAff) DropDims(first, n int) PwAff {
-	for d := first; d < first+n; d++ {
-		if f.InvolvesDim(d) {
-			panic("iset: DropDims of a dimension that the function involves")
-		}
-	}
-	return PwAff(Set(f).Project(first, n))
-}
-
 // Pullback returns the function from x in domain to f(args[0](x), args[1](x), …).
 func (f PwAff) Pullback(domain Space, args []PwAff) PwAff { return PwAff{f.r.pullback(domain, args)} }
 

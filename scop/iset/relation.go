@@ -133,8 +133,6 @@ func pairs(a, b relation, f func(basic) basic) relation {
 	return relation{a.space, parts}
 }
 
-func (r relation) isUniverse() bool { return slices.ContainsFunc(r.parts, basic.isUniverse) }
-
 func (r relation) intersect(other relation) relation {
 	a, b := unify(r, other)
 	return pairs(a, b, nil)
@@ -266,13 +264,4 @@ func (r relation) graph(in, out Tuple) relation {
 		}
 		return c.withEqual(eqs...).withValues()
 	})
-}
-
-// splitAs returns each part on its own.
-func splitAs[T ~struct{ r relation }](r relation) []T {
-	list := make([]T, len(r.parts))
-	for i := range list {
-		list[i] = T{relation{r.space, r.parts[i : i+1 : i+1]}}
-	}
-	return list
 }

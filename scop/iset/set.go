@@ -36,14 +36,8 @@ func (s Set) withTuple(t Tuple) Set { return Set{s.r.withTuples(Tuple{}, t)} }
 // Disjuncts returns the number of conjunctions that s is written as.
 func (s Set) Disjuncts() int { return len(s.r.parts) }
 
-// Split returns the conjunctions of s, which may overlap or be empty.
-func (s Set) Split() []Set { return splitAs[Set](s.r) }
-
 // IsObviouslyEmpty reports whether s is written as empty. False means unknown.
 func (s Set) IsObviouslyEmpty() bool { return len(s.r.parts) == 0 }
-
-// IsObviouslyUniverse reports whether s is written without constraints. False means unknown.
-func (s Set) IsObviouslyUniverse() bool { return s.r.isUniverse() }
 
 // InvolvesDim reports whether a constraint of s mentions dimension dim.
 func (s Set) InvolvesDim(dim int) bool { return s.r.uses(s.r.space.outColumn(dim)) }
@@ -103,12 +97,6 @@ func (s Set) Fix(dim int, v int64) Set { return Set{s.r.fix(s.r.space.outColumn(
 // FixParam restricts the named parameter to v.
 func (s Set) FixParam(name string, v int64) Set { return Set{s.r.fixParam(name, v)} }
 
-// Product returns the unnamed tuples made of a point of s followed by one of t.
-func (s Set) Product(t Set) Set { return MapBetween(s, t).Wrap() }
-
-// Identity returns the map from each point of s to itself.
-func (s Set) Identity() Map { return EqualPrefix(s.Tuple(), s.Tuple(), s.Dims()).IntersectDomain(s) }
-
 // Unwrap returns the map whose inputs and outputs together are the points of s.
 func (s Set) Unwrap(in, out Tuple) Map {
 	checkDims(s.Dims(), in.Dims+out.Dims)
@@ -162,14 +150,6 @@ func (s Set) DimMin(b *Budget, dim int) (PwAff, error) { return s.r.dimOptimum(b
 
 // DimMax returns the greatest value of dimension dim, as a function of the parameters.
 func (s Set) DimMax(b *Budget, dim int) (PwAff, error) { return s.r.dimOptimum(b, dim, true) }
-
-// Min returns the least value of f on s, as a function of the parameters.
-func (s Set) Min(b *Budget, f PwAff) (PwAff, error) { return s.image(f).DimMin(b, 0) }
-
-// Max returns the greatest value of f on s, as a function of the parameters.
-func (s Set) Max(b *Budget, f PwAff) (PwAff, error) { return s.image(f).DimMax(b, 0) }
-
-func (s Set) image(f PwAff) Set { return f.IntersectDomain(s).Map().Range() }
 
 // pullback substitutes a function for each dimension of r.
 func (r relation) pullback(domain Space, args []PwAff) relation {

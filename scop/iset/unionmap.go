@@ -51,9 +51,6 @@ func (u UnionMap) Range() UnionSet {
 // ApplyRange returns the map from x to v(u(x)).
 func (u UnionMap) ApplyRange(v UnionMap) UnionMap { return UnionMap{u.f.apply(v.f)} }
 
-// ApplyDomain returns the map from v(x) to u(x).
-func (u UnionMap) ApplyDomain(v UnionMap) UnionMap { return v.Reverse().ApplyRange(u) }
-
 // Subtract returns the pairs of u that are not in v.
 func (u UnionMap) Subtract(b *Budget, v UnionMap) (UnionMap, error) {
 	return asUnionMap(u.f.solveWith(b, v.f, (*solver).subtract))
