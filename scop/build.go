@@ -102,7 +102,9 @@ func (m *builder) build() error {
 	if err := m.checkArrays(); err != nil {
 		return err
 	}
-	m.arrangeSetup()
+	if err := m.arrangeSetup(); err != nil {
+		return err
+	}
 	m.addSchedule()
 	for _, l := range m.region.Loops {
 		s.Loops = append(s.Loops, l.Pos())

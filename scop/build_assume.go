@@ -19,6 +19,8 @@ type check struct {
 	// Either fails gives the parameters that it rules out, or assumption is ready.
 	fails      sym.Clause
 	assumption *Assumption
+	// overlaps lists the pairs of arrays that it shows to be apart.
+	overlaps []nest.Overlap
 }
 
 var reasons = [...]struct {
@@ -257,7 +259,7 @@ func (m *builder) checkFeasible() error {
 
 // arrangeSetup interleaves hoists and checks. A hoist is safe only under the assumptions, so it
 // waits for all that can be checked without it. A check that reads memory waits for all before it.
-func (m *builder) arrangeSetup() {
+func (m *builder) arrangeSetup() error {
 	n := m.nest
 	for i, c := range m.checks {
 		if c.assumption == nil {
@@ -270,6 +272,9 @@ func (m *builder) arrangeSetup() {
 	s := setup{builder: m, done: map[*ir.Instr]bool{}, seen: map[*Expr]bool{}}
 	for ready, h := range n.Hoists {
 		s.flush(ready, n.Position(h.Instr))
+		if err := s.checkSafe(h); err != nil {
+			return err
+		}
 		s.hoist(h)
 	}
 	s.flush(len(n.Hoists), afterAll+1)
@@ -280,6 +285,7 @@ func (m *builder) arrangeSetup() {
 	for _, array := range m.scop.Arrays {
 		s.expr(array.Strides...)
 	}
+	return nil
 }
 
 // afterAll is the position of the checks that concern the whole region.
@@ -307,8 +313,8 @@ func (s setup) flush(ready, before int) {
 	waiting := false
 	s.checks = slices.DeleteFunc(s.checks, func(c check) bool {
 		parts := c.assumption.exprs()
-		reads := len(c.assumption.Over) > 0
-		if c.position >= before && (reads || c.position == afterAll) || s.exprs.rank(parts...) > ready || waiting && reads {
+		reads := len(c.assumption.Over)+len(c.assumption.Apart) > 0
+		if c.position >= before && reads || s.exprs.rank(parts...) > ready || waiting && reads {
 			waiting = waiting || c.position >= 0
 			return false
 		}
@@ -316,6 +322,30 @@ func (s setup) flush(ready, before int) {
 		s.scop.Setup = append(s.scop.Setup, Step{Assumption: c.assumption})
 		return true
 	})
+}
+
+// checkSafe rejects a hoist that may trap where the region would not, for want of a check that
+// cannot be made yet: the region might first take an error path, or overwrite a loaded operand.
+func (s setup) checkSafe(h *nest.Hoist) error {
+	n := s.nest
+	for _, c := range s.checks {
+		if c.reason == nest.ErrorPath && !n.Func.Checked && !h.Harmless && n.MayOvertake(c.instr, h) {
+			return s.region.Reject(detect.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
+		}
+	}
+	if h.Harmless || !n.IsChained(h) && !h.When.Any(func(a *sym.Atom) bool { return n.Rank(a) > 0 }) {
+		return nil
+	}
+	earlier := func(load *nest.Access) bool { return n.Position(load.Instr) < n.Position(h.Instr) }
+	for _, c := range s.checks {
+		for _, pair := range c.overlaps {
+			if pair.Other.Hoisted && slices.ContainsFunc(pair.Other.Accesses, earlier) &&
+				slices.ContainsFunc(pair.Written.Accesses, func(w *nest.Access) bool { return w.Write && n.MayComeAfter(h, w) }) {
+				return s.region.Reject(detect.Alias, h.Instr, "this depends on "+pair.Other.Name()+", which may be overwritten through "+pair.Written.Name())
+			}
+		}
+	}
+	return nil
 }
 
 func (s setup) hoist(h *nest.Hoist) {

@@ -16,9 +16,11 @@ type exprs struct {
 }
 
 type exprKey struct {
-	op      ExprOp
-	n       int64
-	a, b, c *Expr
+	op       ExprOp
+	n        int64
+	a, b, c  *Expr
+	t        ir.Type
+	unsigned bool
 }
 
 func newExprs(m *builder) *exprs {
@@ -28,7 +30,7 @@ func newExprs(m *builder) *exprs {
 func (x *exprs) node(op ExprOp, n int64, args ...*Expr) *Expr {
 	var padded [3]*Expr
 	copy(padded[:], args)
-	key := exprKey{op, n, padded[0], padded[1], padded[2]}
+	key := exprKey{op: op, n: n, a: padded[0], b: padded[1], c: padded[2]}
 	if x.nodes[key] == nil {
 		x.nodes[key] = x.ranked(&Expr{Op: op, Int: n, Args: args})
 	}
@@ -130,7 +132,11 @@ func (x *exprs) newAtom(a *sym.Atom) *Expr {
 }
 
 func (x *exprs) load(base *sym.Atom, offset sym.Poly, t ir.Type, unsigned bool) *Expr {
-	return x.ranked(&Expr{Op: ExprLoad, Args: []*Expr{x.atom(base), x.poly(offset)}, Type: t, Unsigned: unsigned})
+	key := exprKey{op: ExprLoad, a: x.atom(base), b: x.poly(offset), t: t, unsigned: unsigned}
+	if x.nodes[key] == nil {
+		x.nodes[key] = x.ranked(&Expr{Op: ExprLoad, Args: []*Expr{key.a, key.b}, Type: t, Unsigned: unsigned})
+	}
+	return x.nodes[key]
 }
 
 func (x *exprs) cond(c *sym.Cond) *Expr {

@@ -10,14 +10,19 @@ import (
 	"github.com/facet/facet/scop/internal/sym"
 )
 
-func (m *builder) assume(kind AssumptionKind, holds *sym.Cond, text string) {
+func (m *builder) assume(kind AssumptionKind, holds *sym.Cond, text string, overlaps ...nest.Overlap) {
 	if holds == sym.True {
 		return
 	}
 	e := m.exprs.cond(holds)
-	if !slices.ContainsFunc(m.checks, func(c check) bool { return c.assumption != nil && c.assumption.Holds == e }) {
+	i := slices.IndexFunc(m.checks, func(c check) bool {
+		return c.assumption != nil && c.assumption.Holds == e && len(c.assumption.Over) == 0
+	})
+	if i < 0 {
+		i = len(m.checks)
 		m.checks = append(m.checks, check{position: afterAll, assumption: &Assumption{Kind: kind, Text: text, Pos: m.region.Pos(), Holds: e}})
 	}
+	m.checks[i].overlaps = append(m.checks[i].overlaps, overlaps...)
 }
 
 // checkArrays adds the checks that subscripts stay in their rows and that arrays are apart.
@@ -89,7 +94,7 @@ func (m *builder) assumeApart(a, b *nest.Array) error {
 	if apart == sym.False {
 		return m.region.Reject(detect.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
 	}
-	m.assume(NoAlias, apart, text)
+	m.assume(NoAlias, apart, text, nest.Overlap{Written: a, Other: b})
 	return nil
 }
 
@@ -163,7 +168,8 @@ func (m *builder) assumeRowsApart(arrays []*nest.Array) error {
 		}
 	}
 	a.Text = "nothing written overlaps anything else among " + strings.Join(names, ", ")
-	m.checks = append(m.checks, check{position: afterAll, assumption: a})
+	flat := func(pair nest.Overlap) bool { return len(pair.Written.Tables)+len(pair.Other.Tables) == 0 }
+	m.checks = append(m.checks, check{position: afterAll, assumption: a, overlaps: slices.DeleteFunc(slices.Clone(m.nest.Overlaps), flat)})
 	return nil
 }
 

@@ -118,6 +118,8 @@ func TestAssumptionsAreTight(t *testing.T) {
 		{"FOR(i, n) FOR(j, 4) a[(unsigned char)(m + i)] += j;", []call{{6, 250, 0, true}, {7, 250, 0, false}, {2, -1, 0, false}}},
 		{"FOR(i, n) FOR(j, b[0] % 8) a[j] += 8;", []call{{3, 0, 20, true}, {3, 0, 0, false}}},
 		{"FOR(i, n) { if (m > 5) a[i] += b[400]; if (m < 9) FOR(j, n) a[j]++; }", []call{{3, 6, 0, true}, {3, 5, 200, true}}},
+		// The divisor is zero until the first loop has run.
+		{"FOR(i, 4) a[i] = i + 1; FOR(i, n) FOR(j, n) a[8 + j] += m / (b[1] - 64);", []call{{3, 9, 0, false}}},
 		// The first load never runs, and the second seems to if wrapping is overlooked.
 		{"FOR(i, n) { if (n > 50) a[i] += b[400]; FOR(j, n) if ((unsigned char)(m + j) >= 200) a[j] += b[400]; }",
 			[]call{{2, 200, 0, true}, {2, 256, 200, false}}},
@@ -205,6 +207,25 @@ void ranged(long n, struct row *a) { FOR(i, n) FOR(j, a[i].len) a[i].cells[a[i].
 		assert.Equal(t, want, got, "%+v", c)
 		assert.Equal(t, c.fast, ran, "%+v", c)
 	}
+}
+
+func TestNothingIsComputedAheadOfAnEarlierErrorPath(t *testing.T) {
+	f := raw.parse(t, raw.compile(t, prelude+`void f(int n, int d, double *a, int *limit) {
+  FOR(i, n) FOR(j, n) { if (i > 0) a[j] += n / d; if (*limit < n) abort(); }
+}`)).Func("f")
+	_, rejections := models(f, forced)
+	require.NotEmpty(t, rejections)
+	assert.Equal(t, detect.Assumption, rejections[0].Kind)
+	assert.Equal(t, ir.OpSDiv, rejections[0].Instr.Op)
+}
+
+func TestErrnoIsNotReadAhead(t *testing.T) {
+	f := raw.parse(t, raw.compile(t, prelude+`__attribute__((const)) int *__errno_location(void);
+void f(int n, double *a, long *e) { FOR(i, n) FOR(j, n) a[j] = sqrt(a[j]), e[j] = *__errno_location(); }`)).Func("f")
+	scops, rejections := models(f, forced)
+	assert.Empty(t, scops)
+	require.NotEmpty(t, rejections)
+	assert.Equal(t, detect.FuncCall, rejections[0].Kind)
 }
 
 func TestHopelessAssumptionLeavesTheInnerLoops(t *testing.T) {

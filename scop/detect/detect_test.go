@@ -102,6 +102,7 @@ func TestOutcomes(t *testing.T) {
 		{"FOR(k, n * n) a[k] = 0; " + plain, options{}, "2/2 Unprofitable"},
 		{"int all = *b; FOR(k, all) a[k] = 0; " + plain, options{}, "2/2 Unprofitable"},
 		{"FOR(j, n) a[j] = 0; " + plain, options{}, "3/2"},
+		{"int m = *b; " + plain + " NEST a[i * m + j] += 1;", options{}, "2/2 2/2"},
 		{"NEST a[i * j] = 0;", options{}, "NonAffineAccess Unprofitable"},
 		{"NEST { if (b[j]) abort(); a[j] = 0; }", options{}, "NonAffBranch"},
 		{"for (int i = 1; i < n; i *= 2) a[0] += i;", options{}, "LoopBound"},

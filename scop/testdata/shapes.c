@@ -86,6 +86,20 @@ KERNEL(2, cleared_flat) {
   FOR(i, 0, n) FOR(j, 0, m) a[i * 16 + j] += b[j];
 }
 
+KERNEL(3, workspace) {
+  unsigned *right = a + n * n, *out = right + n * m;
+  FOR(i, 0, n) FOR(j, 0, m) FOR(k, 0, n) out[i * m + j] += a[i * n + k] * right[k * m + j];
+}
+
+KERNEL(2, reloaded) {
+  FOR(i, 0, n) {
+    unsigned old = c[i];
+    FOR(j, 0, m) c[i] += b[j * n + i];
+    a[i] = c[i] - old;
+    if (c[i] != old) a[n + i] += 1;
+  }
+}
+
 KERNEL(2, edge_select) {
   FOR(y, 0, n) FOR(x, 0, m) a[y * m + x] += x > 0 ? b[y * m + x - 1] : 7;
 }
@@ -228,7 +242,19 @@ KERNEL(2, inline_array) {
     for (int x = 0; x < p->width; x++) p->pixels[y * p->width + x] += x;
 }
 
-static unsigned *rows[16], **planes[4];
+static unsigned *rows[16], **planes[4], *marks[8];
+
+KERNEL(2, reloaded_pointer) {
+  FOR(i, 0, n) {
+    unsigned *old = marks[i];
+    FOR(j, 0, m) marks[j] = b + i;
+    a[i] += marks[i] != old;
+  }
+}
+
+KERNEL(2, pointers_in_rows) {
+  FOR(i, 0, n) for (unsigned *row = rows[i], *p = row; p < row + m; p++) *p += 3;
+}
 
 KERNEL(2, row_triangle) {
   FOR(i, 0, n) FOR(j, 0, i) rows[i][j] += rows[0][j] + rows[i - 1][j];
@@ -271,6 +297,8 @@ int main(void) {
   RUN(clamped);
   RUN(periodic);
   RUN(cleared_flat);
+  RUN(workspace);
+  RUN(reloaded);
   RUN(edge_select);
   RUN(guarded_loop);
   RUN(arg_max);
@@ -294,6 +322,8 @@ int main(void) {
   RUN(fortran_size);
   RUN(two_strides);
   RUN(inline_array);
+  RUN(reloaded_pointer);
+  RUN(pointers_in_rows);
   RUN(row_triangle);
   RUN(planes_of_rows);
 }

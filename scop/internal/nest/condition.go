@@ -146,6 +146,10 @@ func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test
 		if x.Base != y.Base && !x.Poly.Varies() && !y.Poly.Varies() && !x.Base.Varies() && !y.Base.Varies() {
 			return test{}
 		}
+		// Two loads from one place may have a store between them.
+		if x.Base == y.Base && x.Base.Kind == sym.Load && n.source(a) != n.source(b) {
+			return test{}
+		}
 		x, y = asSigned(x, 64), asSigned(y, 64)
 		t = test{n.relate(pred, y.Poly.Sub(x.Poly).Add(n.Distance(y.Base, x.Base))), union(x.Needs, y.Needs)}
 	case pred.IsUnsigned():
@@ -175,6 +179,23 @@ func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test
 		return test{}
 	}
 	return t
+}
+
+// source returns the value from which a pointer is derived by offsets alone. For a phi that
+// joins several, it is the phi.
+func (n *Nest) source(pointer ir.Value) ir.Value {
+	for {
+		pointer = n.stripOffsets(pointer)
+		phi := ir.AsInstr(pointer, ir.OpPhi)
+		if phi == nil || n.NodeOf(phi) == nil || !n.NodeOf(phi).IsHeader() {
+			return pointer
+		}
+		l := n.NodeOf(phi).Loop
+		if len(l.Node.Preds) != 1 || slices.ContainsFunc(l.Back.Preds, func(e *Edge) bool { return n.stripOffsets(e.Value(phi)) != pointer }) {
+			return pointer
+		}
+		pointer = l.Node.Preds[0].Value(phi)
+	}
 }
 
 // relate states x pred y for a predicate other than "greater", given gap = y - x.

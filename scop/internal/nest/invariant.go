@@ -20,6 +20,8 @@ type Hoist struct {
 	When *sym.Cond
 	// Uniform reports that this is a field of the first row of a table, assumed to be the same in all.
 	Uniform bool
+	// Harmless reports that the load is safe whatever happens.
+	Harmless bool
 
 	index   int
 	members []*ir.Instr
@@ -143,7 +145,7 @@ func (n *Nest) considerLoad(load *ir.Instr) {
 		return
 	}
 	address := n.ValueAt(load.Addr(), n.NodeOf(load))
-	if address == nil {
+	if address == nil || n.SetsErrno && isErrno(address.Base.Value) {
 		return
 	}
 	class := n.Load(address.Base, address.Poly, load.Type())
@@ -276,7 +278,7 @@ func (n *Nest) placeHoists() {
 // requires that it does not need the value for any others.
 func (n *Nest) placeHoist(h *Hoist) {
 	if h.Base != nil && n.Func.Alias().Dereferenceable(h.Instr.Addr(), n.Func.Layout().StoreSize(h.Instr.Type())) {
-		h.When = sym.True
+		h.When, h.Harmless = sym.True, !n.IsChained(h)
 		return
 	}
 	var sure []sym.Clause
@@ -331,6 +333,33 @@ func structOf(h *Hoist, load *ir.Instr) (*ir.Node, sym.Poly) {
 	return tag.At(0).Node, h.Offset.Plus(-tag.At(2).Int())
 }
 
+// MayComeAfter reports whether the region may first need a hoisted value after a write has run.
+// Writes of earlier iterations count only if the hoist's operands are themselves loaded ahead.
+func (n *Nest) MayComeAfter(h *Hoist, write *Access) bool {
+	return n.position[write.Instr] < n.position[h.Instr] || n.IsChained(h) && n.MayOvertake(write.Instr, h)
+}
+
+// MayOvertake reports whether an instruction may run in an iteration before the first that needs a hoist.
+func (n *Nest) MayOvertake(in *ir.Instr, h *Hoist) bool {
+	at, other := n.NodeOf(h.Instr), n.NodeOf(in)
+	if n.position[in] > n.position[h.Instr] && other.Domain.Includes(at.Domain) {
+		return false
+	}
+	outermost, first := at.Loop, at.Domain
+	for l := at.Loop; l.IR != nil; l = l.Parent {
+		outermost, first = l, n.SubstCond(first, l.Dim, n.start(l).lo)
+	}
+	return outermost.IR != nil && outermost.Encloses(other.Loop) && !n.Never(n.And(h.When, n.Not(first)))
+}
+
+// IsChained reports whether an operand of a hoist depends on another.
+func (n *Nest) IsChained(h *Hoist) bool {
+	if h.Uniform {
+		return true
+	}
+	return slices.ContainsFunc(h.Instr.Args(), func(v ir.Value) bool { return n.rank(v) > 0 })
+}
+
 // placeUniform reads a field of the row at which the loops start, and requires it of all the rows.
 func (n *Nest) placeUniform(h *Hoist) {
 	field := n.Load(h.Base, h.Offset, h.Instr.Type())
@@ -359,7 +388,7 @@ func (n *Nest) assumeUniform(has func(func(*sym.Atom) bool) bool) {
 		if a.Instr.Op != ir.OpLoad || !a.Instr.Type().IsInt() || a.Approximate || n.uniform[a.Instr] {
 			return
 		}
-		if length := n.Load(a.Base, a.Offset, a.Instr.Type()); !has(func(x *sym.Atom) bool { return x == length }) {
+		if !has(func(x *sym.Atom) bool { return x.Of == a.Base && x.X.Equal(a.Offset) && x.Type == a.Instr.Type() }) {
 			return
 		}
 		n.eachAccess(func(row *Access) {

@@ -81,6 +81,7 @@ type decisions struct {
 	pinned  map[*ir.Instr]bool     // looks invariant, but must stay where it is
 	uniform map[*ir.Instr]bool     // a row's length, assumed to be that of the first row
 	copies  map[*ir.Instr]ir.Value // a phi that only joins copies of one invariant
+	carved  map[*ir.Instr]bool     // a pointer into a block that is taken for an array of its own
 	boxed   map[*ir.Block]bool     // the header of a loop that becomes part of a statement
 }
 
@@ -90,7 +91,7 @@ const analysisSteps = 5_000_000
 // Analyze describes a region, or says why it cannot.
 func Analyze(f *Function, r Region) (*Nest, []Refusal) {
 	b := budget.New(analysisSteps)
-	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Instr]ir.Value{}, map[*ir.Block]bool{}}
+	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]bool{}, map[*ir.Block]bool{}}
 	for {
 		n := &Nest{Func: f, Region: r, decisions: d}
 		if err := sym.Try(func() error { n.analyze(b); return nil }); err != nil {

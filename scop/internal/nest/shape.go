@@ -48,6 +48,13 @@ func (n *Nest) findShape(array *Array) {
 			return
 		}
 	}
+	if array.Written && (n.hasRivalStrides(s) || hasRivalOffsets(s)) && n.separate(array) {
+		return
+	}
+	if array.Written && n.hasRivalStrides(s) {
+		n.refuse("NonAffineAccess", accesses[len(accesses)-1].Instr, "%s is accessed with two different row lengths", array.Name())
+		return
+	}
 	elem = n.chooseElem(array, max(elem, 1))
 	finer := s
 	if !n.Func.Options.NoDelinearize && !array.Hoisted {
@@ -169,6 +176,57 @@ func (n *Nest) isNegative(domain *sym.Cond, p sym.Poly) bool {
 	}
 	b := n.Bound(domain, least)
 	return b.HasLo && b.Lo.Const > 0 && !slices.ContainsFunc(b.Lo.Terms, func(t sym.Term) bool { return t.Coef < 0 || t.Atom.Kind > sym.Product })
+}
+
+// hasRivalStrides reports whether two strides are different views of the array, rather than
+// dimensions of one: neither divides the other, and no access moves along both.
+func (n *Nest) hasRivalStrides(s shape) bool {
+	for k, inner := range s.strides {
+		for j, outer := range s.strides[:k] {
+			together := false
+			for i := range s.rest {
+				together = together || s.subscripts[j][i].Varies() && s.subscripts[k][i].Varies()
+			}
+			if !together && !n.divides(inner.Primitive(), outer.Primitive()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// hasRivalOffsets reports whether the accesses start at distances that are no number of rows.
+func hasRivalOffsets(s shape) bool {
+	return slices.ContainsFunc(s.rest, func(rest sym.Poly) bool {
+		return slices.ContainsFunc(rest.Sub(s.rest[0]).Terms, func(t sym.Term) bool {
+			return !t.Atom.Varies() && !slices.ContainsFunc(s.strides, func(stride sym.Poly) bool { return stride.Involves(t.Atom) })
+		})
+	})
+}
+
+// separate arranges for the pointers that were carved from one block before the region to be
+// arrays of their own in the next attempt. It reports whether there are any.
+func (n *Nest) separate(array *Array) bool {
+	var origins []ir.Value
+	for _, a := range array.Accesses {
+		pointer := n.Resolve(a.Pointer)
+		for n.Defines(pointer) != nil && ir.AsInstr(pointer, ir.OpGEP) != nil {
+			pointer = n.Resolve(n.Defines(pointer).Arg(0))
+		}
+		if !slices.Contains(origins, pointer) {
+			origins = append(origins, pointer)
+		}
+	}
+	for _, origin := range origins {
+		gep := ir.AsInstr(origin, ir.OpGEP)
+		if gep == nil || len(origins) == 1 || n.carved[gep] {
+			continue
+		}
+		if x := n.value(gep); x != nil && !x.Poly.IsConst() {
+			n.carved[gep], n.revised = true, true
+		}
+	}
+	return n.revised
 }
 
 // seemsFlat reports whether some access runs across rows, as does a loop that clears a whole

@@ -129,7 +129,7 @@ func (n *Nest) fixedValue(v ir.Value) *Value {
 			x = n.address(v.ElemType(), v.Elems(), n.Root.Back)
 		}
 	case *ir.Instr:
-		if n.depth < maxExpressionDepth && isTransparent(v) && n.mayFollow(v) {
+		if n.depth < maxExpressionDepth && isTransparent(v) && !n.carved[v] && n.mayFollow(v) {
 			x = moderate(n.arithmetic(v, n.Root.Back))
 		}
 	}
@@ -188,11 +188,11 @@ func (n *Nest) loaded(load *ir.Instr, at *Node) *Value {
 	if address == nil || address.Poly.Traits()&(sym.Loaded|sym.Unresolved) != 0 {
 		return nil
 	}
-	a := n.Load(address.Base, address.Poly, load.Type())
+	// Loads of one row pointer are the same base. A region that writes the table is refused.
 	if load.Type().IsPtr() {
-		return &Value{Base: a}
+		return &Value{Base: n.Load(address.Base, address.Poly, load.Type())}
 	}
-	return atomValue(a)
+	return atomValue(n.LoadBy(load, address.Base, address.Poly, load.Type()))
 }
 
 // enclosed describes data of which only a small range is known, such as an index into a table.

@@ -115,7 +115,7 @@ type Algebra struct {
 
 	count   int
 	params  map[ir.Value]*Atom
-	types   []ir.Type
+	loads   map[loadKind]int64
 	atoms   map[string]*Atom
 	conds   map[string]*Cond
 	data    map[ir.Value]*Cond
@@ -128,7 +128,7 @@ func New(b *budget.Budget) *Algebra {
 	return &Algebra{
 		Budget: b, count: 2,
 		params: map[ir.Value]*Atom{}, atoms: map[string]*Atom{}, conds: map[string]*Cond{},
-		data: map[ir.Value]*Cond{}, bounds: map[boundsKey]Bounds{},
+		loads: map[loadKind]int64{}, data: map[ir.Value]*Cond{}, bounds: map[boundsKey]Bounds{},
 	}
 }
 
@@ -187,13 +187,23 @@ func (g *Algebra) Index(k int) *Atom {
 
 // Load returns the integer or pointer of type t that is stored at an offset from base.
 func (g *Algebra) Load(base *Atom, offset Poly, t ir.Type) *Atom {
-	i := slices.Index(g.types, t)
-	if i < 0 {
-		i, g.types = len(g.types), append(g.types, t)
+	return g.LoadBy(nil, base, offset, t)
+}
+
+// LoadBy is Load for what one instruction reads, which another may not find there after a store.
+func (g *Algebra) LoadBy(reader ir.Value, base *Atom, offset Poly, t ir.Type) *Atom {
+	key := loadKind{reader, t}
+	if g.loads[key] == 0 {
+		g.loads[key] = int64(len(g.loads) + 1)
 	}
-	a := Atom{Kind: Load, Of: base, X: offset, Den: int64(i), Traits: Varying | Loaded}
+	a := Atom{Kind: Load, Value: reader, Of: base, X: offset, Den: g.loads[key], Traits: Varying | Loaded}
 	a.setType(t)
 	return g.intern(a)
+}
+
+type loadKind struct {
+	reader ir.Value
+	typ    ir.Type
 }
 
 // Distance returns the pointer p minus the pointer q, in bytes.
@@ -376,7 +386,7 @@ func (g *Algebra) SubstBase(base, a *Atom, with Poly) *Atom {
 	if base == nil || base.Kind != Load {
 		return base
 	}
-	return g.Load(g.SubstBase(base.Of, a, with), g.Subst(base.X, a, with), base.Type)
+	return g.LoadBy(base.Value, g.SubstBase(base.Of, a, with), g.Subst(base.X, a, with), base.Type)
 }
 
 func (g *Algebra) substAtom(in, a *Atom, with Poly) Poly {
