@@ -8,10 +8,7 @@ import (
 	"github.com/facet/facet/ir/analysis/loops"
 )
 
-// RemoveUnreachable erases the blocks that the entry cannot reach.
-func RemoveUnreachable(f *ir.Func) bool { return apply(f, func(f *ir.Func) { removeUnreachable(f) }) }
-
-// removeUnreachable returns the dominator tree, which it does not change.
+// removeUnreachable erases the blocks that the entry cannot reach, and returns the dominator tree.
 func removeUnreachable(f *ir.Func) *dom.Tree {
 	d := dom.New(f)
 	for _, b := range f.Blocks() {

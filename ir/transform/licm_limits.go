@@ -36,9 +36,6 @@ func NewLICMLimitsWith(direction Direction, l *loops.Loop, maxClobberWalks, maxA
 	return &LICMLimits{direction, maxClobberWalks, len(accessesOf(l)) > maxAccesses}
 }
 
-// Direction returns the way in which code moves.
-func (l *LICMLimits) Direction() Direction { return l.direction }
-
 // SetDirection changes the way in which code moves. The walks already made still count.
 func (l *LICMLimits) SetDirection(direction Direction) { l.direction = direction }
 

@@ -122,9 +122,6 @@ func (t *Tree) node(b *ir.Block) node {
 // Idom returns the parent of b, or nil for a root.
 func (t *Tree) Idom(b *ir.Block) *ir.Block { return t.node(b).idom }
 
-// Children returns the blocks whose parent is b, in reverse post-order.
-func (t *Tree) Children(b *ir.Block) []*ir.Block { return t.node(b).children }
-
 // Depth returns the number of ancestors of b.
 func (t *Tree) Depth(b *ir.Block) int { return int(t.node(b).depth) }
 

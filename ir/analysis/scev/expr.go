@@ -79,14 +79,6 @@ func (e *Expr) IsConst() (int64, bool) {
 	return e.Const, true
 }
 
-// Atom returns the atom that e consists of, or nil.
-func (e *Expr) Atom() *Atom {
-	if e.Const != 0 || len(e.Terms) != 1 || e.Terms[0].Coef != 1 || len(e.Terms[0].Atoms) != 1 {
-		return nil
-	}
-	return e.Terms[0].Atoms[0]
-}
-
 // Any reports whether an atom of e, at any depth, passes the test.
 func (e *Expr) Any(test func(*Atom) bool) bool {
 	for _, t := range e.Terms {
@@ -106,9 +98,6 @@ func (x *Atom) Any(test func(*Atom) bool) bool {
 
 // VariesIn reports whether e may change while l runs.
 func (e *Expr) VariesIn(l *loops.Loop) bool { return e.Any(varying(l)) }
-
-// VariesIn reports whether x may change while l runs.
-func (x *Atom) VariesIn(l *loops.Loop) bool { return x.Any(varying(l)) }
 
 func varying(l *loops.Loop) func(*Atom) bool {
 	return func(x *Atom) bool {
