@@ -6,6 +6,7 @@ import (
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/internal/tuning"
+	"github.com/facet/facet/scop"
 )
 
 // tiles finds where the planned register tiles can run in the next loop around the pieces.
@@ -52,6 +53,10 @@ func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
 	for v := k + 1; v < sides; v++ {
 		t.Inner = append(t.Inner, &For{Var: v, Step: 1})
 	}
+	// In a flat piece one counter can stand for another, even in the elements to hold.
+	if plan.Hold && writesUse(p.run, k, sides) {
+		return nil
+	}
 	headers := slices.DeleteFunc(append(slices.Clone(t.Inner), t.Row, t.Column), func(f *For) bool { return f == nil })
 	t.Stretch.When, _ = g.guard([]*piece{p}, in)
 	for _, row := range inequalities(p.rows) {
@@ -72,6 +77,18 @@ func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
 		return nil
 	}
 	return t
+}
+
+// writesUse reports whether the subscripts of a write name a variable from first up to end.
+func writesUse(r *Run, first, end int) bool {
+	for _, a := range r.Stmt.Accesses {
+		for v := first; v < end && a.Kind != scop.Read; v++ {
+			if slices.ContainsFunc(r.Subscripts[a], func(p Piecewise) bool { return p.Uses(v) }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func worstCorner(row poly.Row, sides, end int) Cond {

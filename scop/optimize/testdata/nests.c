@@ -156,3 +156,8 @@ NEST(doubled_sum, int) {
     c[0][i] = (int)((unsigned)c[0][i] + t + x);
   }
 }
+
+// nothing in particular
+NEST(flat_piece, double) {
+  FOR(i, 1, n) FOR(j, i, 3) a[i][n - i] = a[j > i ? j : i][n - i];
+}
