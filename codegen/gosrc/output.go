@@ -87,7 +87,7 @@ func (o *output) add(f Func) {
 		return fmt.Sprintf("return %s(%s)\n", o.function(v), args)
 	}
 	withAssembly, plain := call(variant{fast, true}), strings.TrimSuffix(call(variant{f: f.IR}), "return\n")
-	fmt.Fprintf(&o.amd64, "%sif §HasAVX2 {\n%s}\n%s}\n\n", head, withAssembly, plain)
+	fmt.Fprintf(&o.amd64, "%sif §HasAVX2() {\n%s}\n%s}\n\n", head, withAssembly, plain)
 	fmt.Fprintf(&o.fallback, "%s%s}\n\n", head, plain)
 }
 

@@ -142,7 +142,20 @@ var §Sink struct {
 	p    §unsafe.Pointer
 }`
 
-const cpuSupport = `var §HasAVX2 = §DetectAVX2()
+// The processor is examined on first use: a kernel may run while its package's variables are being initialized.
+const cpuSupport = `// §AVX2State is 0 if unknown, 1 if present and 2 if absent.
+var §AVX2State uint32
+
+func §HasAVX2() bool {
+	state := §atomic.LoadUint32(&§AVX2State)
+	if state == 0 {
+		if state = 2; §DetectAVX2() {
+			state = 1
+		}
+		§atomic.StoreUint32(&§AVX2State, state)
+	}
+	return state == 1
+}
 
 func §DetectAVX2() bool {
 	const (

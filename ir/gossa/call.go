@@ -1,7 +1,6 @@
 package gossa
 
 import (
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -71,9 +70,10 @@ func (f *function) lowerCallee(fn *ssa.Function) *function {
 		f.refuse("Call", "%s cannot be inlined", f.funcName(fn))
 	}
 	// An obstacle inside a callee is reported where the user's loop calls it.
-	at := f.pos
+	at, unordered := f.pos, f.unordered
+	f.unordered = unordered || len(f.ssa.TypeArgs()) > 0 && isMethod(fn)
 	defer func() {
-		f.pos = at
+		f.pos, f.unordered = at, unordered
 		if fault := recover(); fault != nil {
 			if refusal, ok := fault.(*Unsupported); ok && f.ir.Linkage == "" {
 				f.refuse(refusal.Kind, "%s cannot be inlined: %s", f.funcName(fn), refusal.Message)
@@ -124,33 +124,6 @@ func packagePath(fn *ssa.Function) string {
 		return ""
 	}
 	return fn.Pkg.Pkg.Path()
-}
-
-// noteWritingCall refuses an expression such as a[0] + next(a). Go leaves the order of the read and
-// the call open, and the compiler's order is not that of go/ssa.
-func (f *function) noteWritingCall(call *ssa.Call) {
-	f.writes = true
-	if len(*call.Referrers()) == 0 {
-		return
-	}
-	instrs := call.Block().Instrs
-	at := slices.Index(instrs, ssa.Instruction(call))
-	var outlives func(v ssa.Value) bool
-	outlives = func(v ssa.Value) bool {
-		return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
-			switch user.(type) {
-			case *ssa.Call, *ssa.Phi, *ssa.Store:
-				return slices.Index(instrs, user) > at
-			}
-			derived, isValue := user.(ssa.Value)
-			return slices.Index(instrs, user) > at || isValue && outlives(derived)
-		})
-	}
-	for _, instr := range instrs[:at] {
-		if load, ok := instr.(*ssa.UnOp); ok && load.Op == token.MUL && outlives(load) {
-			f.refuse("EvaluationOrder", "memory is read beside a call that writes memory, in an order that Go leaves open")
-		}
-	}
 }
 
 func (f *function) builtin(name string, call *ssa.Call) []ir.Value {

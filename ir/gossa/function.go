@@ -98,6 +98,7 @@ func (f *function) moveTo(pos token.Pos) {
 }
 
 func (f *function) lowerBody() {
+	f.checkConversions()
 	live := f.liveBlocks()
 	if !live[0] {
 		f.refuse("EarlyExit", "it ends only by panicking, or never")

@@ -56,6 +56,7 @@ type program struct {
 	portable bool
 	broken   map[*ssa.Package]bool // go/ssa could not build these
 	noReturn map[*ssa.Function]bool
+	infos    map[*token.File]*types.Info
 	goarch   string
 }
 
@@ -85,11 +86,15 @@ func Load(config Config, patterns ...string) ([]*Package, error) {
 		portable: config.Portable,
 		broken:   map[*ssa.Package]bool{},
 		noReturn: map[*ssa.Function]bool{},
+		infos:    map[*token.File]*types.Info{},
 		goarch:   goarch,
 	}
 	packages.Visit(roots, nil, func(p *packages.Package) {
 		if p.Types != nil && p.TypesInfo != nil {
 			prog.ssa.CreatePackage(p.Types, p.Syntax, p.TypesInfo, true)
+			for _, file := range p.Syntax {
+				prog.infos[p.Fset.File(file.FileStart)] = p.TypesInfo
+			}
 		}
 	})
 	loaded := make([]*Package, len(roots))

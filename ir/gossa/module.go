@@ -114,6 +114,9 @@ type module struct {
 	intType ir.Type
 	pos     token.Pos     // of what is being lowered
 	root    *ssa.Function // the outlined loop, if that is what the module is for
+	// unordered is set below a method that generic code calls. If that is a type parameter's, Go
+	// initializes packages without regard to the variables it uses, so a guard must not name them.
+	unordered bool
 
 	functions map[*ssa.Function]*function
 	leafCache map[types.Type][]leaf
@@ -180,6 +183,8 @@ func (m *module) global(g *ssa.Global) ir.Value {
 			m.refuse("ForeignVariable", "the variable %s.%s cannot be named in package %s", owner.Name(), name, m.home.Name())
 		}
 		name = owner.Path() + "." + name
+	} else if m.unordered && m.root != nil {
+		m.refuse("Generic", "naming %s outside the method could change the order in which the package is initialized", name)
 	}
 	if known := m.ir.Global(name); known != nil {
 		return known

@@ -75,8 +75,11 @@ func (b *build) optimize(ctx context.Context) (err error) {
 		return err
 	}
 	var stale []*unit
+	embedded := embeddedSources(pkgs)
 	for _, u := range units {
-		if e, ok := b.cache.get(u.key); ok {
+		if embedded[u.Dir] {
+			b.warn("%s is not optimized: go:embed holds its source files", u.ImportPath)
+		} else if e, ok := b.cache.get(u.key); ok {
 			b.use(u, e)
 		} else {
 			stale = append(stale, u)
@@ -271,7 +274,6 @@ func (b *build) overlayFiles(u *unit, sites []*site) ([]file, error) {
 		}
 	}
 	w := writer{pkg: u.Name, prefix: unusedPrefix("facet_", texts), monitor: b.options.PerfMonitoring}
-	// Sorting first, the added variables are initialized first, and cannot change the order of the user's.
 	w.fileBase = "0_" + strings.ReplaceAll(w.prefix, "_", "") + "loops"
 	w.noAssembly = len(u.CgoFiles) > 0 || u.ImportPath == namedFiles || b.toolchain.GOARCH != "amd64"
 	files, err := w.kernelFiles(sites)

@@ -14,6 +14,12 @@ import (
 // wideArchitectures lay out every type as amd64 does.
 var wideArchitectures = []string{"amd64", "arm64", "loong64", "mips64le", "ppc64le", "riscv64"}
 
+// Source that contains one of these words may get a constant or a callee that differs between platforms.
+const (
+	systemSigns       = `GOOS "syscall" "path/filepath" PathSeparator PathListSeparator DevNull os.O_`
+	architectureSigns = `GOARCH "syscall"`
+)
+
 func conjoin(terms ...string) string {
 	terms = slices.DeleteFunc(terms, func(term string) bool { return term == "" })
 	if len(terms) == 0 {
@@ -63,7 +69,7 @@ func fileConstraint(path string, text []byte) (string, error) {
 
 // pinnedConstraint returns a condition under which p means what it means now. It fixes each tag that
 // p or a dependency outside the standard library mentions, since that can change a callee or a
-// constant, and the platform if they ask package runtime for it.
+// constant, and the platform if they use a part of the standard library that tells it.
 func (g *generator) pinnedConstraint(p *listed) (string, error) {
 	tags := map[string]bool{}
 	for _, other := range g.pkgs {
@@ -99,8 +105,8 @@ func (g *generator) collectTags(path string, tags map[string]bool) error {
 	if err != nil || strings.HasSuffix(path, "_test.go") || strings.HasPrefix(text, "// "+genMark) {
 		return err
 	}
-	for tag, name := range map[string]string{g.toolchain.GOOS: "runtime.GOOS", g.toolchain.GOARCH: "runtime.GOARCH"} {
-		if strings.Contains(text, name) {
+	for tag, signs := range map[string]string{g.toolchain.GOOS: systemSigns, g.toolchain.GOARCH: architectureSigns} {
+		if slices.ContainsFunc(strings.Fields(signs), func(sign string) bool { return strings.Contains(text, sign) }) {
 			tags[tag] = true
 		}
 	}

@@ -114,15 +114,25 @@ func (w writer) guard(s *site) (before, after string) {
 	attempt = "{ " + attempt + " }"
 	if w.monitor {
 		return w.expand("{ $done := false; $began := $now(); " + attempt + "; if !$done { "),
-			w.expand(fmt.Sprintf(" }; $counts%d.add($done, $began) }", s.number))
+			w.expand(fmt.Sprintf(" }; $countsOf(%d).add(\"%s line%d\", $done, $began) }", s.number, s.fn.Name, s.position().Line))
 	}
 	if test := s.sizeTest(); test != nil {
 		attempt = "if " + test.call + " " + attempt
 	}
-	if s.fn.mayBeInlined() && s.fn.lookup("bool", s.loop.Stmt.Pos()) == types.Universe.Lookup("bool") {
+	if s.fn.mayBeInlined() && !s.fn.hasLiteral() && s.fn.lookup("bool", s.loop.Stmt.Pos()) == types.Universe.Lookup("bool") {
 		return w.expand("if !$try(func() bool { $done := false; " + attempt + "; return $done }) { "), " }"
 	}
 	return w.expand("{ $done := false; " + attempt + "; if !$done { "), " } }"
+}
+
+// hasLiteral reports whether the function has closures, which one more would renumber in stack traces.
+func (fn function) hasLiteral() bool {
+	for n := range ast.Preorder(fn.Decl) {
+		if _, ok := n.(*ast.FuncLit); ok {
+			return true
+		}
+	}
+	return false
 }
 
 // mayBeInlined guesses whether the Go compiler inlines the function as the user wrote it. A plain

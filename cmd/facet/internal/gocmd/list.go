@@ -43,17 +43,18 @@ func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
 
 // A listed package is what `go list` says of one.
 type listed struct {
-	ImportPath, Name, Dir, ForTest            string
-	Standard, Incomplete, DepOnly             bool
-	GoFiles, CgoFiles, IgnoredGoFiles, HFiles []string
-	TestGoFiles, XTestGoFiles, Imports, Deps  []string
-	Module                                    *struct{ Path, Version, GoVersion string }
+	ImportPath, Name, Dir, ForTest              string
+	Standard, Incomplete, DepOnly               bool
+	GoFiles, CgoFiles, IgnoredGoFiles, HFiles   []string
+	TestGoFiles, XTestGoFiles, Imports, Deps    []string
+	EmbedFiles, TestEmbedFiles, XTestEmbedFiles []string
+	Module                                      *struct{ Path, Version, GoVersion string }
 }
 
 // list returns the packages that the invocation builds, each after its dependencies.
 func (in *invocation) list(ctx context.Context) ([]*listed, error) {
 	args := []string{"list", "-e", "-deps", "-json=ImportPath,Name,Dir,ForTest,Standard,Incomplete,DepOnly," +
-		"GoFiles,CgoFiles,IgnoredGoFiles,HFiles,TestGoFiles,XTestGoFiles,Imports,Deps,Module", "-pgo=off"}
+		"GoFiles,CgoFiles,IgnoredGoFiles,HFiles,TestGoFiles,XTestGoFiles,Imports,Deps,Module,EmbedFiles,TestEmbedFiles,XTestEmbedFiles", "-pgo=off"}
 	if in.verb == "test" {
 		args = append(args, "-test")
 	}
@@ -91,6 +92,20 @@ func (p *listed) paths(names ...[]string) []string {
 		}
 	}
 	return paths
+}
+
+// embeddedSources returns the directories from which some package embeds source files. The go
+// command would embed the overlay's text, and the files that it adds.
+func embeddedSources(pkgs []*listed) map[string]bool {
+	dirs := map[string]bool{}
+	for _, p := range pkgs {
+		for _, path := range p.paths(p.EmbedFiles, p.TestEmbedFiles, p.XTestEmbedFiles) {
+			if ext := filepath.Ext(path); ext == ".go" || ext == ".s" {
+				dirs[filepath.Dir(path)] = true
+			}
+		}
+	}
+	return dirs
 }
 
 // rewritable reports whether p is the user's to change. The go command cannot overlay the module cache.

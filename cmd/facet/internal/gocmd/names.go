@@ -21,10 +21,14 @@ func unusedPrefix(prefix string, texts map[string][]byte) string {
 	return prefix
 }
 
+// predeclared lists the names of the language that generated code uses.
+const predeclared = `bool byte int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 string
+	true false nil append make panic`
+
 // checkNames refuses a loop for which the guard or the kernel could not name what it needs.
 func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
 	pkg := j.fn.pkg.Source.Types
-	for _, name := range strings.Fields("bool int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 true false nil") {
+	for _, name := range strings.Fields(predeclared) {
 		if pkg.Scope().Lookup(name) != nil {
 			return j.refusal(l, "ShadowedName", "the package gives its own meaning to "+name)
 		}

@@ -29,6 +29,20 @@ type twin struct {
 	// The offsets in text of the declaration and of its name.
 	start, nameStart, nameEnd, end int
 	receiver                       string
+	directives                     []string // lines that the twin inherits
+}
+
+// inherited lists the directives that say how a function's body is compiled.
+const inherited = `//facet:off //go:noinline //go:nosplit //go:norace //go:nocheckptr //go:systemstack //go:nowritebarrier
+	//go:nowritebarrierrec //go:cgo_unsafe_args //go:uintptrescapes //go:uintptrkeepalive`
+
+func inheritedDirectives(doc *ast.CommentGroup) (lines []string) {
+	for _, comment := range doc.List {
+		if word := strings.Fields(comment.Text)[0]; slices.Contains(strings.Fields(inherited), word) {
+			lines = append(lines, word+"\n")
+		}
+	}
+	return lines
 }
 
 // stem begins the names of the twin's files.
@@ -68,6 +82,7 @@ func parseTwins(p *listed, path string) ([]*twin, error) {
 			t := &twin{
 				name: words[1], at: at, pkg: p, text: text, start: offset(fn.Pos()), nameStart: offset(fn.Name.Pos()),
 				nameEnd: offset(fn.Name.End()), line: fset.PositionFor(fn.Pos(), false).Line, end: offset(fn.End()),
+				directives: inheritedDirectives(group),
 			}
 			if fn.Recv != nil && len(fn.Recv.List) == 1 {
 				t.receiver, _, _ = strings.Cut(strings.Trim(types.ExprString(fn.Recv.List[0].Type), "(*)"), "[")
@@ -97,7 +112,8 @@ func (g *generator) findTwins(p *listed, overlay map[string][]byte) ([]*twin, er
 			if overlay[path] == nil {
 				overlay[path] = slices.Clone(t.text)
 			}
-			overlay[path] = fmt.Appendf(overlay[path], "\n//line %s:%d:1\n%s%s%s\n", path, t.line, t.text[t.start:t.nameStart], t.name, t.text[t.nameEnd:t.end])
+			overlay[path] = fmt.Appendf(overlay[path], "\n//line %s:%d:1\n%s%s%s%s\n", path, t.line-len(t.directives),
+				strings.Join(t.directives, ""), t.text[t.start:t.nameStart], t.name, t.text[t.nameEnd:t.end])
 		}
 		all = append(all, twins...)
 	}
@@ -187,8 +203,8 @@ func (w writer) appendTwin(head []byte, t *twin, fn function, sites []*site) ([]
 		start, end := int(s.loop.Stmt.Pos()-fn.Decl.Pos()), int(s.loop.Stmt.End()-fn.Decl.Pos())
 		edits = append(edits, edit{start, start, before}, edit{end, end, after})
 	}
-	return format.Source(fmt.Appendf(head, "%s\n// %s is [%s] with its loops optimized.\n%s\n",
-		importsOf(fn), t.name, strings.TrimPrefix(t.receiver+"."+original, "."), applyEdits(text, edits)))
+	return format.Source(fmt.Appendf(head, "%s\n// %s is [%s] with its loops optimized.\n%s%s\n",
+		importsOf(fn), t.name, strings.TrimPrefix(t.receiver+"."+original, "."), strings.Join(t.directives, ""), applyEdits(text, edits)))
 }
 
 func importsOf(fn function) string {

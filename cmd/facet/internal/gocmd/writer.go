@@ -62,6 +62,7 @@ func (w writer) kernelFiles(sites []*site) ([]file, error) {
 	var text strings.Builder
 	if w.monitor {
 		text.WriteString(monitorSupport)
+		fmt.Fprintf(&text, "\nvar $allCounts [%d]$counts\n", len(sites))
 	}
 	text.WriteString(guardSupport)
 	for _, s := range sites {
@@ -71,9 +72,6 @@ func (w writer) kernelFiles(sites []*site) ([]file, error) {
 		s.writeFunc(&text)
 		if test := s.sizeTest(); test != nil && !w.monitor {
 			text.WriteString(test.declaration)
-		}
-		if w.monitor {
-			fmt.Fprintf(&text, "\nvar $counts%d = $counts{name: %q}\n", s.number, fmt.Sprintf("%s line%d", s.fn.Name, s.position().Line))
 		}
 	}
 	printed, err := gosrc.Print(kernels, gosrc.Options{
@@ -104,6 +102,10 @@ func $try(guard func() bool) bool { return guard() }
 `
 
 const guardSupport = trySupport + `
+// The methods of $hidden are called only through interfaces. That keeps the variables they use out of the
+// package's initialization order, and costs nothing, since the compiler sees the type.
+type $hidden struct{}
+
 // $at returns an address within the variable that v points to.
 func $at(v interface{}, offset int) $unsafe.Pointer {
 	return $unsafe.Add((*[2]$unsafe.Pointer)($unsafe.Pointer(&v))[1], offset)
@@ -119,13 +121,16 @@ import $time "time"
 
 type $counts struct {
 	$sync.Mutex
-	name                    string
 	optimized, original, ns int64
 }
 
+func ($hidden) counts(loop int) *$counts { return &$allCounts[loop-1] }
+
+func $countsOf(loop int) *$counts { return interface{ counts(int) *$counts }($hidden{}).counts(loop) }
+
 func $now() $time.Time { return $time.Now() }
 
-func (c *$counts) add(optimized bool, began $time.Time) {
+func (c *$counts) add(name string, optimized bool, began $time.Time) {
 	c.Lock()
 	defer c.Unlock()
 	c.ns += int64($time.Since(began))
@@ -134,7 +139,7 @@ func (c *$counts) add(optimized bool, began $time.Time) {
 		count = &c.optimized
 	}
 	if *count++; *count&(*count-1) == 0 {
-		$os.Stderr.WriteString("facet: " + c.name + " optimized=" + $strconv.FormatInt(c.optimized, 10) +
+		$os.Stderr.WriteString("facet: " + name + " optimized=" + $strconv.FormatInt(c.optimized, 10) +
 			" original=" + $strconv.FormatInt(c.original, 10) + " ns=" + $strconv.FormatInt(c.ns, 10) + "\n")
 	}
 }
@@ -144,18 +149,30 @@ func (s *site) kernelName(i int) string { return fmt.Sprintf("$kernel%d_%d", s.n
 
 // signature declares the site's function: a nil pointer to each type parameter, then the variables.
 func (s *site) signature() string {
+	_, declared := s.parameters()
+	return fmt.Sprintf("func $loop%d(%s) bool", s.number, declared)
+}
+
+func (s *site) parameters() (names, declared string) {
 	var params []string
 	for i := range typeParams(s.fn) {
-		params = append(params, fmt.Sprintf("$t%d interface{}", i))
+		params = append(params, fmt.Sprintf("$t%d", i))
 	}
 	for i := range s.loop.Vars {
-		params = append(params, fmt.Sprintf("$v%d interface{}", i))
+		params = append(params, fmt.Sprintf("$v%d", i))
 	}
-	return fmt.Sprintf("func $loop%d(%s) bool", s.number, strings.Join(params, ", "))
+	if params == nil {
+		return "", ""
+	}
+	names = strings.Join(params, ", ")
+	return names, names + " interface{}"
 }
 
 func (s *site) writeFunc(text *strings.Builder) {
 	fmt.Fprintf(text, "\n// $loop%d runs a loop of %s and returns true, or changes nothing and returns false.\n%s {\n", s.number, s.fn.Name, s.signature())
+	names, declared := s.parameters()
+	method := fmt.Sprintf("loop%d(%s) bool", s.number, declared)
+	fmt.Fprintf(text, "return interface{ %s }($hidden{}).loop%d(%s)\n}\n\nfunc ($hidden) %[1]s {\n", method, s.number, names)
 	for i, k := range s.kernels {
 		for j, t := range k.instance.TypeArgs {
 			fmt.Fprintf(text, "if %s {\n", typeTest(s.fn, j, t))
