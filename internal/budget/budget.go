@@ -1,5 +1,5 @@
 // Package budget bounds work in steps rather than seconds, so that the outcome
-// is the same on every machine. About 100,000 steps make a millisecond.
+// is the same on every machine. Between 50,000 and 100,000 steps make a millisecond.
 package budget
 
 import "errors"

@@ -67,4 +67,3 @@ func fillScale(t Type) float64 {
 	}
 	return 1
 }
-

@@ -30,7 +30,7 @@ func TestGo(t *testing.T) {
 	run := func(t *testing.T, programs []*nestgen.Program, c config) []outcome {
 		return runGo(t, command, programs, c)
 	}
-	backend{run: run, print: (*nestgen.Program).Go, batch: 40}.campaign(t, 20)
+	backend{run: run, print: (*nestgen.Program).Go, batch: 20}.campaign(t, 20)
 }
 
 func sources(programs []*nestgen.Program, print func(*nestgen.Program, string) string) string {

@@ -26,7 +26,7 @@ import (
 	"github.com/facet/facet/internal/poly"
 )
 
-// A Budget bounds work in steps, of which about 100,000 make a millisecond. A nil
+// A Budget bounds work in steps, of which 50,000 to 100,000 make a millisecond. A nil
 // *Budget has no limit.
 type Budget = budget.Budget
 
