@@ -18,7 +18,7 @@ import (
 // Build returns the model of a region. It never changes the function, and its error is always a
 // *detect.Rejection. Calls for one region must not run at the same time.
 func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
-	n := r.Description()
+	n := nest.Of(r)
 	// Statements add requirements of their own, which a second call must not find.
 	defer func(found []nest.Requirement) { n.Requirements, n.Budget = slices.Clip(found), nil }(n.Requirements)
 	n.Budget = b

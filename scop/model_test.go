@@ -219,6 +219,16 @@ func TestNothingIsComputedAheadOfAnEarlierErrorPath(t *testing.T) {
 	assert.Equal(t, ir.OpSDiv, rejections[0].Instr.Op)
 }
 
+func TestNothingIsReadAheadOnABoundThatMayChange(t *testing.T) {
+	// If a overlaps limit, the first iteration may be the last, and count is never read.
+	f := raw.parse(t, raw.compile(t, prelude+`void f(int n, int *limit, int *a, int *count) {
+  FOR(i, *limit) { if (i >= 5) FOR(j, *count) a[j * 64 + i] += 1; FOR(j, n) a[j * 64 + i] = 0; }
+}`)).Func("f")
+	_, rejections := models(f, forced)
+	require.NotEmpty(t, rejections)
+	assert.Equal(t, detect.Alias, rejections[0].Kind)
+}
+
 func TestErrnoIsNotReadAhead(t *testing.T) {
 	f := raw.parse(t, raw.compile(t, prelude+`__attribute__((const)) int *__errno_location(void);
 void f(int n, double *a, long *e) { FOR(i, n) FOR(j, n) a[j] = sqrt(a[j]), e[j] = *__errno_location(); }`)).Func("f")

@@ -22,9 +22,10 @@ func Cleanup(f *ir.Func) bool { return apply(f, cleanup) }
 func cleanup(f *ir.Func) {
 	removeUnreachable(f)
 	mem2reg(f)
+	var common commoner
 	for range maxRounds {
 		fold(f)
-		eliminateCommon(f)
+		common.eliminate(f)
 		eliminateDead(f)
 		before := f.Edits()
 		simplifyCFG(f)

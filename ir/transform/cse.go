@@ -15,7 +15,7 @@ import (
 //
 // It carries no value out of a loop, and no content of memory into one: such scalars would tie
 // together loops that the scheduler could otherwise move apart.
-func CSE(f *ir.Func) bool { return apply(f, eliminateCommon) }
+func CSE(f *ir.Func) bool { return apply(f, new(commoner).eliminate) }
 
 // maxWrites bounds the writes that a load is compared with, and the blocks searched for them.
 const maxWrites = 32
@@ -50,9 +50,13 @@ type commoner struct {
 	writes []*ir.Instr // nil stands for a write to anything
 }
 
-func eliminateCommon(f *ir.Func) {
+// eliminate runs on f, and keeps its room for the next run.
+func (c *commoner) eliminate(f *ir.Func) {
 	d := dom.New(f)
-	c := &commoner{dom: d, loops: loops.New(f, d), alias: alias.New(f), table: map[computation]available{}}
+	if clear(c.table); c.table == nil {
+		c.table = map[computation]available{}
+	}
+	*c = commoner{dom: d, loops: loops.New(f, d), alias: alias.New(f), table: c.table, undo: c.undo[:0]}
 	type mark struct{ undo, writes int }
 	var marks []mark
 	for _, b := range d.Preorder() {

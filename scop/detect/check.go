@@ -63,7 +63,7 @@ func (d *detector) check(r nest.Region) outcome {
 	region := &Region{Func: d.IR, Entry: r.Entry, Exit: r.Exit, Loops: out.loops}
 	n, refusals := nest.Analyze(d.Function, r)
 	if n != nil {
-		region.Blocks, region.Depth, region.nest = n.Blocks(), n.Depth(), n
+		region.Blocks, region.Depth, region.described = n.Blocks(), n.Depth(), nest.Hold(n)
 		out.region = region
 		return out
 	}
@@ -123,8 +123,8 @@ const minTrips = 8
 // unprofitable says why nothing is likely to be gained from a region, or returns "".
 func (d *detector) unprofitable(r *Region) string {
 	var long []*nest.Loop
-	for _, l := range r.nest.Loops {
-		if trips, known := r.nest.Trips(l); !known || trips >= minTrips {
+	for _, l := range nest.Of(r).Loops {
+		if trips, known := nest.Of(r).Trips(l); !known || trips >= minTrips {
 			long = append(long, l)
 		}
 	}
@@ -133,7 +133,7 @@ func (d *detector) unprofitable(r *Region) string {
 		return "there is no loop"
 	case len(long) == 0:
 		return fmt.Sprintf("no loop has %d iterations", minTrips)
-	case len(r.nest.LiveOuts) == 0 && !slices.ContainsFunc(r.nest.Arrays, func(a *nest.Array) bool { return a.Written }):
+	case len(nest.Of(r).LiveOuts) == 0 && !slices.ContainsFunc(nest.Of(r).Arrays, func(a *nest.Array) bool { return a.Written }):
 		return "the loops compute nothing that is kept"
 	case len(long) > 1:
 		return ""

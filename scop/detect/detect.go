@@ -31,7 +31,7 @@ type Region struct {
 	Loops []*loops.Loop
 	Depth int
 
-	nest *nest.Nest
+	described
 }
 
 // String returns "entry => exit".
@@ -58,9 +58,8 @@ func (r *Region) Pos() ir.Pos {
 	return r.Func.Pos
 }
 
-// Description returns what detection worked out, for package scop to build the model from.
-// Its type is internal and no part of the API.
-func (r *Region) Description() *nest.Nest { return r.nest }
+// described hands the region's description to package scop, and keeps it out of the exported API.
+type described = nest.Holder
 
 // A Result holds the regions of a function, which do not overlap, in program order.
 // Each loop is in one of them, or is named by a rejection.
@@ -93,7 +92,7 @@ func Find(f *ir.Func, a Analyses, o Options) *Result {
 // regions get no rejection, since the caller's reason stands for them.
 func (r *Result) Inside(outer *Region) *Result {
 	s := r.detector.newSearch(outer)
-	s.run(outer.nest.Region.Blocks)
+	s.run(nest.Of(outer).Region.Blocks)
 	return s.finish(outer.Loops)
 }
 

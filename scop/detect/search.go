@@ -131,7 +131,7 @@ func (s *search) offer(out outcome) bool {
 	for _, l := range out.loops {
 		s.covered[l] = true
 	}
-	s.Claim(out.region.nest.Region)
+	s.Claim(nest.Of(out.region).Region)
 	s.result.Regions = append(s.result.Regions, out.region)
 	return true
 }
@@ -147,14 +147,14 @@ func (s *search) recheck() {
 	found := s.result.Regions
 	s.result.Regions = nil
 	for _, r := range found {
-		if !r.nest.Trespasses() {
+		if !nest.Of(r).Trespasses() {
 			s.result.Regions = append(s.result.Regions, r)
 			continue
 		}
 		for _, l := range r.Loops {
 			s.covered[l] = false
 		}
-		s.offer(s.check(r.nest.Region))
+		s.offer(s.check(nest.Of(r).Region))
 	}
 }
 

@@ -334,9 +334,8 @@ func structOf(h *Hoist, load *ir.Instr) (*ir.Node, sym.Poly) {
 }
 
 // MayComeAfter reports whether the region may first need a hoisted value after a write has run.
-// Writes of earlier iterations count only if the hoist's operands are themselves loaded ahead.
 func (n *Nest) MayComeAfter(h *Hoist, write *Access) bool {
-	return n.position[write.Instr] < n.position[h.Instr] || n.IsChained(h) && n.MayOvertake(write.Instr, h)
+	return n.position[write.Instr] < n.position[h.Instr] || n.MayOvertake(write.Instr, h)
 }
 
 // MayOvertake reports whether an instruction may run in an iteration before the first that needs a hoist.
