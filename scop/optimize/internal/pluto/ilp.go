@@ -1,8 +1,10 @@
 package pluto
 
 import (
+	"errors"
 	"slices"
 
+	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -40,6 +42,10 @@ const (
 
 // maxSolves bounds the search for one loop, which then takes the best that it has seen.
 const maxSolves = 150
+
+// maxSolveSteps ends the search too. Wrapping counters give dense rows with large coefficients, on
+// which one program can take as long as all those of a hundred ordinary nests.
+const maxSolveSteps = 400_000
 
 func (s *scheduler) newProgram(g group, maxSkew int64) *program {
 	p := &program{scheduler: s, group: g}
@@ -242,7 +248,11 @@ func (p *program) search(extra []poly.Row) error {
 	if p.solves++; p.solves > maxSolves {
 		return nil
 	}
-	solution, ok, err := poly.System{Vars: p.base.Vars, Ineqs: slices.Concat(extra, p.base.Ineqs)}.LexMin(p.budget)
+	solution, ok, err := poly.System{Vars: p.base.Vars, Ineqs: slices.Concat(extra, p.base.Ineqs)}.LexMin(p.budget.Limit(maxSolveSteps))
+	if errors.Is(err, budget.ErrSpent) && p.budget.Left() > 0 {
+		p.solves = maxSolves
+		return nil
+	}
 	if !ok || err != nil {
 		return err
 	}
