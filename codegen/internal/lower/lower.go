@@ -148,7 +148,6 @@ func (e *emitter) count(v int, first, last ir.Value, step int64, body func()) *i
 }
 
 // repeat runs body, which returns the next value of the counter, while that does not exceed last.
-// The loop is marked as finished, so that LLVM spends no time on unrolling or vectorizing it.
 func (e *emitter) repeat(first, last ir.Value, body func(counter ir.Value) ir.Value) *ir.Instr {
 	b := e.b
 	enter, before := e.compare(ir.SLE, first, last), b.Block()
@@ -162,15 +161,21 @@ func (e *emitter) repeat(first, last ir.Value, body func(counter ir.Value) ir.Va
 	counter.AddIncoming(next, b.Block())
 	exit := b.NewBlock("done")
 	latch := b.CondBr(b.ICmp(ir.SLE, next, last), head, exit)
-	hint := func(fields ...ir.Field) ir.Field { return ir.Field{Node: ir.Tuple(fields...)} }
-	latch.Metadata = latch.Metadata.With("llvm.loop", ir.SelfTuple(
-		hint(ir.StringField("llvm.loop.unroll.disable")),
-		hint(ir.StringField("llvm.loop.unswitch.nontrivial.disable")),
-		hint(ir.StringField("llvm.loop.isvectorized"), ir.Field{Value: ir.Int(ir.I32, 1)})))
+	finish(latch, 1)
 	b.SetBlock(before)
 	b.CondBr(enter, head, exit)
 	b.SetBlock(exit)
 	return latch
+}
+
+// finish tells LLVM how often to unroll a loop, and to spend no other time on it.
+func finish(latch *ir.Instr, unrolling int64) {
+	hint := func(name string, n int64) ir.Field {
+		return ir.Field{Node: ir.Tuple(ir.StringField(name), ir.Field{Value: ir.Int(ir.I32, n)})}
+	}
+	latch.Metadata = latch.Metadata.With("llvm.loop", ir.SelfTuple(
+		hint("llvm.loop.unroll.count", unrolling), hint("llvm.loop.isvectorized", 1),
+		ir.Field{Node: ir.Tuple(ir.StringField("llvm.loop.unswitch.nontrivial.disable"))}))
 }
 
 // branch runs body if cond holds. It returns the blocks from which control comes to where the

@@ -26,6 +26,9 @@ type stretch struct {
 	narrow ir.Value
 }
 
+// A packed tile is bound by how fast instructions issue, so its loop is worth unrolling this often.
+const packedUnrolling = 4
+
 type interval struct{ first, last ir.Value }
 
 // tiled writes a loop that runs register tiles where it can, and its plain body elsewhere.
@@ -231,7 +234,7 @@ func (s *stretch) emit() {
 	}
 	stores := s.heldStores()
 	s.takeUp(cells, stores)
-	s.count(s.k, s.first, s.last, 1, func() {
+	latch := s.count(s.k, s.first, s.last, 1, func() {
 		s.inner(s.Inner, func() {
 			for _, c := range cells {
 				n := s.at(c)
@@ -243,6 +246,9 @@ func (s *stretch) emit() {
 			}
 		})
 	})
+	if panel != nil && s.Lanes > 1 {
+		finish(latch, packedUnrolling)
+	}
 	s.putBack(cells, stores)
 }
 
