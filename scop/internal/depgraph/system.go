@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop/iset"
 )
@@ -82,15 +83,6 @@ func at(r row, col int) int64 {
 	return 0
 }
 
-func abs(v int64) int64 { return max(v, -v) }
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
 func isZero(r []int64) bool {
 	for _, v := range r {
 		if v != 0 {
@@ -109,10 +101,10 @@ func addMultiple(dst row, factor int64, src row) bool {
 		if v == 0 {
 			continue
 		}
-		if hi, lo := bits.Mul64(uint64(abs(v)), uint64(abs(factor))); hi != 0 || lo > largest {
+		if hi, lo := bits.Mul64(uint64(linear.Abs(v)), uint64(linear.Abs(factor))); hi != 0 || lo > largest {
 			return false
 		}
-		if dst[i] += factor * v; abs(dst[i]) > largest {
+		if dst[i] += factor * v; linear.Abs(dst[i]) > largest {
 			return false
 		}
 	}
@@ -124,7 +116,7 @@ func addMultiple(dst row, factor int64, src row) bool {
 func normalize(r row) bool {
 	var g int64
 	for _, v := range r[1:] {
-		if g = gcd(abs(v), g); g == 1 {
+		if g = linear.GCD(linear.Abs(v), g); g == 1 {
 			return true
 		}
 	}
@@ -192,7 +184,7 @@ func (sv *solver) addEq(s *system, r row) {
 		return
 	}
 	col := len(r) - 1
-	for col > 0 && abs(r[col]) != 1 {
+	for col > 0 && linear.Abs(r[col]) != 1 {
 		col--
 	}
 	if col == 0 {

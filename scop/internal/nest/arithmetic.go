@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -112,7 +113,7 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 }
 
 // alignment counts the low bits of p that are always zero.
-func alignment(p sym.Poly) int { return bits.TrailingZeros64(uint64(sym.GCD(p.Content(), p.Const))) }
+func alignment(p sym.Poly) int { return bits.TrailingZeros64(uint64(linear.GCD(p.Content(), p.Const))) }
 
 func (n *Nest) times(p, q sym.Poly) (sym.Poly, bool) {
 	if bits.Len64(uint64(p.Magnitude()))+bits.Len64(uint64(q.Magnitude())) > 56 || len(p.Terms)*len(q.Terms) > 64 {
@@ -172,7 +173,7 @@ func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
 			return nil
 		}
 		x = asSigned(x, width)
-		d := sym.Abs(c)
+		d := linear.Abs(c)
 		quotient := n.Div(x.Poly, d)
 		if !x.unsigned && !x.Poly.NonNegative() && !in.Flags.Has(ir.Exact) {
 			quotient = n.Select(n.GE(x.Poly), quotient, n.Div(x.Poly.Plus(d-1), d))

@@ -3,6 +3,7 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -61,7 +62,7 @@ func (n *Nest) unitStep(phi *ir.Instr, l *Loop) (next *ir.Instr, step int64) {
 	if next = n.increment(phi, l); next != nil {
 		step, _ = lastConst(next)
 	}
-	if sym.Abs(step) != 1 {
+	if linear.Abs(step) != 1 {
 		return nil, 0
 	}
 	if next.Op == ir.OpSub {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -41,7 +42,7 @@ func (n *Nest) findShape(array *Array) {
 	}
 	var elem int64
 	for i, a := range accesses {
-		elem = sym.GCD(sym.GCD(elem, sym.GCD(s.rest[i].Content(), s.rest[i].Const)), sym.GCD(a.Size.Content(), a.Size.Const))
+		elem = linear.GCD(linear.GCD(elem, linear.GCD(s.rest[i].Content(), s.rest[i].Const)), linear.GCD(a.Size.Content(), a.Size.Const))
 		if s.rest[i].Traits()&sym.NotAffine != 0 ||
 			slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return dim[i].Traits()&sym.NotAffine != 0 }) {
 			n.refuse("NonAffineAccess", a.Instr, "this access does not fit the rows and columns of the others to %s", array.Name())
@@ -133,7 +134,7 @@ func (n *Nest) splitBy(s shape, stride sym.Poly, accesses []*Access) shape {
 	var unit int64
 	for i, p := range s.rest {
 		subscripts[i], rest[i] = n.divideChoices(p, stride)
-		unit = sym.GCD(unit, sym.GCD(subscripts[i].Content(), subscripts[i].Const))
+		unit = linear.GCD(unit, linear.GCD(subscripts[i].Content(), subscripts[i].Const))
 	}
 	unit = max(unit, 1)
 	stride = stride.Scale(unit)
@@ -158,7 +159,7 @@ func (n *Nest) divideChoices(p, stride sym.Poly) (rows, rest sym.Poly) {
 			rest = rest.AddScaled(t.Coef, t.Atom.Poly())
 			continue
 		}
-		unit := sym.GCD(sym.GCD(xRows.Content(), xRows.Const), sym.GCD(yRows.Content(), yRows.Const))
+		unit := linear.GCD(linear.GCD(xRows.Content(), xRows.Const), linear.GCD(yRows.Content(), yRows.Const))
 		rows, rest = rows.AddScaled(unit, n.Select(t.Atom.Cond, xRows.Shrink(unit), yRows.Shrink(unit))), rest.Add(xRest)
 	}
 	return rows, rest
@@ -280,7 +281,7 @@ func (n *Nest) chooseElem(array *Array, size int64) int64 {
 				n.refuse("DifferentArrayElementSize", a.Instr, "%s is accessed both as %v and as %v", array.Name(), first.AccessType(), a.Instr.AccessType())
 			}
 		}
-		size = sym.GCD(size, n.Func.Layout().StoreSize(a.Instr.AccessType()))
+		size = linear.GCD(size, n.Func.Layout().StoreSize(a.Instr.AccessType()))
 	}
 	if first != nil && same && n.Func.Layout().StoreSize(first.AccessType()) == size {
 		array.Elem = first.AccessType()
@@ -297,7 +298,7 @@ func (n *Nest) splitByConstants(s shape, elem int64, accesses []*Access) shape {
 	for _, rest := range s.rest {
 		for _, t := range rest.Terms {
 			if t.Atom.Varies() && !isRemainder(rest, t.Atom) {
-				steps = append(steps, sym.Abs(t.Coef))
+				steps = append(steps, linear.Abs(t.Coef))
 			}
 		}
 	}
@@ -373,13 +374,13 @@ func (n *Nest) divideByConstant(domain *sym.Cond, p sym.Poly, stride int64) (row
 	case b.HasHi && b.Hi.IsConst():
 		inside = b.Hi.Const
 	}
-	shift := sym.FloorDiv(inside, stride)
+	shift := linear.FloorDiv(inside, stride)
 	return row.Plus(shift), rest.Plus(-shift * stride)
 }
 
 // nearest returns how many strides a step takes, allowing for a diagonal.
 func nearest(step, stride int64) int64 {
-	rows := (sym.Abs(step) + stride/4) / stride
+	rows := (linear.Abs(step) + stride/4) / stride
 	if step < 0 {
 		return -rows
 	}
@@ -452,7 +453,7 @@ func (n *Nest) injective(array *Array) *sym.Cond {
 // divides reports whether a stride is plainly a factor of another, and so ranks below it.
 func (n *Nest) divides(small, large sym.Poly) bool {
 	if small.IsConst() {
-		return large.IsConst() && small.Const < large.Const || !large.IsConst() && sym.GCD(large.Content(), large.Const)%small.Const == 0
+		return large.IsConst() && small.Const < large.Const || !large.IsConst() && linear.GCD(large.Content(), large.Const)%small.Const == 0
 	}
 	_, rest := n.Divide(large, small)
 	return rest.Is(0)

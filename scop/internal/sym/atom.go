@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/ir"
 )
 
@@ -282,7 +283,7 @@ func (g *Algebra) Mul(p, q Poly) Poly {
 
 // Div returns p/d rounded down, for a positive d.
 func (g *Algebra) Div(p Poly, d int64) Poly {
-	common := GCD(p.Content(), d)
+	common := linear.GCD(p.Content(), d)
 	p, d = p.Shrink(common), d/common
 	whole, part := p.Split(func(a *Atom) bool { return p.Coef(a)%d == 0 })
 	whole.Const = part.Const

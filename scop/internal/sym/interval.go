@@ -3,6 +3,8 @@ package sym
 import (
 	"math"
 	"math/bits"
+
+	"github.com/facet/facet/internal/linear"
 )
 
 // Moderate bounds the parameters on which an Assumed interval relies. It is far above any size
@@ -57,7 +59,7 @@ func (v Interval) mul(w Interval) Interval {
 }
 
 func mulEnds(x, y int64) int64 {
-	hi, lo := bits.Mul64(uint64(Abs(x)), uint64(Abs(y)))
+	hi, lo := bits.Mul64(uint64(linear.Abs(x)), uint64(linear.Abs(y)))
 	switch {
 	case hi == 0 && lo < infinity:
 		return x * y
@@ -110,10 +112,10 @@ func (a *Atom) interval(leaf func(*Atom) Interval) Interval {
 		return product
 	case Div:
 		if x.Lo > -infinity {
-			x.Lo = FloorDiv(x.Lo, a.Den)
+			x.Lo = linear.FloorDiv(x.Lo, a.Den)
 		}
 		if x.Hi < infinity {
-			x.Hi = FloorDiv(x.Hi, a.Den)
+			x.Hi = linear.FloorDiv(x.Hi, a.Den)
 		}
 		return x
 	case Quotient:

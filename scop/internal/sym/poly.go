@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/facet/facet/internal/linear"
 )
 
 // A Poly is a constant plus a sum of multiples of atoms, over the mathematical integers.
@@ -35,30 +37,11 @@ func add(x, y int64) int64 {
 }
 
 func mul(x, y int64) int64 {
-	hi, lo := bits.Mul64(uint64(Abs(x)), uint64(Abs(y)))
+	hi, lo := bits.Mul64(uint64(linear.Abs(x)), uint64(linear.Abs(y)))
 	if hi != 0 || lo > math.MaxInt64 {
 		GiveUp(ErrTooComplex)
 	}
 	return x * y
-}
-
-// Abs returns the magnitude of x.
-func Abs(x int64) int64 { return max(x, -x) }
-
-// GCD returns the greatest common divisor, which is never negative.
-func GCD(x, y int64) int64 {
-	for y != 0 {
-		x, y = y, x%y
-	}
-	return Abs(x)
-}
-
-// FloorDiv divides by a positive d, rounding down.
-func FloorDiv(x, d int64) int64 {
-	if x%d < 0 {
-		return x/d - 1
-	}
-	return x / d
 }
 
 // AddScaled returns p + k*q.
@@ -105,7 +88,7 @@ func (p Poly) Shrink(d int64) Poly {
 	if d == 1 {
 		return p
 	}
-	q := Poly{FloorDiv(p.Const, d), slices.Clone(p.Terms)}
+	q := Poly{linear.FloorDiv(p.Const, d), slices.Clone(p.Terms)}
 	for i := range q.Terms {
 		q.Terms[i].Coef /= d
 	}
@@ -116,16 +99,16 @@ func (p Poly) Shrink(d int64) Poly {
 func (p Poly) Content() int64 {
 	var g int64
 	for _, t := range p.Terms {
-		g = GCD(g, t.Coef)
+		g = linear.GCD(g, t.Coef)
 	}
 	return g
 }
 
 // Magnitude returns the greatest magnitude among the constant and the coefficients.
 func (p Poly) Magnitude() int64 {
-	m := Abs(p.Const)
+	m := linear.Abs(p.Const)
 	for _, t := range p.Terms {
-		m = max(m, Abs(t.Coef))
+		m = max(m, linear.Abs(t.Coef))
 	}
 	return m
 }

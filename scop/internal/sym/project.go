@@ -1,6 +1,10 @@
 package sym
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/linear"
+)
 
 // maxRows bounds a clause during elimination. Rows beyond it are dropped, which loses exactness.
 const maxRows = 120
@@ -78,7 +82,7 @@ func (e *eliminator) cheapest() *Atom {
 				side = 1
 			}
 			tallies[i].count[side]++
-			if Abs(t.Coef) > 1 {
+			if linear.Abs(t.Coef) > 1 {
 				tallies[i].steep[side]++
 			}
 		}

@@ -1,6 +1,10 @@
 package pluto
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/linear"
+)
 
 // maxSkew bounds the sum of a statement's slopes. A stencil of radius 4 with two sweeps needs 9.
 const maxSkew = 12
@@ -158,7 +162,7 @@ func (s *scheduler) flattens(g group, h hyperplane) (bool, error) {
 			if err != nil {
 				return true, err
 			}
-			if bounds.HasMin && bounds.HasMax && uint64(bounds.Max-bounds.Min) <= uint64(outer/abs(slope)) {
+			if bounds.HasMin && bounds.HasMax && uint64(bounds.Max-bounds.Min) <= uint64(outer/linear.Abs(slope)) {
 				return true, nil
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -77,8 +78,6 @@ func dot(a, b []int64) (sum int64) {
 	return sum
 }
 
-func abs(v int64) int64 { return max(v, -v) }
-
 func isZero(v []int64) bool { return !slices.ContainsFunc(v, func(x int64) bool { return x != 0 }) }
 
 // combine returns p·u + q·v, divided by the gcd of its entries.
@@ -94,7 +93,7 @@ func combine(p int64, u []int64, q int64, v []int64) []int64 {
 func primitive(v []int64) []int64 {
 	var g int64
 	for _, x := range v {
-		for x = abs(x); x != 0; {
+		for x = linear.Abs(x); x != 0; {
 			g, x = x, g%x
 		}
 		if g == 1 {
@@ -118,7 +117,7 @@ func cancel(r, v, by []int64) (_ []int64, ok bool) {
 	if p < 0 {
 		p, q = -p, -q
 	}
-	if p >= maxEntry || abs(q) >= maxEntry {
+	if p >= maxEntry || linear.Abs(q) >= maxEntry {
 		return nil, false
 	}
 	v = combine(p, v, -q, by)
@@ -130,7 +129,7 @@ func cancel(r, v, by []int64) (_ []int64, ok bool) {
 func (c *cone) cutLines(r []int64) (half []int64, crosses bool) {
 	pivot := -1
 	for i, line := range c.lines {
-		if d := abs(dot(r, line)); d != 0 && (pivot < 0 || d <= abs(dot(r, c.lines[pivot]))) {
+		if d := linear.Abs(dot(r, line)); d != 0 && (pivot < 0 || d <= linear.Abs(dot(r, c.lines[pivot]))) {
 			pivot = i
 		}
 	}

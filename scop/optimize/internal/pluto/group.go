@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -56,7 +57,7 @@ const maxTightDistance = 8
 func (h hyperplane) keeps(edges []edge) bool {
 	for _, e := range edges {
 		for _, p := range e.pairs {
-			if d := h.distance(e, p); d < 0 && !e.reuse || e.tight && abs(d) > maxTightDistance*p.from[0] {
+			if d := h.distance(e, p); d < 0 && !e.reuse || e.tight && linear.Abs(d) > maxTightDistance*p.from[0] {
 				return false
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
@@ -94,7 +95,7 @@ func lastTerm(v []int64) int {
 
 func norm(v []int64) (sum int64) {
 	for _, x := range v {
-		sum += abs(x)
+		sum += linear.Abs(x)
 	}
 	return sum
 }
@@ -142,7 +143,7 @@ func unimodular(candidates [][]int64, fixed int) (picked [][]int64) {
 				rest[j] -= factor * earlier[j]
 			}
 		}
-		if pivot := slices.IndexFunc(rest, func(x int64) bool { return abs(x) == 1 }); pivot >= 0 {
+		if pivot := slices.IndexFunc(rest, func(x int64) bool { return linear.Abs(x) == 1 }); pivot >= 0 {
 			picked, reduced, pivots = append(picked, candidate), append(reduced, rest), append(pivots, pivot)
 		}
 	}
@@ -195,7 +196,7 @@ func (m member) inside(p plane) member {
 	by := m.free[pivot]
 	free := slices.Delete(slices.Clone(m.free), pivot, pivot+1)
 	for i, v := range free {
-		free[i] = combine(abs(dot(slope, by)), v, -dot(slope, v)*int64(cmp.Compare(dot(slope, by), 0)), by)
+		free[i] = combine(linear.Abs(dot(slope, by)), v, -dot(slope, v)*int64(cmp.Compare(dot(slope, by), 0)), by)
 	}
 	return member{m.statement, free}
 }
