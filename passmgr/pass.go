@@ -114,3 +114,11 @@ func Sequence[U comparable](passes ...Pass[U]) Pass[U] {
 		return anyChanged, nil
 	})
 }
+
+// A PanicError is the error of a pass that panicked. Its unit may be left malformed.
+type PanicError struct {
+	Message string // the panic's value, printed
+	Stack   string
+}
+
+func (e *PanicError) Error() string { return "panic: " + e.Message }
