@@ -8,8 +8,8 @@ import (
 	"math/bits"
 )
 
-// ErrOverflow reports a coefficient that does not fit in 64 bits.
-var ErrOverflow = errors.New("a coefficient does not fit in 64 bits")
+// ErrOverflow reports a number that had to fit an int64 and did not. Users know it as iset.ErrOverflow.
+var ErrOverflow = errors.New("a number does not fit in 64 bits")
 
 type unwinding struct{ err error }
 

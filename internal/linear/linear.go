@@ -2,29 +2,30 @@
 // package bail on overflow.
 package linear
 
-import (
-	"slices"
-
-	"github.com/facet/facet/internal/bail"
-)
+import "github.com/facet/facet/internal/bail"
 
 // Abs returns the magnitude of a.
 func Abs(a int64) int64 { return max(a, -a) }
 
 // GCD returns the non-negative greatest common divisor.
 func GCD(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
+	x, y := uint64(Abs(a)), uint64(Abs(b))
+	for y > 1 {
+		x, y = y, x%y
 	}
-	return Abs(a)
+	if y == 1 {
+		return 1
+	}
+	return int64(x)
 }
 
-// FloorDiv rounds a/d down, for d > 0.
+// FloorDiv rounds a/d down.
 func FloorDiv(a, d int64) int64 {
-	if a%d < 0 {
-		return a/d - 1
+	q := a / d
+	if q*d != a && a^d < 0 {
+		q--
 	}
-	return a / d
+	return q
 }
 
 // IsZero reports whether every entry is zero.
@@ -72,13 +73,16 @@ func Eliminate(row, pivot []int64, column int) []int64 {
 	if f < 0 {
 		f, g = -f, -g
 	}
-	return primitive(Combine(f, row, g, pivot))
+	return Primitive(Combine(f, row, g, pivot))
 }
 
-func primitive(row []int64) []int64 {
+// Primitive divides row by the common factor of its entries, in place, and returns it.
+func Primitive(row []int64) []int64 {
 	var g int64
 	for _, x := range row {
-		g = GCD(g, x)
+		if g = GCD(g, x); g == 1 {
+			return row
+		}
 	}
 	for i := 0; g > 1 && i < len(row); i++ {
 		row[i] /= g
@@ -135,43 +139,5 @@ func (b *Basis) Normal(n int) []int64 {
 		column := Last(row)
 		normal[column] = bail.Mul(-row[free], normal[free]/row[column])
 	}
-	return primitive(normal)
-}
-
-// Components groups 0..n-1 into the strongly connected components of a small graph, sources first,
-// and otherwise in the order of their least members.
-func Components(n int, edge func(from, to int) bool) [][]int {
-	reach := make([][]bool, n)
-	for i := range reach {
-		reach[i] = make([]bool, n)
-		for j := range n {
-			reach[i][j] = i == j || edge(i, j)
-		}
-	}
-	for via := range n {
-		for i := range n {
-			for j := 0; reach[i][via] && j < n; j++ {
-				reach[i][j] = reach[i][j] || reach[via][j]
-			}
-		}
-	}
-	left := make([]int, n)
-	for i := range left {
-		left[i] = i
-	}
-	var groups [][]int
-	for len(left) > 0 {
-		source := left[slices.IndexFunc(left, func(i int) bool {
-			return !slices.ContainsFunc(left, func(j int) bool { return reach[j][i] && !reach[i][j] })
-		})]
-		var group []int
-		left = slices.DeleteFunc(left, func(i int) bool {
-			if reach[i][source] {
-				group = append(group, i)
-			}
-			return reach[i][source]
-		})
-		groups = append(groups, group)
-	}
-	return groups
+	return Primitive(normal)
 }

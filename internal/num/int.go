@@ -8,6 +8,8 @@ import (
 	"math/big"
 	"math/bits"
 	"strconv"
+
+	"github.com/facet/facet/internal/linear"
 )
 
 // An Int is an immutable integer of any size. The zero value is 0.
@@ -32,9 +34,6 @@ func minInt64() Int { return own(big.NewInt(math.MinInt64)) }
 // OfBig returns v as an Int.
 func OfBig(v *big.Int) Int { return own(new(big.Int).Set(v)) }
 
-// Pow2 returns 2 to the power n.
-func Pow2(n int) Int { return own(new(big.Int).Lsh(big.NewInt(1), uint(n))) }
-
 func own(v *big.Int) Int {
 	if v.BitLen() < 64 {
 		return Int{word: v.Int64()}
@@ -42,8 +41,8 @@ func own(v *big.Int) Int {
 	return Int{word: int64(v.Sign()) * math.MaxInt64, big: v}
 }
 
-// Big returns x as a big.Int, which the caller must not change.
-func (x Int) Big() *big.Int {
+// toBig returns x as a big.Int, which the caller must not change.
+func (x Int) toBig() *big.Int {
 	if x.big != nil {
 		return x.big
 	}
@@ -77,7 +76,7 @@ func (x Int) Cmp(y Int) int {
 	if x.big == nil && y.big == nil || x.word != y.word {
 		return cmp.Compare(x.word, y.word)
 	}
-	return x.Big().Cmp(y.Big())
+	return x.toBig().Cmp(y.toBig())
 }
 
 // Neg returns -x.
@@ -104,7 +103,7 @@ func (x Int) Add(y Int) Int {
 	if x.big == nil && y.big == nil && (sum^x.word)&(sum^y.word) >= 0 && sum != math.MinInt64 {
 		return Int{word: sum}
 	}
-	return own(new(big.Int).Add(x.Big(), y.Big()))
+	return own(new(big.Int).Add(x.toBig(), y.toBig()))
 }
 
 // Plus returns x + v.
@@ -125,7 +124,7 @@ func (x Int) Mul(y Int) Int {
 	case y.word == 0 || x.word == 1:
 		return y
 	}
-	return own(new(big.Int).Mul(x.Big(), y.Big()))
+	return own(new(big.Int).Mul(x.toBig(), y.toBig()))
 }
 
 // FloorDiv returns x / y rounded down; y must not be zero.
@@ -134,20 +133,12 @@ func (x Int) FloorDiv(y Int) Int {
 		return x
 	}
 	if x.big == nil && y.big == nil {
-		return Int{word: floorDiv(x.word, y.word)}
+		return Int{word: linear.FloorDiv(x.word, y.word)}
 	}
 	if y.word < 0 {
 		x, y = x.Neg(), y.Neg()
 	}
-	return own(new(big.Int).Div(x.Big(), y.Big()))
-}
-
-func floorDiv(x, y int64) int64 {
-	q := x / y
-	if q*y != x && x^y < 0 {
-		q--
-	}
-	return q
+	return own(new(big.Int).Div(x.toBig(), y.toBig()))
 }
 
 // CeilDiv returns x / y rounded up; y must not be zero.
@@ -160,13 +151,13 @@ func (x Int) Mod(y Int) Int { return x.Sub(y.Mul(x.FloorDiv(y))) }
 func (x Int) GCD(y Int) Int {
 	switch {
 	case x.big == nil && y.big == nil:
-		return Int{word: GCD(x.word, y.word)}
+		return Int{word: linear.GCD(x.word, y.word)}
 	case x.word == 1 || y.word == 0:
 		return x.Abs()
 	case y.word == 1 || x.word == 0:
 		return y.Abs()
 	}
-	return own(new(big.Int).GCD(nil, nil, x.Big(), y.Big()))
+	return own(new(big.Int).GCD(nil, nil, x.toBig(), y.toBig()))
 }
 
 func (x Int) String() string {
@@ -174,18 +165,6 @@ func (x Int) String() string {
 		return x.big.String()
 	}
 	return strconv.FormatInt(x.word, 10)
-}
-
-// GCD returns the non-negative greatest common divisor of two words other than MinInt64.
-func GCD(x, y int64) int64 {
-	a, b := magnitude(x), magnitude(y)
-	for b > 1 {
-		a, b = b, a%b
-	}
-	if b == 1 {
-		return 1
-	}
-	return int64(a)
 }
 
 func magnitude(v int64) uint64 {

@@ -23,7 +23,7 @@ func edges() []*big.Int {
 
 func requireIs(t *testing.T, want *big.Int, got Int) {
 	t.Helper()
-	if exact := OfBig(want); got.Big().Cmp(want) != 0 || got.word != exact.word || (got.big == nil) != (exact.big == nil) {
+	if exact := OfBig(want); got.toBig().Cmp(want) != 0 || got.word != exact.word || (got.big == nil) != (exact.big == nil) {
 		t.Fatalf("got %#v, want %v", got, want)
 	}
 }

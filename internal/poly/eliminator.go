@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
 )
 
@@ -123,7 +124,7 @@ func divide(coefficients []int64) int64 {
 			return 1
 		}
 		if w != 0 {
-			g = num.GCD(g, w)
+			g = linear.GCD(g, w)
 		}
 	}
 	if g > 1 {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 )
 
@@ -114,15 +115,6 @@ func TestAgainstEnumeration(t *testing.T) {
 			require.True(t, bounded && least <= f.at(x), s)
 			require.True(t, shadow.has(append([]int64{1000}, x[1:]...)), s)
 		}
-
-		context := randomSystem(r, s.Vars, 2, true)
-		gist, err := s.Gist(steps(), context)
-		require.NoError(t, err, s)
-		for _, x := range context.points() {
-			if s.has(x) != gist.has(x) {
-				t.Fatalf("the gist of %v in %v is %v, which differs at %v", s, context, gist, x)
-			}
-		}
 	}
 }
 
@@ -191,7 +183,7 @@ func TestMin(t *testing.T) {
 	_, _, err = System{Vars: 1, Ineqs: []Row{{-1, 1}, {0, -1}}}.Min(nil, Row{0, 1})
 	require.ErrorIs(t, err, ErrEmpty)
 	_, _, err = System{Vars: 1, Ineqs: []Row{{-1 << 62, 1}}}.Min(nil, Row{0, 4})
-	require.ErrorIs(t, err, ErrOverflow)
+	require.ErrorIs(t, err, bail.ErrOverflow)
 	_, err = s.IsEmpty(budget.New(1))
 	require.ErrorIs(t, err, budget.ErrSpent)
 }

@@ -95,16 +95,17 @@ func (p Polyhedron) Shadow(b *budget.Budget, v int) (Polyhedron, error) {
 	if err := b.Spend(p.Cost() + bounds*bounds*(1+p.Vars/8)); err != nil {
 		return p, err
 	}
-	return p.Eliminate(1+v).Gist(b, Polyhedron{})
+	return p.Eliminate(1 + v).withoutRedundancy(b)
 }
 
-// Gist is System.Gist for coefficients of any size.
-func (p Polyhedron) Gist(b *budget.Budget, context Polyhedron) (Polyhedron, error) {
+// withoutRedundancy drops the rows that the others imply over the integers. If p has no point, the
+// result is the row -1 >= 0.
+func (p Polyhedron) withoutRedundancy(b *budget.Budget) (Polyhedron, error) {
 	p, ok := p.Tidy()
 	if !ok {
 		return contradiction(p.Vars), nil
 	}
-	all := p.And(context.Ineqs...).AndEqual(context.Eqs...)
+	all := Polyhedron{Vars: p.Vars, Eqs: slices.Clone(p.Eqs), Ineqs: slices.Clone(p.Ineqs)}
 	if empty, err := all.IsEmpty(b); empty || err != nil {
 		return contradiction(p.Vars), err
 	}

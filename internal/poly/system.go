@@ -9,16 +9,13 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/num"
 )
 
-var (
-	// ErrEmpty reports that there is no point to take a minimum over.
-	ErrEmpty = errors.New("the set is empty")
-	// ErrOverflow reports an exact result that cannot be returned as an int64.
-	ErrOverflow = errors.New("a number does not fit in 64 bits")
-)
+// ErrEmpty reports that there is no point to take a minimum over.
+var ErrEmpty = errors.New("the set is empty")
 
 // A Row is the affine function Row[0] + Σ Row[1+i]·x_i.
 type Row []int64
@@ -47,7 +44,7 @@ func (p Polyhedron) system() (System, error) {
 	rows := make([]Row, 0, len(p.Eqs)+len(p.Ineqs))
 	for _, r := range slices.Concat(p.Eqs, p.Ineqs) {
 		if !r.IsSmall() {
-			return System{}, ErrOverflow
+			return System{}, bail.ErrOverflow
 		}
 		rows = append(rows, r.Clamped())
 	}
@@ -74,7 +71,7 @@ func coordinates(point num.Vec, found bool, err error) ([]int64, bool, error) {
 		return nil, false, err
 	}
 	if !point.IsSmall() {
-		return nil, false, ErrOverflow
+		return nil, false, bail.ErrOverflow
 	}
 	return point.Clamped()[1:], true, nil
 }
@@ -88,7 +85,7 @@ func (s System) Min(b *budget.Budget, f Row) (value int64, bounded bool, err err
 	}
 	value, fits := least.Int64()
 	if !fits {
-		return 0, false, ErrOverflow
+		return 0, false, bail.ErrOverflow
 	}
 	return value, true, nil
 }
@@ -98,16 +95,6 @@ func (s System) Min(b *budget.Budget, f Row) (value int64, bounded bool, err err
 // tightened and redundant ones are dropped.
 func (s System) Shadow(b *budget.Budget, v int) (System, error) {
 	p, err := s.exact().Shadow(b, v)
-	if err != nil {
-		return System{}, err
-	}
-	return p.system()
-}
-
-// Gist drops the rows of s that context and the other rows imply over the
-// integers. If s and context share no point, the result is the row -1 >= 0.
-func (s System) Gist(b *budget.Budget, context System) (System, error) {
-	p, err := s.exact().Gist(b, context.exact())
 	if err != nil {
 		return System{}, err
 	}

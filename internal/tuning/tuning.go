@@ -40,3 +40,11 @@ type Packing struct {
 	// loop, whose values must lie in one aligned block of that size. Both are powers of two.
 	Panels, Depth int
 }
+
+// Open returns the decisions about a loop, which are zero if there are none.
+func Open(l *Loop) Loop {
+	if l == nil {
+		return Loop{}
+	}
+	return *l
+}

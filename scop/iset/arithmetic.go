@@ -27,10 +27,6 @@ func (r relation) scaled(factor num.Int) relation {
 	return r
 }
 
-func (f PwAff) plus(c num.Int) PwAff {
-	return PwAff{f.r.mapValues(func(v num.Vec) num.Vec { return v.With(0, v.At(0).Add(c)) })}
-}
-
 // zip calls op with each piece on which f and g both have one form, and those forms.
 func (f PwAff) zip(g PwAff, op func(c basic, x, y num.Vec) basic) relation {
 	a, b := unify(f.r, g.r)
@@ -51,13 +47,15 @@ func (f PwAff) Sub(g PwAff) PwAff {
 func (f PwAff) Neg() PwAff { return f.Scale(-1) }
 
 // AddConstant returns f + c.
-func (f PwAff) AddConstant(c int64) PwAff { return f.plus(num.Of(c)) }
+func (f PwAff) AddConstant(c int64) PwAff {
+	return PwAff{f.r.mapValues(func(v num.Vec) num.Vec { return v.Plus(c) })}
+}
 
 // Scale returns factor · f.
 func (f PwAff) Scale(factor int64) PwAff { return PwAff{f.r.scaled(num.Of(factor))} }
 
-// Mul returns f · g, if on each piece one of them is a constant.
-func (f PwAff) Mul(g PwAff) (PwAff, bool) {
+// times returns f · g, if on each piece one of them is a constant.
+func (f PwAff) times(g PwAff) (PwAff, bool) {
 	isAffine := true
 	product := f.zip(g, func(c basic, x, y num.Vec) basic {
 		if y.Last() > 0 {
@@ -89,67 +87,8 @@ func (f PwAff) mod(d num.Int) PwAff      { return f.divided(d, num.Of(1), d.Neg(
 // FloorDiv returns f / d rounded down; d must be positive.
 func (f PwAff) FloorDiv(d int64) PwAff { return f.floorDiv(num.Of(d)) }
 
-// CeilDiv returns f / d rounded up; d must be positive.
-func (f PwAff) CeilDiv(d int64) PwAff { return f.AddConstant(d - 1).FloorDiv(d) }
-
 // Mod returns f modulo d, in [0, d); d must be positive.
 func (f PwAff) Mod(d int64) PwAff { return f.mod(num.Of(d)) }
-
-// bySign returns the function that is op(f) where f >= 0, and -op(-f) elsewhere.
-func (f PwAff) bySign(op func(PwAff) PwAff) PwAff {
-	nonNegative := f.r.each(func(c basic) basic { return c.with(c.values[0]) })
-	negative := f.r.each(func(c basic) basic { return c.with(c.values[0].Not()) })
-	return op(PwAff{nonNegative}).Union(op(PwAff{negative}.Neg()).Neg())
-}
-
-// TruncDiv returns f / d rounded towards zero, as in C and Go; d must not be zero.
-func (f PwAff) TruncDiv(d int64) PwAff {
-	divisor := num.Of(d)
-	if d < 0 {
-		f, divisor = f.Neg(), divisor.Neg()
-	}
-	if divisor.Is(1) {
-		return f
-	}
-	return f.bySign(func(g PwAff) PwAff { return g.floorDiv(divisor) })
-}
-
-// TruncRem returns the remainder of TruncDiv, which has the sign of f.
-func (f PwAff) TruncRem(d int64) PwAff {
-	return f.bySign(func(g PwAff) PwAff { return g.mod(num.Of(d).Abs()) })
-}
-
-// WrapUnsigned returns f wrapped around to an unsigned integer of the given width.
-func (f PwAff) WrapUnsigned(bits int) PwAff { return f.mod(num.Pow2(bits)) }
-
-// WrapSigned returns f wrapped around to a two's complement integer of the given width.
-func (f PwAff) WrapSigned(bits int) PwAff {
-	half := num.Pow2(bits - 1)
-	return f.plus(half).WrapUnsigned(bits).plus(half.Neg())
-}
-
-// FitsUnsigned returns the points at which f is an unsigned integer of the given width.
-func (f PwAff) FitsUnsigned(bits int) Set {
-	excess := f.plus(num.Pow2(bits).Neg())
-	parts := make([]basic, 0, len(f.r.parts))
-	for i, c := range f.r.parts {
-		parts = appendSimplified(parts, c.with(c.values[0], excess.r.parts[i].values[0].Not()).withValues())
-	}
-	return Set{relation{f.r.space, parts}}
-}
-
-// FitsSigned returns the points at which f is a two's complement integer of the given width.
-func (f PwAff) FitsSigned(bits int) Set { return f.plus(num.Pow2(bits - 1)).FitsUnsigned(bits) }
-
-// OverflowsUnsigned returns the points at which f is defined and FitsUnsigned does not hold.
-func (f PwAff) OverflowsUnsigned(bits int) Set {
-	return f.Lt(Constant(f.Space(), 0)).Union(f.Ge(constant(f.Space(), num.Pow2(bits))))
-}
-
-// OverflowsSigned returns the points at which f is defined and FitsSigned does not hold.
-func (f PwAff) OverflowsSigned(bits int) Set {
-	return f.plus(num.Pow2(bits - 1)).OverflowsUnsigned(bits)
-}
 
 // Min returns the lesser of f and g.
 func (f PwAff) Min(g PwAff) PwAff {

@@ -129,7 +129,6 @@ func TestSetAlgebra(t *testing.T) {
 		requireSet(t, "hull", must(a.SimpleHull(steps())).Intersect(a), inA)
 		requireSet(t, "drop locals", must(a.DropLocals(steps())).Intersect(a), inA)
 		requireSet(t, "fix", a.Fix(1, 1).FixParam("n", 0), func(x ...int64) bool { return inA(x...) && x[0] == 0 && x[2] == 1 })
-		requireSet(t, "insert", a.InsertDims(1, 1), func(x ...int64) bool { return inA(x[0], x[1], x[3]) })
 		requireSet(t, "project", a.Project(0, 1), func(x ...int64) bool {
 			return exists(1, func(y []int64) bool { return inA(x[0], y[0], x[1]) })
 		})
@@ -165,7 +164,7 @@ func TestPointsAndRows(t *testing.T) {
 
 		params := []string{"unused", "n"}
 		space := iset.SetSpace(params, "", 2)
-		requireSet(t, "relaxed", iset.FromConjunctions(space, must(a.Relaxed(params))...), inA)
+		requireSet(t, "raw", iset.FromConjunctions(space, must(a.RawConjunctions(params))...), inA)
 		conjunctions := must(a.Conjunctions(steps(), params))
 		requireSet(t, "conjunctions", iset.FromConjunctions(space, conjunctions...), inA)
 		for i, c := range conjunctions {
@@ -206,15 +205,9 @@ func TestOptima(t *testing.T) {
 			y := best(1, true, func(y []int64) bool { return inA(x[0], x[1], y[0]) })
 			return append(y, 0)[0], y != nil
 		}
-		domain := iset.MustParseSet("{ [i] : i >= -1 }")
-		optimum, rest, err := m.PartialLexMax(steps(), domain)
-		require.NoError(t, err)
+		optimum := must(m.LexMax(steps()))
 		require.True(t, must(optimum.IsSingleValued(steps())))
-		requireFunction(t, "partial lexmax", must(optimum.PwAffs(steps()))[0], func(x ...int64) (int64, bool) {
-			y, has := greatest(x...)
-			return y, has && x[1] >= -1
-		})
-		requireSet(t, "rest", rest, func(x ...int64) bool { _, has := greatest(x...); return !has && x[1] >= -1 })
+		requireFunction(t, "lexmax as a function", must(optimum.PwAffs(steps()))[0], greatest)
 	})
 }
 
@@ -241,15 +234,16 @@ func TestMapAlgebra(t *testing.T) {
 		requireSet(t, "apply", s.Apply(m), func(x ...int64) bool {
 			return some(func(y int64) bool { return inS(x[0], y) && inM(x[0], y, x[1]) })
 		})
-		requireSet(t, "preimage", s.Preimage(m), func(x ...int64) bool {
-			return some(func(y int64) bool { return inS(x[0], y) && inM(x[0], x[1], y) })
-		})
+		requireSet(t, "fix", m.FixIn(0, 1).Union(m.FixOut(0, 2)).Wrap(), func(x ...int64) bool { return inM(x...) && (x[1] == 1 || x[2] == 2) })
+		rows := must(m.RawConjunctions(m.Space().Params))
+		requireSet(t, "rows", iset.MapFromConjunctions(m.Space(), rows...).Union(iset.EmptyMap(m.Space())).Wrap(), inM)
+		p, found, err := m.Sample(steps())
+		require.NoError(t, err)
+		require.Equal(t, exists(3, func(x []int64) bool { return inM(x...) }), found)
+		require.True(t, !found || inM(p.Params["n"], p.In[0], p.Out[0]))
+		require.Equal(t, !exists(4, func(x []int64) bool { return x[1] != x[2] && inM(x[0], x[1], x[3]) && inM(x[0], x[2], x[3]) }), must(m.IsInjective(steps())))
 		requireSet(t, "deltas", m.Deltas(), func(x ...int64) bool { return some(func(y int64) bool { return inM(x[0], y, y+x[1]) }) })
 		requireSet(t, "intersect range", m.IntersectRange(s).Wrap(), func(x ...int64) bool { return inM(x...) && inS(x[0], x[2]) })
-		requireSet(t, "subtract domain", must(m.SubtractDomain(steps(), s)).Wrap(), func(x ...int64) bool { return inM(x...) && !inS(x[:2]...) })
-		requireSet(t, "range product", m.RangeProduct(n).Wrap(), func(x ...int64) bool { return inM(x[:3]...) && inN(x[0], x[1], x[3]) })
-		requireSet(t, "domain product", m.DomainProduct(n).Wrap(), func(x ...int64) bool { return inM(x[0], x[1], x[3]) && inN(x[0], x[2], x[3]) })
-		requireSet(t, "product", m.Product(n).FixOut(0, 1).ProjectOut(0, 1).Wrap(), func(x ...int64) bool { return inM(x[0], x[1], 1) && inN(x[0], x[2], x[3]) })
 	})
 }
 
@@ -258,9 +252,6 @@ func TestLexicographicOrder(t *testing.T) {
 	for n := range 3 {
 		order := func(x []int64) int { return slices.Compare(x[1:1+n], x[3:3+n]) }
 		requireSet(t, "<", iset.LexLess(pair, pair, n).Wrap(), func(x ...int64) bool { return order(x) < 0 })
-		requireSet(t, "<=", iset.LexLessEqual(pair, pair, n).Wrap(), func(x ...int64) bool { return order(x) <= 0 })
-		requireSet(t, ">", iset.LexGreater(pair, pair, n).Wrap(), func(x ...int64) bool { return order(x) > 0 })
-		requireSet(t, ">=", iset.LexGreaterEqual(pair, pair, n).Wrap(), func(x ...int64) bool { return order(x) >= 0 })
 	}
 }
 
@@ -276,34 +267,17 @@ func TestFunctions(t *testing.T) {
 		}
 		total("print", iset.MustParsePwAff(f.String()), func(a, _ int64) int64 { return a })
 		total("linear", f.Scale(3).Sub(h).AddConstant(2).Add(f.Neg()), func(a, b int64) int64 { return 2*a - b + 2 })
-		total("floor and ceiling", f.FloorDiv(3).Add(h.CeilDiv(4)), func(a, b int64) int64 { return floorDiv(a, 3) - floorDiv(-b, 4) })
+		total("floor", f.FloorDiv(3).Add(h.FloorDiv(4)), func(a, b int64) int64 { return floorDiv(a, 3) + floorDiv(b, 4) })
 		total("mod", f.Mod(4), func(a, _ int64) int64 { return a & 3 })
-		total("truncation", f.TruncDiv(-3).Add(h.TruncRem(4)), func(a, b int64) int64 { return a/-3 + b%4 })
-		total("wrap", f.Scale(50).WrapSigned(8).Add(h.WrapUnsigned(8)), func(a, b int64) int64 { return int64(int8(50*a)) + int64(uint8(b)) })
 		total("min", must(f.Min(h).Coalesce(steps())), func(a, b int64) int64 { return min(a, b) })
 		total("forms", iset.FromForms(f.Space(), must(f.Max(h).Forms(steps(), []string{"n"}))...), func(a, b int64) int64 { return max(a, b) })
 		requireSet(t, "<", f.Lt(h), func(x ...int64) bool { return atF(x...) < atH(x...) })
 		requireSet(t, "=", f.Eq(h), func(x ...int64) bool { return atF(x...) == atH(x...) })
 		requireSet(t, "!=", f.Ne(h), func(x ...int64) bool { return atF(x...) != atH(x...) })
-		fits := func(x ...int64) bool { return -4 <= atF(x...) && atF(x...) < 4 }
-		requireSet(t, "fits", f.FitsSigned(3), fits)
-		requireSet(t, "overflows", f.OverflowsSigned(3), func(x ...int64) bool { return !fits(x...) })
 		requireSet(t, "set pullback", s.Pullback(f.Space(), []iset.PwAff{f, h}), func(x ...int64) bool { return inS(x[0], atF(x...), atH(x...)) })
-		requireFunction(t, "substitute", f.Substitute(0, h), func(x ...int64) (int64, bool) { return atF(x[0], atH(x...), x[2]), true })
 		requireFunction(t, "substitute a parameter", f.SubstituteParam("n", h), func(x ...int64) (int64, bool) { return atF(atH(x...), x[1], x[2]), true })
 		requireFunction(t, "gist", must(f.Gist(steps(), s)).IntersectDomain(s), func(x ...int64) (int64, bool) { return atF(x...), inS(x...) })
-		requireFunction(t, "select", must(iset.Select(steps(), s, f, h)), func(x ...int64) (int64, bool) {
-			if inS(x...) {
-				return atF(x...), true
-			}
-			return atH(x...), true
-		})
-		requireFunction(t, "union max", must(f.IntersectDomain(s).UnionMax(steps(), h)), func(x ...int64) (int64, bool) {
-			if inS(x...) {
-				return max(atF(x...), atH(x...)), true
-			}
-			return atH(x...), true
-		})
+		requireSet(t, "graph", f.Map().Wrap(), func(x ...int64) bool { return atF(x[:3]...) == x[3] })
 	})
 }
 

@@ -14,12 +14,9 @@ func Example() {
 		fmt.Println(err)
 		return
 	}
-	for _, piece := range last.Split() {
-		fmt.Println(piece)
-	}
+	fmt.Println(last)
 	// Output:
-	// [n] -> { A[i0] -> S[-1 + n, 1 - n + i0] : -1 + n <= i0 <= -2 + 2n }
-	// [n] -> { A[i0] -> S[i0, 0] : 0 <= i0 <= -2 + n }
+	// [n] -> { A[i0] -> S[-1 + n, 1 - n + i0] : -1 + n <= i0 <= -2 + 2n; A[i0] -> S[i0, 0] : 0 <= i0 <= -2 + n }
 }
 
 func ExampleSet_Gist() {
@@ -29,11 +26,11 @@ func ExampleSet_Gist() {
 	// Output: [n] -> { [i0] : i0 > 0 } <nil>
 }
 
-func ExamplePwAff_WrapSigned() {
-	next := iset.MustParsePwAff("{ [i] -> [(i + 1)] }").WrapSigned(32)
+func ExamplePwAff_Mod() {
+	next := iset.MustParsePwAff("{ [i] -> [(i + 1)] }").Mod(256)
 	fmt.Println(next)
-	fmt.Println(next.Gist(nil, iset.MustParseSet("{ [i] : 0 <= i < 1000 }")))
+	fmt.Println(next.Gist(nil, iset.MustParseSet("{ [i] : 0 <= i < 100 }")))
 	// Output:
-	// { [i0] -> [(1 + i0 - 4294967296*floor((2147483649 + i0)/4294967296))] }
+	// { [i0] -> [(1 + i0 - 256*floor((1 + i0)/256))] }
 	// { [i0] -> [(1 + i0)] } <nil>
 }

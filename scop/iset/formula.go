@@ -116,7 +116,7 @@ func (p *parser) formula() operand {
 		then := p.number(p.formula())
 		p.expect(":")
 		x, y, den := p.common(then, p.number(p.formula()))
-		f, err := Select(p.budget, p.condition(o), x, y)
+		f, err := choose(p.budget, p.condition(o), x, y)
 		p.check(err)
 		return o.withNumber(quotient{f, den})
 	}
@@ -287,7 +287,7 @@ func (p *parser) signedFactor() operand {
 func (p *parser) multiply(left, right operand) operand {
 	a, b := p.number(left), p.number(right)
 	p.charge(a.f.r, b.f.r)
-	f, isAffine := a.f.Mul(b.f)
+	f, isAffine := a.f.times(b.f)
 	if !isAffine {
 		p.failAt(left.start, "a product of two variables is not affine")
 	}

@@ -18,43 +18,18 @@ func MapFromPwAffs(domain Space, out string, f ...PwAff) Map {
 	return Map{tupleOf(domain, f).graph(domain.Out, Tuple{out, len(f)})}
 }
 
-// MapBetween returns the map from every point of from to every point of to.
-func MapBetween(from, to Set) Map {
-	return Map{compose(from.Tuple(), to.Tuple(), 0, from.r, shift(0, 0), to.r, shift(0, from.Dims()))}
-}
-
-// EqualPrefix returns the pairs whose first n dimensions are equal.
-func EqualPrefix(in, out Tuple, n int) Map {
-	m := UniverseMap(MapSpace(nil, in, out))
-	c := &m.r.parts[0]
-	for d := n - 1; d >= 0; d-- {
-		c.eqs = append(c.eqs, m.difference(*c, d, d))
-	}
-	return m
-}
-
-// LessAt returns the pairs that first differ in dimension k, where the input is less.
-func LessAt(in, out Tuple, k int) Map { return EqualPrefix(in, out, k).OrderLess(k, k) }
-
 // LexLess returns the pairs whose input is lexicographically less in the first n dimensions.
 func LexLess(in, out Tuple, n int) Map {
-	m := EmptyMap(MapSpace(nil, in, out))
-	for k := range n {
-		m.r.parts = append(m.r.parts, LessAt(in, out, k).r.parts...)
+	space := MapSpace(nil, in, out)
+	var parts []basic
+	equalSoFar := basic{vars: space.vars()}
+	for d := range n {
+		rise := equalSoFar.unit(space.outColumn(d)).With(space.inColumn(d), num.Of(-1))
+		parts = appendSimplified(parts, equalSoFar.with(rise.Plus(-1)))
+		equalSoFar = equalSoFar.withEqual(rise)
 	}
-	return m
+	return Map{relation{space, parts}}
 }
-
-// LexLessEqual is LexLess together with the pairs that are equal in the first n dimensions.
-func LexLessEqual(in, out Tuple, n int) Map {
-	return LexLess(in, out, n).Union(EqualPrefix(in, out, n))
-}
-
-// LexGreater returns the pairs whose input is lexicographically greater in the first n dimensions.
-func LexGreater(in, out Tuple, n int) Map { return LexLess(out, in, n).Reverse() }
-
-// LexGreaterEqual is LexGreater together with the pairs that are equal in the first n dimensions.
-func LexGreaterEqual(in, out Tuple, n int) Map { return LexLessEqual(out, in, n).Reverse() }
 
 // Space returns the space of m.
 func (m Map) Space() Space { return m.r.space }
@@ -72,15 +47,6 @@ func (m Map) WithInName(name string) Map {
 
 // Disjuncts returns the number of conjunctions that m is written as.
 func (m Map) Disjuncts() int { return len(m.r.parts) }
-
-// Split returns the conjunctions of m, which may overlap or be empty.
-func (m Map) Split() []Map {
-	list := make([]Map, len(m.r.parts))
-	for i := range list {
-		list[i] = Map{relation{m.r.space, m.r.parts[i : i+1 : i+1]}}
-	}
-	return list
-}
 
 // Intersect returns the pairs in both m and n.
 func (m Map) Intersect(n Map) Map { return Map{m.r.intersect(n.r)} }
@@ -100,11 +66,6 @@ func (s Set) over(t Tuple) Set {
 		checkDims(s.Dims(), t.Dims)
 	}
 	return s
-}
-
-// lifted returns the pairs of the space of m whose dimensions from offset on are in s.
-func (m Map) lifted(s Set, offset int) Map {
-	return Map{s.r.at(m.r.space.withParams(s.r.space.Params), offset)}
 }
 
 // Reverse swaps the inputs and outputs of m.
@@ -153,49 +114,68 @@ func (m Map) Deltas() Set {
 	return Set{relation{wide.space, parts}.hide(m.r.space.withTuples(Tuple{}, m.In()))}
 }
 
-// RangeProduct returns the map from x to the unnamed tuple of m(x) followed by n(x).
-func (m Map) RangeProduct(n Map) Map {
-	checkDims(m.In().Dims, n.In().Dims)
-	out := Tuple{Dims: m.Out().Dims + n.Out().Dims}
-	return Map{compose(m.In(), out, 0, m.r, shift(0, 0), n.r, shift(n.In().Dims, m.Out().Dims))}
-}
-
-// DomainProduct returns the map from the unnamed tuple of x followed by y to what is both m(x) and n(y).
-func (m Map) DomainProduct(n Map) Map { return m.Reverse().RangeProduct(n.Reverse()).Reverse() }
-
-// Product returns the map from x followed by y to m(x) followed by n(y), with unnamed tuples.
-func (m Map) Product(n Map) Map {
-	in, out := m.In().Dims+n.In().Dims, m.Out().Dims+n.Out().Dims
-	return Map{compose(Tuple{Dims: in}, Tuple{Dims: out}, 0,
-		m.r, split(m.In().Dims, 0, in), n.r, split(n.In().Dims, m.In().Dims, in+m.Out().Dims))}
-}
-
-// ProjectIn projects out n inputs from first on.
-func (m Map) ProjectIn(first, n int) Map {
-	checkRange(first, n, m.In().Dims)
-	return Map{m.r.project(first, n, m.In().plus(-n), m.Out())}
-}
-
-// ProjectOut projects out n outputs from first on.
-func (m Map) ProjectOut(first, n int) Map {
-	checkRange(first, n, m.Out().Dims)
-	return Map{m.r.project(m.In().Dims+first, n, m.In(), m.Out().plus(-n))}
-}
-
 // FixIn returns the pairs of m whose input dim is v.
 func (m Map) FixIn(dim int, v int64) Map { return Map{m.r.fix(m.r.space.inColumn(dim), v)} }
 
 // FixOut returns the pairs of m whose output dim is v.
 func (m Map) FixOut(dim int, v int64) Map { return Map{m.r.fix(m.r.space.outColumn(dim), v)} }
 
-// difference returns the row of c for an output minus an input.
-func (m Map) difference(c basic, in, out int) num.Vec {
-	row := c.unit(m.r.space.outColumn(out))
-	row.Set(m.r.space.inColumn(in), num.Of(-1))
-	return row
+// IsEmpty reports whether m has no pair for any parameters.
+func (m Map) IsEmpty(b *Budget) (bool, error) { return m.r.isEmpty(b) }
+
+// IsSubset reports whether n has every pair of m.
+func (m Map) IsSubset(b *Budget, n Map) (bool, error) { return m.r.isSubset(b, n.r) }
+
+// IsEqual reports whether m and n have the same pairs.
+func (m Map) IsEqual(b *Budget, n Map) (bool, error) { return m.r.isEqual(b, n.r) }
+
+// IsDisjoint reports whether m and n share no pair.
+func (m Map) IsDisjoint(b *Budget, n Map) (bool, error) { return m.r.isDisjoint(b, n.r) }
+
+// IsSingleValued reports whether no input of m has two outputs.
+func (m Map) IsSingleValued(b *Budget) (bool, error) {
+	if err := b.Spend(m.r.productCost(m.r)); err != nil {
+		return false, err
+	}
+	return m.ApplyDomain(m).IsDisjoint(b, LexLess(m.Out(), m.Out(), m.Out().Dims))
 }
 
-// OrderLess returns the pairs of m in which input in is less than output out.
-func (m Map) OrderLess(in, out int) Map {
-	return Map{m.r.each(func(c basic) basic { return c.with(m.difference(c, in, out).Plus(-1)) })}
+// IsInjective reports whether no output of m has two inputs.
+func (m Map) IsInjective(b *Budget) (bool, error) { return m.Reverse().IsSingleValued(b) }
+
+// Subtract returns the pairs of m that are not in n. No conjunction of the result is empty.
+func (m Map) Subtract(b *Budget, n Map) (Map, error) {
+	return asMap(solveWith(b, m.r, n.r, (*solver).subtract))
+}
+
+// Gist returns a map with fewer constraints that agrees with m within context.
+func (m Map) Gist(b *Budget, context Map) (Map, error) {
+	return asMap(solveWith(b, m.r, context.r, (*solver).gistSet))
+}
+
+// Coalesce is [Set.Coalesce] for maps.
+func (m Map) Coalesce(b *Budget) (Map, error) { return asMap(solve(b, m.r, (*solver).coalesce)) }
+
+// LexMin keeps the lexicographically least output of each input.
+func (m Map) LexMin(b *Budget) (Map, error) { return asMap(m.r.lexOptimum(b, false)) }
+
+// LexMax keeps the lexicographically greatest output of each input.
+func (m Map) LexMax(b *Budget) (Map, error) { return asMap(m.r.lexOptimum(b, true)) }
+
+// PwAffs returns each output of the LexMin of m as a function of the inputs.
+func (m Map) PwAffs(b *Budget) ([]PwAff, error) {
+	f, err := m.r.optimum(b, false)
+	if err != nil {
+		return nil, err
+	}
+	outputs := make([]PwAff, m.Out().Dims)
+	for d := range outputs {
+		outputs[d] = PwAff{f.each(func(c basic) basic { return c.withValues(c.values[d]) })}
+		if len(f.parts) > 1 && len(outputs) > 1 {
+			if outputs[d], err = outputs[d].Coalesce(b); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return outputs, nil
 }

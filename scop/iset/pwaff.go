@@ -81,6 +81,23 @@ func composed(piece, c basic) basic {
 	return piece.with(c.ineqs...).withEqual(c.eqs...).withValues(c.values...)
 }
 
+// pullback substitutes a function for each dimension of r.
+func (r relation) pullback(domain Space, args []PwAff) relation {
+	checkDims(r.space.dims(), len(args))
+	f := tupleOf(domain, args)
+	space := f.space.withParams(r.space.Params)
+	f, r = f.at(space, 0), r.at(space.withTuples(r.space.In, r.space.Out), 0)
+	var parts []basic
+	for _, piece := range f.parts {
+		for _, c := range r.parts {
+			if both := composed(piece, c); len(f.parts)*len(r.parts) == 1 || !both.isQuicklyEmpty() {
+				parts = appendSimplified(parts, both)
+			}
+		}
+	}
+	return relation{space, slices.Clip(parts)}
+}
+
 // Space returns the space that f is defined on.
 func (f PwAff) Space() Space { return f.r.space }
 
@@ -97,7 +114,7 @@ func (f PwAff) WithName(name string) PwAff { return PwAff(Set(f).WithName(name))
 func (f PwAff) UsedParams() []string { return f.r.usedParams() }
 
 // InvolvesDim reports whether the values or the domain of f mention dimension dim.
-func (f PwAff) InvolvesDim(dim int) bool { return Set(f).InvolvesDim(dim) }
+func (f PwAff) InvolvesDim(dim int) bool { return f.r.uses(f.r.space.outColumn(dim)) }
 
 // AsConstant returns the value of f, if every piece is written as that one int64.
 func (f PwAff) AsConstant() (int64, bool) {
@@ -133,13 +150,6 @@ func variables(space Space) []PwAff {
 	return args
 }
 
-// Substitute replaces dimension dim by value, a function on the space of f.
-func (f PwAff) Substitute(dim int, value PwAff) PwAff {
-	args := variables(f.Space())
-	args[dim] = value
-	return f.Pullback(f.Space(), args)
-}
-
 // SubstituteParam replaces the named parameter by value, a function on the space of f.
 func (f PwAff) SubstituteParam(name string, value PwAff) PwAff {
 	lifted, _ := unify(f.r, value.r)
@@ -148,8 +158,8 @@ func (f PwAff) SubstituteParam(name string, value PwAff) PwAff {
 	return PwAff{wide.pullback(space, append(variables(space), value))}
 }
 
-// Select returns the function that is then on cond, and otherwise elsewhere.
-func Select(b *Budget, cond Set, then, otherwise PwAff) (PwAff, error) {
+// choose returns the function that is then on cond, and otherwise elsewhere.
+func choose(b *Budget, cond Set, then, otherwise PwAff) (PwAff, error) {
 	rest, err := solveWith(b, otherwise.r, cond.r, (*solver).subtract)
 	if err == nil {
 		err = b.Spend(then.r.productCost(cond.r))
@@ -158,17 +168,6 @@ func Select(b *Budget, cond Set, then, otherwise PwAff) (PwAff, error) {
 		return PwAff{}, err
 	}
 	return then.IntersectDomain(cond).Union(PwAff{rest}), nil
-}
-
-// UnionMin returns the lesser of f and g, and the one that is defined where only one is.
-func (f PwAff) UnionMin(b *Budget, g PwAff) (PwAff, error) {
-	return asPwAff(solveWith(b, f.r, g.r, func(s *solver, f, g []basic) []basic { return s.coalesce(s.least(f, g)) }))
-}
-
-// UnionMax returns the greater of f and g, and the one that is defined where only one is.
-func (f PwAff) UnionMax(b *Budget, g PwAff) (PwAff, error) {
-	least, err := f.Neg().UnionMin(b, g.Neg())
-	return least.Neg(), err
 }
 
 // Gist returns a simpler function that agrees with f within context. It means

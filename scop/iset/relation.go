@@ -133,6 +133,18 @@ func pairs(a, b relation, f func(basic) basic) relation {
 	return relation{a.space, parts}
 }
 
+// productCost returns the steps that intersecting r with other takes.
+func (r relation) productCost(other relation) int {
+	steps := 0
+	for _, c := range r.parts {
+		steps += 4 * c.cost() * len(other.parts)
+	}
+	for _, c := range other.parts {
+		steps += 4 * c.cost() * len(r.parts)
+	}
+	return steps
+}
+
 func (r relation) intersect(other relation) relation {
 	a, b := unify(r, other)
 	return pairs(a, b, nil)

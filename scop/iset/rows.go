@@ -89,31 +89,25 @@ func (r relation) export(params []string) ([]Conjunction, error) {
 	return list, err
 }
 
-func (r relation) exportDisjoint(b *Budget, params []string) ([]Conjunction, error) {
-	r, err := solve(b, r, (*solver).disjoint)
+// Conjunctions returns s as disjoint, non-empty conjunctions without existentials.
+// params orders the parameters, and must have all that s uses.
+func (s Set) Conjunctions(b *Budget, params []string) ([]Conjunction, error) {
+	r, err := solve(b, s.r, (*solver).disjoint)
 	if err != nil {
 		return nil, err
 	}
 	return r.export(params)
 }
 
-// Conjunctions returns s as disjoint, non-empty conjunctions without existentials.
-// params orders the parameters, and must have all that s uses.
-func (s Set) Conjunctions(b *Budget, params []string) ([]Conjunction, error) {
-	return s.r.exportDisjoint(b, params)
-}
+// RawConjunctions is Conjunctions without its work: it returns the points of s as they are
+// written, so the conjunctions may overlap, be empty and have existentials.
+func (s Set) RawConjunctions(params []string) ([]Conjunction, error) { return s.r.export(params) }
 
-// Conjunctions is [Set.Conjunctions] for maps.
-func (m Map) Conjunctions(b *Budget, params []string) ([]Conjunction, error) {
-	return m.r.exportDisjoint(b, params)
-}
-
-// Relaxed returns exactly the points of s as it is written: the conjunctions may
-// overlap, be empty and have existentials.
+// Relaxed is the old name of RawConjunctions.
 func (s Set) Relaxed(params []string) ([]Conjunction, error) { return s.r.export(params) }
 
-// Relaxed is [Set.Relaxed] for maps.
-func (m Map) Relaxed(params []string) ([]Conjunction, error) { return m.r.export(params) }
+// RawConjunctions is [Set.RawConjunctions] for maps.
+func (m Map) RawConjunctions(params []string) ([]Conjunction, error) { return m.r.export(params) }
 
 // Forms returns the pieces of f, which are disjoint, not empty and without existentials.
 func (f PwAff) Forms(b *Budget, params []string) ([]Form, error) {

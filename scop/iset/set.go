@@ -1,7 +1,5 @@
 package iset
 
-import "slices"
-
 // A Set is a set of integer tuples that may depend on parameters. A set without a
 // tuple is a condition on the parameters. The zero Set is the false condition.
 type Set struct{ r relation }
@@ -39,9 +37,6 @@ func (s Set) Disjuncts() int { return len(s.r.parts) }
 // IsObviouslyEmpty reports whether s is written as empty. False means unknown.
 func (s Set) IsObviouslyEmpty() bool { return len(s.r.parts) == 0 }
 
-// InvolvesDim reports whether a constraint of s mentions dimension dim.
-func (s Set) InvolvesDim(dim int) bool { return s.r.uses(s.r.space.outColumn(dim)) }
-
 // UsedParams returns the parameters that the constraints of s mention.
 func (s Set) UsedParams() []string { return s.r.usedParams() }
 
@@ -61,12 +56,6 @@ func (s Set) Apply(m Map) Set {
 	return Set{compose(Tuple{}, m.Out(), in, s.r, shift(0, out), m.r, split(in, out, 0))}
 }
 
-// Preimage returns the points that m takes into s.
-func (s Set) Preimage(m Map) Set {
-	checkDims(s.Dims(), m.Out().Dims)
-	return Set{compose(Tuple{}, m.In(), s.Dims(), m.r, shift(0, 0), s.r, shift(0, m.In().Dims))}
-}
-
 // Pullback returns the points x of domain for which (f[0](x), f[1](x), …) is in s.
 func (s Set) Pullback(domain Space, f []PwAff) Set { return Set{s.r.pullback(domain, f)} }
 
@@ -81,15 +70,6 @@ func (s Set) ProjectParams(names ...string) Set { return Set{s.r.projectParams(n
 
 // Params returns the parameters for which s has a point.
 func (s Set) Params() Set { return Set{s.r.project(0, s.Dims(), Tuple{}, Tuple{})} }
-
-// InsertDims inserts n unconstrained dimensions before dimension at.
-func (s Set) InsertDims(at, n int) Set {
-	checkRange(at, 0, s.Dims())
-	return Set{s.r.placed(s.r.space.scratch(n), shift(at, n))}
-}
-
-// AddDims appends n unconstrained dimensions.
-func (s Set) AddDims(n int) Set { return s.InsertDims(s.Dims(), n) }
 
 // Fix returns the points of s whose dimension dim is v.
 func (s Set) Fix(dim int, v int64) Set { return Set{s.r.fix(s.r.space.outColumn(dim), v)} }
@@ -150,20 +130,3 @@ func (s Set) DimMin(b *Budget, dim int) (PwAff, error) { return s.r.dimOptimum(b
 
 // DimMax returns the greatest value of dimension dim, as a function of the parameters.
 func (s Set) DimMax(b *Budget, dim int) (PwAff, error) { return s.r.dimOptimum(b, dim, true) }
-
-// pullback substitutes a function for each dimension of r.
-func (r relation) pullback(domain Space, args []PwAff) relation {
-	checkDims(r.space.dims(), len(args))
-	f := tupleOf(domain, args)
-	space := f.space.withParams(r.space.Params)
-	f, r = f.at(space, 0), r.at(space.withTuples(r.space.In, r.space.Out), 0)
-	var parts []basic
-	for _, piece := range f.parts {
-		for _, c := range r.parts {
-			if both := composed(piece, c); len(f.parts)*len(r.parts) == 1 || !both.isQuicklyEmpty() {
-				parts = appendSimplified(parts, both)
-			}
-		}
-	}
-	return relation{space, slices.Clip(parts)}
-}

@@ -22,12 +22,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/poly"
 )
 
 // A Budget bounds work in steps, of which 50,000 to 100,000 make a millisecond. A nil
-// *Budget has no limit.
+// *Budget has no limit. It is not safe for concurrent use. Its methods are:
+//
+//	Used() int64               // the steps charged so far
+//	Left() int64               // the steps that can still be spent
+//	Spend(steps int) error     // charges steps, and returns ErrBudget once the limit is passed
+//	Limit(steps int64) *Budget // a budget of at most so many steps, which charges this one too
 type Budget = budget.Budget
 
 // NewBudget returns a budget of the given number of steps.
@@ -36,8 +41,8 @@ func NewBudget(steps int64) *Budget { return budget.New(steps) }
 var (
 	// ErrBudget reports that an operation ran out of steps.
 	ErrBudget = budget.ErrSpent
-	// ErrOverflow reports an exact result that cannot be returned as an int64.
-	ErrOverflow = poly.ErrOverflow
+	// ErrOverflow reports a number that had to fit an int64 and did not.
+	ErrOverflow = bail.ErrOverflow
 	// ErrUnbounded reports a minimum, maximum or list of points that does not exist.
 	ErrUnbounded = errors.New("the set is unbounded")
 )

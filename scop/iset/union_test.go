@@ -69,11 +69,7 @@ func TestUnionMaps(t *testing.T) {
 		check("lexmax", must(u.LexMax(steps())), extreme(inAB, true), extreme(inBA, true))
 		outputs := func(x ...int64) bool { return some(func(y int64) bool { return inBA(x[0], y, x[1]) }) }
 		requireSet(t, "range", u.Range().Get(tupleA), outputs)
-		requireSet(t, "project", u.Get(tupleB, tupleA).ProjectIn(0, 1).Wrap(), outputs)
 		requireSet(t, "domain", u.Domain().Get(tupleA), func(x ...int64) bool { return some(func(y int64) bool { return inAB(x[0], x[1], y) }) })
-		m := u.Get(tupleA, tupleB)
-		space := iset.MapSpace([]string{"n"}, tupleA, tupleB)
-		requireSet(t, "rows", iset.MapFromConjunctions(space, must(m.Conjunctions(steps(), space.Params))...).Wrap(), inAB)
 		require.Equal(t, !exists(3, func(x []int64) bool { return both(x...) }), must(u.Intersect(v).IsEmpty(steps())))
 		require.Equal(t, !exists(3, func(x []int64) bool { return inV(x...) && !inAB(x...) }), must(v.IsSubset(steps(), u)))
 	})

@@ -34,7 +34,7 @@ func (p *planner) longEnough(reaches []reach) (steps []scop.Step) {
 			bail.Out(&Declined{"a loop has too few iterations for the faster order to gain"})
 		}
 		sizes = bail.Must(bail.Must(sizes.SimpleHull(p.budget)).Gist(p.budget, r.stmt.Domain.Params()))
-		for _, c := range bail.Must(sizes.Relaxed(p.scop.Params)) {
+		for _, c := range bail.Must(sizes.RawConjunctions(p.scop.Params)) {
 			for _, row := range c.Ineqs {
 				if holds := p.atLeastZero(row); len(c.Divs) == 0 && !slices.Contains(seen, holds.String()) {
 					seen = append(seen, holds.String())

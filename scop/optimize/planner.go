@@ -142,7 +142,7 @@ func (p *planner) recursForAnySize(s *stmt) bool {
 }
 
 func (p *planner) extent(domain iset.Set) (extent int) {
-	for _, c := range bail.Must(domain.Relaxed(p.scop.Params)) {
+	for _, c := range bail.Must(domain.RawConjunctions(p.scop.Params)) {
 		var fixed linear.Basis
 		for _, row := range c.Eqs {
 			if iterators := row[1+len(p.scop.Params):]; linear.IsZero(iterators[domain.Dims():]) {

@@ -153,7 +153,7 @@ func (a *analysis) prepare() (arrays [][]site, err error) {
 		if slices.ContainsFunc(a.paths[i], func(st step) bool { return st.isLoop && st.linear == nil }) {
 			return nil, fmt.Errorf("the original schedule of %s is not linear", stmt.Name)
 		}
-		domain, err := a.systems(stmt.Domain.Relaxed, stmt.Domain.Dims())
+		domain, err := a.systems(stmt.Domain.RawConjunctions, stmt.Domain.Dims())
 		if err != nil {
 			return nil, err
 		}
@@ -186,7 +186,7 @@ func sameRows(a, b poly.System) bool {
 func simpleContext(s *scop.Scop) poly.System {
 	const small = 64
 	simple := poly.System{Vars: len(s.Params)}
-	pieces, err := s.Context.Relaxed(s.Params)
+	pieces, err := s.Context.RawConjunctions(s.Params)
 	if err != nil || len(pieces) == 0 {
 		return simple
 	}
@@ -210,8 +210,8 @@ func simpleContext(s *scop.Scop) poly.System {
 }
 
 // systems returns the pieces of a set or map with the given number of dimensions.
-func (a *analysis) systems(relaxed func([]string) ([]iset.Conjunction, error), dims int) ([]poly.System, error) {
-	pieces, err := relaxed(a.scop.Params)
+func (a *analysis) systems(conjunctions func([]string) ([]iset.Conjunction, error), dims int) ([]poly.System, error) {
+	pieces, err := conjunctions(a.scop.Params)
 	if err != nil {
 		return nil, err
 	}
@@ -227,7 +227,7 @@ func (a *analysis) systems(relaxed func([]string) ([]iset.Conjunction, error), d
 
 func (a *analysis) footprint(stmt int, domain []poly.System, access *scop.Access) (*footprint, error) {
 	f := &footprint{stmt: stmt, dims: access.Stmt.Domain.Dims(), rank: access.Relation.Out().Dims}
-	relation, err := a.systems(access.Relation.Relaxed, f.dims+f.rank)
+	relation, err := a.systems(access.Relation.RawConjunctions, f.dims+f.rank)
 	if err != nil {
 		return nil, err
 	}

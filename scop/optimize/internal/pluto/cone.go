@@ -71,6 +71,8 @@ func generators(b *budget.Budget, s poly.System) ([][]int64, error) {
 
 func isSmall(v []int64) bool { return slices.Min(v) > -maxEntry && slices.Max(v) < maxEntry }
 
+// dot does not check for overflow: generators stay below maxEntry, and the finished schedule is
+// checked against the dependences in exact arithmetic.
 func dot(a, b []int64) (sum int64) {
 	for i, v := range a {
 		sum += v * b[i]
@@ -78,34 +80,13 @@ func dot(a, b []int64) (sum int64) {
 	return sum
 }
 
-func isZero(v []int64) bool { return !slices.ContainsFunc(v, func(x int64) bool { return x != 0 }) }
-
 // combine returns p·u + q·v, divided by the gcd of its entries.
 func combine(p int64, u []int64, q int64, v []int64) []int64 {
 	sum := make([]int64, len(u))
 	for i := range sum {
 		sum[i] = p*u[i] + q*v[i]
 	}
-	return primitive(sum)
-}
-
-// primitive divides v by the gcd of its entries, in place.
-func primitive(v []int64) []int64 {
-	var g int64
-	for _, x := range v {
-		for x = linear.Abs(x); x != 0; {
-			g, x = x, g%x
-		}
-		if g == 1 {
-			return v
-		}
-	}
-	for i := range v {
-		if v[i] != 0 {
-			v[i] /= g
-		}
-	}
-	return v
+	return linear.Primitive(sum)
 }
 
 // cancel returns the combination of v and by, with a positive weight for v, on which r is zero.

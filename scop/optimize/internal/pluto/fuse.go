@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -47,7 +48,7 @@ func (s *scheduler) spansInstances(e edge) bool {
 	var vertex []int64
 	return slices.ContainsFunc(e.pairs, func(p pair) bool {
 		if !p.isVertex() {
-			return !isZero(p.from[s.fixed:])
+			return !linear.IsZero(p.from[s.fixed:])
 		}
 		if vertex == nil {
 			vertex = p.from[s.fixed:]
@@ -87,7 +88,7 @@ func (s *scheduler) sameElement(a, b *scop.Access) (_ poly.System, ok bool) {
 		return poly.System{}, false
 	}
 	touched := func(access *scop.Access) iset.Map { return access.Relation.IntersectDomain(access.Stmt.Domain) }
-	pieces, err := touched(a).ApplyRange(touched(b).Reverse()).Relaxed(s.scop.Params)
+	pieces, err := touched(a).ApplyRange(touched(b).Reverse()).RawConjunctions(s.scop.Params)
 	if err != nil || len(pieces) != 1 {
 		return poly.System{}, false
 	}

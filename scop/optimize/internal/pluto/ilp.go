@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -139,10 +140,10 @@ func (p *program) keepEdges() {
 			if e.tight {
 				p.keepWithin(&seen, distance, maxTightDistance*pair.from[0])
 			}
-			if e.reuse || isZero(distance) {
+			if e.reuse || linear.IsZero(distance) {
 				continue
 			}
-			primitive(distance)
+			linear.Primitive(distance)
 			sum := rays
 			if pair.isVertex() {
 				sum = vertices

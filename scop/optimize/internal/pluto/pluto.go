@@ -12,7 +12,6 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/depgraph"
 	"github.com/facet/facet/scop/iset"
@@ -96,7 +95,7 @@ func (s *scheduler) attempt(search func() error) error {
 	s.budget = whole.Limit(whole.Left() / 2)
 	err := search()
 	s.budget = whole
-	if errors.Is(err, budget.ErrSpent) || errors.Is(err, poly.ErrOverflow) {
+	if errors.Is(err, budget.ErrSpent) || errors.Is(err, iset.ErrOverflow) {
 		return whole.Spend(1)
 	}
 	return err

@@ -65,7 +65,7 @@ func newStatement(stmt *scop.Stmt, index int, params []string) *statement {
 	axes := unimodular(slices.Concat(written, read[:sums], rectangular, read[sums:], counters), fixed)
 	// An axis from a read comes where its loop did, which is the order that reductions need.
 	firstRead := len(unimodular(written, fixed))
-	slices.SortStableFunc(axes[firstRead:], func(a, b []int64) int { return cmp.Compare(lastTerm(a), lastTerm(b)) })
+	slices.SortStableFunc(axes[firstRead:], func(a, b []int64) int { return cmp.Compare(linear.Last(a), linear.Last(b)) })
 	for i := range outputs {
 		outputs[i].axis = slices.IndexFunc(axes, func(axis []int64) bool { return slices.Equal(axis[fixed:], written[i][fixed:]) })
 	}
@@ -85,14 +85,6 @@ func (s *statement) matchingAxis(other *statement, axis int) (int, bool) {
 	return 0, false
 }
 
-func lastTerm(v []int64) int {
-	last := len(v) - 1
-	for last > 0 && v[last] == 0 {
-		last--
-	}
-	return last
-}
-
 func norm(v []int64) (sum int64) {
 	for _, x := range v {
 		sum += linear.Abs(x)
@@ -103,13 +95,13 @@ func norm(v []int64) (sum int64) {
 // asAxis returns a subscript without its stride, if it only adds and subtracts counters.
 func asAxis(subscript iset.PwAff, params []string, dims int) ([]int64, bool) {
 	fixed := 1 + len(params)
-	linear, ok := subscript.Linear(params)
-	if !ok || len(linear) != fixed+dims || isZero(linear[fixed:]) {
+	row, ok := subscript.Linear(params)
+	if !ok || len(row) != fixed+dims || linear.IsZero(row[fixed:]) {
 		return nil, false
 	}
-	axis := slices.Clone(linear)
+	axis := slices.Clone(row)
 	const maxOffset = 1 << 16
-	if !slices.Equal(primitive(axis[fixed:]), linear[fixed:]) || !isSmall(axis) || norm(axis[:fixed]) > maxOffset {
+	if !slices.Equal(linear.Primitive(axis[fixed:]), row[fixed:]) || !isSmall(axis) || norm(axis[:fixed]) > maxOffset {
 		clear(axis[:fixed])
 	}
 	return axis, slices.Min(axis[fixed:]) >= -1 && slices.Max(axis[fixed:]) <= 1
@@ -118,12 +110,12 @@ func asAxis(subscript iset.PwAff, params []string, dims int) ([]int64, bool) {
 // coupledDims marks the dimensions that share a bound with an outer one.
 func coupledDims(stmt *scop.Stmt, params []string) []bool {
 	fixed, coupled := 1+len(params), make([]bool, stmt.Domain.Dims())
-	pieces, _ := stmt.Domain.Relaxed(params) // without them, no dimension seems coupled
+	pieces, _ := stmt.Domain.RawConjunctions(params) // without them, no dimension seems coupled
 	for _, c := range pieces {
 		for _, r := range c.Ineqs {
-			if counters := r[fixed : fixed+len(coupled)]; !isZero(counters) {
-				last := lastTerm(counters)
-				coupled[last] = coupled[last] || !isZero(counters[:last])
+			if counters := r[fixed : fixed+len(coupled)]; !linear.IsZero(counters) {
+				last := linear.Last(counters)
+				coupled[last] = coupled[last] || !linear.IsZero(counters[:last])
 			}
 		}
 	}
