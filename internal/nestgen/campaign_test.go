@@ -22,9 +22,10 @@ type config struct {
 	tiles    []int
 	parallel bool
 	target   string
-	// costModel leaves the choice of tiles, and of whether to optimize, to the
-	// optimizer, for a machine with tiny caches.
+	// costModel leaves the choice of tiles to the optimizer, for a machine with tiny caches.
 	costModel bool
+	// unforced keeps the veto and the run-time tests of size, as users do.
+	unforced bool
 }
 
 func configOf(seed uint64) config {
@@ -35,14 +36,15 @@ func configOf(seed uint64) config {
 			c.tiles = append(c.tiles, []int{2, 3, 4, 5, 8, 16}[r.IntN(6)])
 		}
 	}
+	c.unforced = r.IntN(8) == 0
 	return c
 }
 
 func (c config) options(t *testing.T) facet.Options {
 	machine, err := target.Named(c.target)
 	require.NoError(t, err)
-	o := facet.Options{Target: &machine, TileSizes: c.tiles, Parallel: c.parallel, ForceParallel: c.parallel, VerifyCodegen: true}
-	o.Detect.ProcessUnprofitable = true
+	o := facet.Options{Target: &machine, TileSizes: c.tiles, Parallel: c.parallel, VerifyCodegen: true}
+	o.Detect.ProcessUnprofitable, o.ForceParallel = !c.unforced, c.parallel && !c.unforced
 	if c.costModel {
 		o.L1, o.L2 = 1024, 4096
 	}
@@ -50,12 +52,12 @@ func (c config) options(t *testing.T) facet.Options {
 }
 
 func (c config) flags() []string {
-	flags := []string{"-process-unprofitable"}
-	if c.parallel {
-		flags = append(flags, "-parallel", "-parallel-force")
+	flags := []string{
+		fmt.Sprint("-process-unprofitable=", !c.unforced), fmt.Sprint("-parallel=", c.parallel),
+		fmt.Sprint("-parallel-force=", c.parallel && !c.unforced),
 	}
 	if c.costModel {
-		return flags
+		return append(flags, "-target-1st-cache-level-size=1K", "-target-2nd-cache-level-size=4K")
 	}
 	return append(flags, "-tile-sizes="+strings.ReplaceAll(strings.Trim(fmt.Sprint(c.tiles), "[]"), " ", ","))
 }
@@ -66,6 +68,8 @@ type outcome struct {
 	details   string
 	generated bool   // some input took the generated path
 	refusal   string // why none did, if the optimizer said
+	// transformations are those of the generated code, where the back end learns of them.
+	transformations []string
 }
 
 // A backend runs programs before and after optimization.
@@ -92,7 +96,7 @@ const reportsPerFault = 3
 func (b backend) campaign(t *testing.T, quick int) {
 	count, first := setting(t, "FACET_NESTS", quick), setting(t, "FACET_NEST_SEED", 0)
 	tried, generated := 0, 0
-	faults, refusals := map[string]int{}, map[string]int{}
+	faults, refusals, transformations := map[string]int{}, map[string]int{}, map[string]int{}
 	var slowest time.Duration
 	for seed := uint64(first); tried < count && !isLate(t, slowest); {
 		c := configOf(seed)
@@ -112,6 +116,9 @@ func (b backend) campaign(t *testing.T, quick int) {
 		for i, o := range outcomes {
 			if o.generated {
 				generated++
+				for _, name := range o.transformations {
+					transformations[name]++
+				}
 			} else {
 				refusals[o.refusal]++
 			}
@@ -124,7 +131,8 @@ func (b backend) campaign(t *testing.T, quick int) {
 			}
 		}
 	}
-	t.Logf("%d nests, %d took the generated path\nfailures: %v\nthe others: %v", tried, generated, faults, refusals)
+	t.Logf("%d nests, %d took the generated path\nfailures: %v\ntransformations: %v\nthe others: %v",
+		tried, generated, faults, transformations, refusals)
 	if tried >= 20 {
 		require.Greater(t, generated, tried/2, "too few nests took the generated path")
 	}

@@ -28,13 +28,28 @@ type generator struct {
 // Generate returns the program of a seed. Most have inputs; see Program.Inputs.
 func Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x6e657374))}
-	g.maxDepth = pick(g, 1, 2, 2, 2, 3, 3, 3, 3, 4)
-	g.odd = pick(g, 0, 3, 8, 8, 15, 30)
-	g.usesGuard = g.chance(40)
-	g.p = &Program{seed: seed, sizeType: pick(g, I32, I64), maxSize: [...]int64{0, 75, 39, 19, 9}[g.maxDepth]}
-	g.declare()
-	for range pick(g, 1, 1, 1, 2, 2, 3) {
-		g.p.body = append(g.p.body, g.nest()...)
+	g.p = &Program{seed: seed, sizeType: pick(g, I32, I64)}
+	g.odd, g.usesGuard = pick(g, 0, 0, 3, 3, 8), g.chance(15)
+	switch g.IntN(12) {
+	case 0, 1:
+		g.maxDepth = 3
+		g.declare(47, true)
+		g.p.body = g.elimination()
+	case 2, 3, 4:
+		g.maxDepth = pick(g, 3, 3, 3, 3, 4)
+		g.declare([...]int64{3: 39, 4: 15}[g.maxDepth], true)
+		g.p.body = g.product()
+	case 5, 6:
+		g.maxDepth = pick(g, 2, 3)
+		g.declare([...]int64{2: 75, 3: 23}[g.maxDepth], true)
+		g.p.body = g.sweeps()
+	default:
+		g.odd, g.usesGuard = pick(g, 0, 3, 8, 8, 15, 30), g.chance(40)
+		g.maxDepth = pick(g, 1, 2, 2, 2, 3, 3, 3, 3, 4)
+		g.declare([...]int64{0, 75, 39, 19, 9}[g.maxDepth], false)
+		for range pick(g, 1, 1, 1, 2, 2, 3) {
+			g.p.body = append(g.p.body, g.nest()...)
+		}
 	}
 	for _, s := range g.p.scalars {
 		if g.chance(50) { // the value is used after the loops
@@ -52,11 +67,14 @@ func (g *generator) chance(percent int) bool { return g.IntN(100) < percent }
 func (g *generator) oddly() bool             { return g.chance(g.odd) }
 func (g *generator) index(v int64) *expr     { return constant(g.p.sizeType, v) }
 
-func (g *generator) declare() {
-	elements := []Type{F64, F64, F32, F32, U32, U32, U64, U8}
-	main := pick(g, elements...)
-	style := g.IntN(4)
-	for i := range 2 + g.IntN(3) {
+// declare chooses the arrays and scalars. A motif needs three matrices.
+func (g *generator) declare(maxSize int64, motif bool) {
+	elements := []Type{F64, F64, F64, F32, F32, F32, U32, U32, U64, U8, I8, I16}
+	main, style, count := pick(g, elements...), g.IntN(4), 2+g.IntN(3)
+	if g.p.maxSize = maxSize; motif {
+		count = max(count, 3)
+	}
+	for i := range count {
 		a := Array{Name: string(rune('a' + i)), Elem: main}
 		if i > 0 && g.oddly() {
 			a.Elem = pick(g, elements...)
@@ -65,6 +83,11 @@ func (g *generator) declare() {
 			style = g.IntN(4)
 		}
 		rank := min(pick(g, 1, 2, 2, 2, 3), g.maxDepth+1)
+		if motif && (i == 0 || g.chance(90)) {
+			rank = 2
+		} else if motif {
+			rank = 1
+		}
 		switch {
 		case rank == 2 && style == 0:
 			a.Rows = true
@@ -158,8 +181,7 @@ func (g *generator) bounds() (low, high ranged) {
 }
 
 // header returns a loop without its body, and its counter as an index.
-func (g *generator) header() (*stmt, ranged) {
-	low, high := g.bounds()
+func (g *generator) header(low, high ranged) (*stmt, ranged) {
 	typ := g.p.sizeType
 	if g.oddly() {
 		typ = pick(g, I8, I16, I32, I64, U8, U32, U32, U64)
@@ -199,7 +221,7 @@ func (g *generator) header() (*stmt, ranged) {
 
 // nest returns a loop, sometimes with statements that start and finish an accumulator around it.
 func (g *generator) nest() []*stmt {
-	loop, counter := g.header()
+	loop, counter := g.header(g.bounds())
 	var sum *expr
 	if len(g.p.scalars) > 0 && g.chance(40) {
 		sum = pick(g, g.p.scalars...)
@@ -247,7 +269,7 @@ func (g *generator) guarded(s *stmt) *stmt {
 		return s
 	}
 	guard := &stmt{kind: ifStmt, cond: g.condition(), body: []*stmt{s}}
-	if g.chance(30) {
+	if s.kind == assignStmt && g.chance(30) {
 		guard.orElse = []*stmt{g.guarded(pick(g, g.assignment(), g.update(s.target)))}
 	}
 	return guard
@@ -321,15 +343,15 @@ func (g *generator) value(t Type, depth int) *expr {
 	return g.fit(t, g.element(g.IntN(len(g.ranks))))
 }
 
-// element returns an access whose subscripts are mostly distinct counters, and not negative.
+// element returns an access whose subscripts are mostly distinct counters.
 func (g *generator) element(array int) *expr {
-	a, rank := &g.p.Arrays[array], g.ranks[array]
+	rank := g.ranks[array]
 	order := g.Perm(len(g.counters))
 	order = order[:min(rank, len(order))]
 	if g.chance(70) {
 		slices.Sort(order)
 	}
-	e := &expr{op: opLoad, typ: a.Elem, value: int64(array)}
+	subscripts := make([]ranged, rank)
 	for d := range rank {
 		x := g.counter()
 		if k := d - (rank - len(order)); k >= 0 {
@@ -337,7 +359,16 @@ func (g *generator) element(array int) *expr {
 		} else if g.chance(60) {
 			x = g.fixed(g.Int64N(2))
 		}
-		x = g.vary(x)
+		subscripts[d] = g.vary(x)
+	}
+	return g.access(array, subscripts)
+}
+
+// access shifts the subscripts so that they are not negative, and makes the array wide enough for them.
+func (g *generator) access(array int, subscripts []ranged) *expr {
+	a := &g.p.Arrays[array]
+	e := &expr{op: opLoad, typ: a.Elem, value: int64(array)}
+	for d, x := range subscripts {
 		if x.low < 0 || x.low > 100 {
 			x = g.plus(x, -x.low)
 		}

@@ -34,7 +34,7 @@ const FillScale = 0.173
 
 // Limits on one call.
 const (
-	maxSteps    = 40_000
+	maxSteps    = 100_000
 	maxElements = 60_000
 )
 
@@ -107,7 +107,7 @@ func (a Array) rowSize() int {
 // condition on data, to find what it may access.
 type walker struct {
 	*Program
-	values  [32]int64 // by slot
+	values  [64]int64 // by slot
 	extents [][2]int
 	steps   int // past maxSteps once the call is known to be unusable
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func interpret(t *testing.T, p *nestgen.Program, c config) outcome {
 	require.NoError(t, err)
 	after, err := interp.New(optimized, interp.Options{MaxSteps: 100_000_000, ReverseParallel: true})
 	require.NoError(t, err)
-	o := outcome{refusal: refusal(report)}
+	o := outcome{refusal: refusal(report), transformations: transformationsIn(report)}
 	for _, in := range p.Inputs() {
 		want, err := call(before, p, in)
 		require.NoError(t, err, "the generator's own fault:\n%s%+v", p.C("kernel"), in)
@@ -64,10 +65,7 @@ func interpret(t *testing.T, p *nestgen.Program, c config) outcome {
 			o.fault, o.details = "wrong result", difference
 		}
 		if o.fault != "" {
-			o.details += fmt.Sprintf("\ninput %+v", in)
-			for _, s := range report.Scops {
-				o.details += fmt.Sprintf("\n%s: %v", s.Region, s.Transformations)
-			}
+			o.details += fmt.Sprintf("\ninput %+v\n%v", in, o.transformations)
 			break
 		}
 	}
@@ -77,12 +75,20 @@ func interpret(t *testing.T, p *nestgen.Program, c config) outcome {
 	return o
 }
 
+func transformationsIn(report *facet.Report) (names []string) {
+	for _, s := range report.Scops {
+		names = append(names, s.Transformations...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func refusal(report *facet.Report) string {
 	switch {
 	case report.Optimized() > 0:
 		return "the check failed"
 	case len(report.Scops) > 0:
-		return report.Scops[0].Reason
+		return "no gain"
 	case len(report.Rejections) > 0:
 		return report.Rejections[0].Kind
 	}
