@@ -53,8 +53,7 @@ func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
 	for v := k + 1; v < sides; v++ {
 		t.Inner = append(t.Inner, &For{Var: v, Step: 1})
 	}
-	// In a flat piece one counter can stand for another, even in the elements to hold.
-	if plan.Hold && writesUse(p.run, k, sides) {
+	if plan.Hold && !canHold(p.run, k, sides, t.Column) {
 		return nil
 	}
 	headers := slices.DeleteFunc(append(slices.Clone(t.Inner), t.Row, t.Column), func(f *For) bool { return f == nil })
@@ -79,16 +78,26 @@ func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
 	return t
 }
 
-// writesUse reports whether the subscripts of a write name a variable from first up to end.
-func writesUse(r *Run, first, end int) bool {
+// canHold reports whether each write moves with the column, if there is one, and with no variable from first up to
+// end. The optimizer has proved that of the statement, but in a flat piece one counter can stand for another.
+func canHold(r *Run, first, end int, column *For) bool {
 	for _, a := range r.Stmt.Accesses {
-		for v := first; v < end && a.Kind != scop.Read; v++ {
-			if slices.ContainsFunc(r.Subscripts[a], func(p Piecewise) bool { return p.Uses(v) }) {
-				return true
+		if a.Kind == scop.Read {
+			continue
+		}
+		uses := func(v int) bool {
+			return slices.ContainsFunc(r.Subscripts[a], func(p Piecewise) bool { return p.Uses(v) })
+		}
+		if column != nil && !uses(column.Var) {
+			return false
+		}
+		for v := first; v < end; v++ {
+			if uses(v) {
+				return false
 			}
 		}
 	}
-	return false
+	return true
 }
 
 func worstCorner(row poly.Row, sides, end int) Cond {
