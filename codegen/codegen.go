@@ -67,7 +67,12 @@ func Generate(b *iset.Budget, s *scop.Scop, tree *schedule.Tree, options Options
 		return nil, err
 	}
 	r.label = s.Func.Name() + " " + s.Entry.String()
-	r.Loops, r.AffineLoops = loops.String(), countLoops(loops.Body)
+	r.Loops = loops.String()
+	looptree.Walk(loops.Body, func(n looptree.Node) {
+		if f, ok := n.(*looptree.For); ok && !f.Once() {
+			r.AffineLoops++
+		}
+	})
 	complete := false
 	defer func() {
 		if !complete {
@@ -121,20 +126,6 @@ func buildLoops(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*looptree.Tr
 		return nil, fmt.Errorf("%w: the schedule has statements that the model lacks", ErrStale)
 	}
 	return looptree.Build(b, s, tree)
-}
-
-func countLoops(nodes []looptree.Node) (count int) {
-	for _, n := range nodes {
-		switch n := n.(type) {
-		case *looptree.For:
-			if count += countLoops(n.Body); !n.Once() {
-				count++
-			}
-		case *looptree.If:
-			count += countLoops(n.Body)
-		}
-	}
-	return count
 }
 
 func (r *Result) funcs() []*ir.Func { return slices.Concat([]*ir.Func{r.Func}, r.Outlined) }

@@ -3,8 +3,6 @@ package codegen
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/facet/facet/codegen/internal/check"
 	"github.com/facet/facet/codegen/internal/looptree"
@@ -12,7 +10,6 @@ import (
 	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -38,10 +35,7 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
 	f.check = check.NewWriter(f.b, f.outside, declined, !r.options.Target.SimpleBackEnd)
 	f.setUp(min(loops.ParamLimit, maxParam))
 
-	env := lower.Env{
-		Value: f.check.Value, Target: r.options.Target, NewFunc: r.outline,
-		Locate: func(in, like *ir.Instr) { in.CopyLoc(like) },
-	}
+	env := lower.Env{Value: f.check.Value, Target: r.options.Target, NewFunc: r.outline}
 	for _, p := range s.ParamValues {
 		env.Params = append(env.Params, f.check.Eval(p))
 	}
@@ -53,7 +47,7 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
 	if scopes := newAliasScopes(s); scopes != nil {
 		env.Annotate, env.AnnotateTable = scopes.annotate, scopes.annotateTable
 	}
-	if _, err := lower.Emit(f.b, loops, env); err != nil {
+	if err := lower.Emit(f.b, loops, env); err != nil {
 		return err
 	}
 	for _, out := range s.LiveOuts {
@@ -128,33 +122,6 @@ func (f *frame) outside(v ir.Value) ir.Value {
 	return v
 }
 
-// adopt returns this module's copy of a function that the model made: one that runs a boxed loop, or a declaration.
-func (f *frame) adopt(helper *ir.Func) ir.Value {
-	if helper.IsDecl() {
-		return f.Func.Module().Declare(helper.Name(), helper.Sig())
-	}
-	if f.params[helper] != nil {
-		return f.params[helper]
-	}
-	adopted := f.outline("boxed", helper.Sig())
-	adopted.Attrs, f.params[helper] = adopted.Attrs.Without("noinline"), adopted
-	var copies ir.CloneMap
-	for i, p := range helper.Params {
-		copies.Set(p, adopted.Params[i])
-	}
-	ir.CloneBlocks(adopted, helper.Blocks(), &copies)
-	for in := range adopted.Instrs() {
-		in.SetDebugRecords(nil)
-		in.Metadata = ir.Attachments{}.With("tbaa", in.Metadata.Get("tbaa"))
-		for i, arg := range in.Args() {
-			if callee, ok := arg.(*ir.Func); ok {
-				in.SetArg(i, f.outside(callee))
-			}
-		}
-	}
-	return adopted
-}
-
 func (f *frame) argument(v ir.Value) ir.Value {
 	if p, ok := f.params[v]; ok {
 		return p
@@ -216,41 +183,4 @@ func (f *frame) placeTemps(budget *iset.Budget, places map[*scop.Array]lower.Sto
 		places[t.Array] = lower.Storage{Base: scratch, Offset: t.Offset, Strides: t.Strides}
 	}
 	return scratch, nil
-}
-
-func (r *Result) outline(suffix string, sig ir.Type) *ir.Func {
-	f := r.newFunc(r.Func.Name()+"."+suffix, sig)
-	r.Outlined = append(r.Outlined, f)
-	return f
-}
-
-// newFunc adds an internal function that is compiled as the original is.
-func (r *Result) newFunc(name string, sig ir.Type) *ir.Func {
-	original := r.scop.Func
-	f := original.Module().NewFunc(strings.TrimLeft(name, "\x00\x01"), sig)
-	f.Linkage, f.Pos = "internal", anchor(r.scop).Pos
-	f.Attrs = append(slices.DeleteFunc(slices.Clone(original.Attrs), isOwnAttr), ir.Attr{Key: "noinline"}).With(optimizedAttr)
-	// Without this, LLVM may split vectors that are wider than it prefers.
-	const width = "min-legal-vector-width"
-	if text, ok := f.Attrs.Get(width); ok {
-		bits, _ := strconv.Atoi(text)
-		f.Attrs = f.Attrs.With(ir.Attr{Key: width, Value: strconv.Itoa(max(bits, r.options.Target.VectorBits)), Quoted: true})
-	}
-	return f
-}
-
-var optimizedAttr = ir.Attr{Key: detect.OptimizedAttribute, Quoted: true}
-
-// isOwnAttr reports whether an attribute describes one function, rather than how to compile its code.
-func isOwnAttr(a ir.Attr) bool {
-	if a.Quoted {
-		return slices.ContainsFunc([]string{"instrument-function", "alloc-", "wasm-", "interrupt", "signal", "cmse_", "modular-format", "dontcall"},
-			func(prefix string) bool { return strings.HasPrefix(a.Key, prefix) })
-	}
-	switch a.Key {
-	case "nounwind", "uwtable", "strictfp", "null_pointer_is_valid", "noredzone", "noimplicitfloat", "vscale_range",
-		"ssp", "sspstrong", "sspreq", "shadowcallstack", "safestack", "speculative_load_hardening", "nonlazybind":
-		return false
-	}
-	return !strings.HasPrefix(a.Key, "sanitize_")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/facet/facet/codegen/internal/check"
 	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
@@ -63,53 +62,6 @@ func Install(results ...*Result) error {
 type site struct {
 	args, results  []ir.Value
 	done, fallback *ir.Block // reached when the generated code has run, and when the original must
-}
-
-// owners finds the result that replaces a block.
-type owners map[*ir.Block]*Result
-
-// maxRepeatDepth bounds the arithmetic that is repeated for one argument.
-const maxRepeatDepth = 6
-
-// lacks reports whether only an original version computes v. A later model can name such a value when it has looked
-// through one that is handed over.
-func (o owners) lacks(v ir.Value) bool {
-	in, ok := v.(*ir.Instr)
-	return ok && o[in.Block()] != nil && o[in.Block()].region.lacks(in)
-}
-
-func (o owners) canSupply(v ir.Value, depth int) bool {
-	if !o.lacks(v) {
-		return true
-	}
-	in := v.(*ir.Instr)
-	return depth > 0 && in.Op.IsPure() && !slices.ContainsFunc(in.Args(), func(arg ir.Value) bool { return !o.canSupply(arg, depth-1) })
-}
-
-// supply returns r's arguments, with instructions that are in no block yet for those that have to be computed again.
-func (o owners) supply(r *Result) []ir.Value {
-	var repeat func(values []ir.Value) []ir.Value
-	repeat = func(values []ir.Value) []ir.Value {
-		values = slices.Clone(values)
-		for i, v := range values {
-			if o.lacks(v) {
-				in := v.(*ir.Instr)
-				values[i] = in.CloneWith(in.Type(), repeat(in.Args())...)
-			}
-		}
-		return values
-	}
-	return repeat(r.Args)
-}
-
-// place inserts what supply made, operands first.
-func place(b *ir.Builder, values []ir.Value) {
-	for _, v := range values {
-		if in, ok := v.(*ir.Instr); ok && in.Block() == nil {
-			place(b, in.Args())
-			b.Insert(in)
-		}
-	}
 }
 
 func (r *Result) wire(at *site) {
@@ -175,17 +127,6 @@ func (r *Result) stillFits() error {
 		}
 	}
 	return nil
-}
-
-// writeSizeTest emits the size test, given what stands for each of Args.
-func (r *Result) writeSizeTest(b *ir.Builder, args []ir.Value) ir.Value {
-	outside := func(v ir.Value) ir.Value {
-		if i := slices.Index(r.Args, v); i >= 0 {
-			return args[i]
-		}
-		return v
-	}
-	return check.NewWriter(b, outside, nil, true).Guess(r.scop.Setup, r.sizeTest)
 }
 
 func (r *Result) callsRuntime() bool {

@@ -130,13 +130,3 @@ func (r region) blocksAfter() map[*ir.Block]bool {
 	}
 	return after
 }
-
-// anchor returns an instruction whose position stands for the whole region.
-func anchor(s *scop.Scop) *ir.Instr {
-	for _, b := range s.Blocks {
-		if t := b.Term(); t.Pos.IsValid() {
-			return t
-		}
-	}
-	return s.Entry.Term()
-}

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 )
@@ -130,17 +131,13 @@ func (w *Writer) over(ranges []scop.Range, body func()) {
 		})
 		w.indices = w.indices[:len(w.indices)-1]
 	})
-	keepLoopSmall(w.b.Block().Preds()[0])
+	endedColdLoop(w.b)
 }
 
-// keepLoopSmall tells LLVM not to unroll or vectorize a loop of the check, which would only cost compile time.
-func keepLoopSmall(header *ir.Block) {
-	if preds := header.Preds(); len(preds) == 2 {
-		hint := func(fields ...ir.Field) ir.Field { return ir.Field{Node: ir.Tuple(fields...)} }
-		id := ir.SelfTuple(hint(ir.StringField("llvm.loop.unroll.disable")),
-			hint(ir.StringField("llvm.loop.isvectorized"), ir.Field{Value: ir.Int(ir.I32, 1)}))
-		latch := preds[1].Term()
-		latch.Metadata = latch.Metadata.With("llvm.loop", id)
+// endedColdLoop marks the loop that b has just left.
+func endedColdLoop(b *ir.Builder) {
+	if preds := b.Block().Preds()[0].Preds(); len(preds) == 2 {
+		hint.Cold(preds[1].Term())
 	}
 }
 

@@ -159,3 +159,14 @@ func evaluate(row []int64, columns []Expr) Expr {
 	}
 	return sum
 }
+
+// Sides splits e into left - right, with the variables that it subtracts and its constant on the right.
+func (e Expr) Sides() (left, right Expr) {
+	for v, c := range e.Coefs {
+		if c < 0 {
+			right = right.Plus(-c, variable(v))
+		}
+	}
+	right.Const = -e.Const
+	return e.Plus(1, right), right
+}

@@ -104,17 +104,6 @@ func (p *printer) conds(conds []Cond) string {
 	return strings.Join(parts, " && ")
 }
 
-// Sides splits e into left - right, with the variables that it subtracts and its constant on the right.
-func (e Expr) Sides() (left, right Expr) {
-	for v, c := range e.Coefs {
-		if c < 0 {
-			right = right.Plus(-c, variable(v))
-		}
-	}
-	right.Const = -e.Const
-	return e.Plus(1, right), right
-}
-
 func (p *printer) exprs(exprs []Expr) []string {
 	out := make([]string, len(exprs))
 	for i, e := range exprs {

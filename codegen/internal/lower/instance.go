@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/codegen/internal/looptree"
 	"github.com/facet/facet/internal/simd"
 	"github.com/facet/facet/ir"
@@ -156,8 +157,8 @@ func (n *instance) like(op *scop.Op, t ir.Type, args []ir.Value) *ir.Instr {
 }
 
 func (n *instance) locate(in *ir.Instr, op *scop.Op) *ir.Instr {
-	if op.Instr != nil && n.Locate != nil {
-		n.Locate(in, op.Instr)
+	if op.Instr != nil {
+		in.CopyLoc(op.Instr)
 	}
 	return in
 }
@@ -211,7 +212,7 @@ func (n *instance) sqrt(op *scop.Op, args []ir.Value, guard ir.Value) ir.Value {
 	skipped, ran := n.branch(n.anyLane(n.b.FCmp(ir.FOLT, args[0], zero)), func() {
 		slow = n.byLane(nil, func(lane int) ir.Value { return n.likeInLane(op, args, lane) })
 	})
-	weigh(skipped.Term(), 1, rarely)
+	hint.Weights(skipped.Term(), 1, rarely)
 	roots := n.b.Phi(fast.Type())
 	roots.AddIncoming(fast, skipped)
 	roots.AddIncoming(slow, ran)
@@ -220,9 +221,3 @@ func (n *instance) sqrt(op *scop.Op, args []ir.Value, guard ir.Value) ir.Value {
 
 // rarely is how many times a branch goes the usual way for each time that it does not.
 const rarely = 1000
-
-// weigh says how often a conditional branch goes each way.
-func weigh(branch *ir.Instr, then, otherwise int64) {
-	branch.Metadata = branch.Metadata.With("prof", ir.Tuple(
-		ir.StringField("branch_weights"), ir.Field{Value: ir.Int(ir.I32, then)}, ir.Field{Value: ir.Int(ir.I32, otherwise)}))
-}

@@ -4,8 +4,6 @@
 package lower
 
 import (
-	"slices"
-
 	"github.com/facet/facet/codegen/internal/looptree"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/target"
@@ -38,27 +36,23 @@ type Env struct {
 	Annotate func(in *ir.Instr, a *scop.Access)
 	// AnnotateTable, if not nil, is told of each load of a row pointer.
 	AnnotateTable func(in *ir.Instr)
-	// Locate, if not nil, is told of each instruction that stands for one of the original.
-	Locate func(in, like *ir.Instr)
 	// NewFunc adds an internal function without blocks, for the body of a parallel loop.
 	NewFunc func(suffix string, sig ir.Type) *ir.Func
 }
 
 type emitter struct {
 	Env
-	b        *ir.Builder
-	vars     []binding
-	bound    int // bindings made so far
-	known    memo
-	panels   map[*looptree.Tile]ir.Value // the buffer of each tile that packs
-	outlined []*ir.Func
+	b      *ir.Builder
+	vars   []binding
+	bound  int // bindings made so far
+	known  memo
+	panels map[*looptree.Tile]ir.Value // the buffer of each tile that packs
 	// cold is set in code that runs only at the edges of faster code.
 	cold bool
 }
 
 // Emit writes the tree where b stands, at the end of a block, and leaves b at the end of another.
-// It returns the functions that it made for parallel loops.
-func Emit(b *ir.Builder, tree *looptree.Tree, env Env) ([]*ir.Func, error) {
+func Emit(b *ir.Builder, tree *looptree.Tree, env Env) error {
 	e := &emitter{Env: env, b: b, panels: map[*looptree.Tile]ir.Value{}}
 	for v, value := range env.Params {
 		e.bind(v, index{value: value})
@@ -66,7 +60,7 @@ func Emit(b *ir.Builder, tree *looptree.Tree, env Env) ([]*ir.Func, error) {
 	for _, nest := range tree.Body {
 		e.withPanels([]looptree.Node{nest}, func() { e.node(nest) })
 	}
-	return e.outlined, b.Err()
+	return b.Err()
 }
 
 func (e *emitter) nodes(nodes []looptree.Node) {
@@ -138,104 +132,7 @@ func (e *emitter) bounds(f *looptree.For) (first, last ir.Value) {
 	return first, last
 }
 
-// count runs body with a variable going from first up to last, and returns the loop's back edge.
-func (e *emitter) count(v int, first, last ir.Value, step int64, body func()) *ir.Instr {
-	return e.repeat(first, last, func(counter ir.Value) ir.Value {
-		e.bind(v, index{value: counter})
-		body()
-		return e.b.AddNSW(counter, number(step))
-	})
-}
-
-// repeat runs body, which returns the next value of the counter, while that does not exceed last.
-func (e *emitter) repeat(first, last ir.Value, body func(counter ir.Value) ir.Value) *ir.Instr {
-	b := e.b
-	enter, before := e.compare(ir.SLE, first, last), b.Block()
-	head := b.NewBlock("loop")
-	b.SetBlock(head)
-	counter := b.Phi(ir.I64)
-	counter.AddIncoming(first, before)
-	mark := e.known.mark()
-	next := body(counter)
-	e.known.forget(mark)
-	counter.AddIncoming(next, b.Block())
-	exit := b.NewBlock("done")
-	latch := b.CondBr(b.ICmp(ir.SLE, next, last), head, exit)
-	finish(latch, 1)
-	b.SetBlock(before)
-	b.CondBr(enter, head, exit)
-	b.SetBlock(exit)
-	return latch
-}
-
-// finish tells LLVM how often to unroll a loop, and to spend no other time on it.
-func finish(latch *ir.Instr, unrolling int64) {
-	hint := func(name string, n int64) ir.Field {
-		return ir.Field{Node: ir.Tuple(ir.StringField(name), ir.Field{Value: ir.Int(ir.I32, n)})}
-	}
-	latch.Metadata = latch.Metadata.With("llvm.loop", ir.SelfTuple(
-		hint("llvm.loop.unroll.count", unrolling), hint("llvm.loop.isvectorized", 1),
-		ir.Field{Node: ir.Tuple(ir.StringField("llvm.loop.unswitch.nontrivial.disable"))}))
-}
-
-// branch runs body if cond holds. It returns the blocks from which control comes to where the
-// builder then stands, without and with the body.
-func (e *emitter) branch(cond ir.Value, body func()) (skipped, ran *ir.Block) {
-	b := e.b
-	skipped = b.Block()
-	then := b.NewBlock("then")
-	b.SetBlock(then)
-	mark := e.known.mark()
-	body()
-	e.known.forget(mark)
-	ran = b.Block()
-	join := b.NewBlock("join")
-	b.Br(join)
-	b.SetBlock(skipped)
-	b.CondBr(cond, then, join)
-	b.SetBlock(join)
-	return skipped, ran
-}
-
-// either runs one of two bodies, and returns the branch between them.
-func (e *emitter) either(cond ir.Value, then, otherwise func()) *ir.Instr {
-	before, ran := e.branch(cond, then)
-	mark := e.known.mark()
-	otherwise()
-	e.known.forget(mark)
-	join := e.b.NewBlock("join")
-	e.b.Br(join)
-	ran.Term().SetSucc(0, join)
-	e.b.SetBlock(join)
-	return before.Term()
-}
-
-// when runs body if cond holds or is nil.
-func (e *emitter) when(cond ir.Value, body func()) {
-	if cond == nil || cond == ir.Value(ir.Bool(true)) {
-		body()
-	} else {
-		e.branch(cond, body)
-	}
-}
-
-// valueWhen is like when for a body with a result, which may be nil. Without the body, that is zero.
-func (e *emitter) valueWhen(cond ir.Value, body func() ir.Value) ir.Value {
-	if cond == nil {
-		return body()
-	}
-	var result ir.Value
-	skipped, ran := e.branch(cond, func() { result = body() })
-	if result == nil || result.Type() == ir.Void {
-		return nil
-	}
-	phi := e.b.Phi(result.Type())
-	phi.AddIncoming(ir.Zero(result.Type()), skipped)
-	phi.AddIncoming(result, ran)
-	return phi
-}
-
-// inGroups runs whole groups of iterations through group, and those left over through f's body.
+// inGroups runs whole groups of iterations through groups, and those left over through f's body.
 func (e *emitter) inGroups(f *looptree.For, first, last ir.Value, size int, groups func(lastStart ir.Value)) {
 	groups(e.op(ir.OpAdd, last, number(int64(1-size))))
 	trips := e.max(e.op(ir.OpAdd, e.op(ir.OpSub, last, first), number(1)), number(0))
@@ -260,19 +157,4 @@ func (e *emitter) unrolled(f *looptree.For, first, last ir.Value) {
 			}
 		})
 	})
-}
-
-// tilesIn lists the tiles in nodes that run on the thread that runs nodes.
-func tilesIn(nodes []looptree.Node) (tiles []*looptree.Tile) {
-	for _, n := range nodes {
-		switch n := n.(type) {
-		case *looptree.If:
-			tiles = append(tiles, tilesIn(n.Body)...)
-		case *looptree.For:
-			if !spreads(n) {
-				tiles = slices.Concat(tiles, n.Tiles, tilesIn(n.Body))
-			}
-		}
-	}
-	return tiles
 }

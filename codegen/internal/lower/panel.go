@@ -3,7 +3,9 @@ package lower
 import (
 	"slices"
 
+	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 )
@@ -46,11 +48,11 @@ func (e *emitter) withPanels(nodes []looptree.Node, emit func()) {
 	tiles := slices.DeleteFunc(tilesIn(nodes), func(t *looptree.Tile) bool { return t.Pack == nil })
 	for _, t := range tiles {
 		bytes := int64(t.Pack.Panels) * (tagBytes + int64(t.Pack.Depth)*e.lineBytes(t))
-		e.panels[t] = e.b.Call(e.b.Module().Declare("facet.alloc", ir.FuncType(ir.Ptr, ir.I64)), number(bytes))
+		e.panels[t] = rtcall.Alloc(e.b, number(bytes))
 	}
 	emit()
 	for _, t := range tiles {
-		e.b.Call(e.b.Module().Declare("facet.free", ir.FuncType(ir.Void, ir.Ptr)), e.panels[t])
+		rtcall.Free(e.b, e.panels[t])
 	}
 }
 
@@ -102,7 +104,7 @@ func (s *stretch) fill(row []cell) *panel {
 			s.byWidth(byElement, func() { p.copyVectors(row, missing) })
 		}
 	})
-	weigh(skipped.Term(), 1, 16)
+	hint.Weights(skipped.Term(), 1, 16)
 	return p
 }
 
@@ -159,4 +161,19 @@ func (p *panel) read(n *instance, vector int) {
 			return unaligned(p.b.Load(t, p.pointer(at)))
 		})
 	})
+}
+
+// tilesIn lists the tiles in nodes that run on the thread that runs nodes.
+func tilesIn(nodes []looptree.Node) (tiles []*looptree.Tile) {
+	for _, n := range nodes {
+		switch n := n.(type) {
+		case *looptree.If:
+			tiles = append(tiles, tilesIn(n.Body)...)
+		case *looptree.For:
+			if !spreads(n) {
+				tiles = slices.Concat(tiles, n.Tiles, tilesIn(n.Body))
+			}
+		}
+	}
+	return tiles
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/codegen/internal/looptree"
+	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -34,8 +35,7 @@ func (e *emitter) parallel(f *looptree.For, first, last ir.Value) {
 			e.withPanels(f.Body, func() { e.count(f.Var, from, to, 1, func() { e.nodes(f.Body) }) })
 		})
 		e.either(worthwhile, func() {
-			spread := e.b.Module().Declare("facet.parallel_for", ir.FuncType(ir.Void, ir.Ptr, ir.Ptr, ir.I64))
-			e.b.Call(spread, body, context, e.add(e.op(ir.OpUDiv, span, chunk), number(1)))
+			rtcall.ParallelFor(e.b, body, context, e.add(e.op(ir.OpUDiv, span, chunk), number(1)))
 		}, func() { e.b.Call(body, context, number(0)) })
 	})
 }
@@ -44,7 +44,6 @@ func (e *emitter) parallel(f *looptree.For, first, last ir.Value) {
 // with a context that holds the values that it takes from here.
 func (e *emitter) outline(emit func(task ir.Value)) (body *ir.Func, context ir.Value) {
 	body = e.NewFunc("parallel", ir.FuncType(ir.Void, ir.Ptr, ir.I64))
-	e.outlined = append(e.outlined, body)
 	outer, known := e.b, e.known
 	entry, start := body.NewBlock("entry"), body.NewBlock("start")
 	e.b, e.known = ir.NewBuilder(start), memo{}

@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/codegen/internal/looptree"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
@@ -49,7 +50,7 @@ func (e *emitter) tiled(f *looptree.For, first, last ir.Value) {
 			from = append(from, e.b.Block())
 			other := e.b.NewBlock("edge")
 			e.b.SetBlock(here)
-			weigh(e.b.CondBr(begins, run, other), 16, 1)
+			hint.Weights(e.b.CondBr(begins, run, other), 16, 1)
 			e.b.SetBlock(other)
 		}
 		e.bind(f.Var, index{value: k})
@@ -163,7 +164,7 @@ func (s *stretch) byWidth(narrow, wide func()) {
 		wide()
 		return
 	}
-	weigh(s.either(s.narrow, narrow, wide), 1, 16)
+	hint.Weights(s.either(s.narrow, narrow, wide), 1, 16)
 }
 
 // mask selects the lanes of a narrow rectangle.
@@ -247,7 +248,7 @@ func (s *stretch) emit() {
 		})
 	})
 	if panel != nil && s.Lanes > 1 {
-		finish(latch, packedUnrolling)
+		hint.Finished(latch, packedUnrolling)
 	}
 	s.putBack(cells, stores)
 }

@@ -19,3 +19,8 @@ func Alloc(b *ir.Builder, bytes ir.Value) ir.Value {
 func Free(b *ir.Builder, memory ir.Value) {
 	b.Call(b.Module().Declare(FreeName, ir.FuncType(ir.Void, ir.Ptr)), memory)
 }
+
+// ParallelFor emits calls of body(context, task) for each task below count, in any order and on any threads.
+func ParallelFor(b *ir.Builder, body *ir.Func, context, count ir.Value) {
+	b.Call(b.Module().Declare(ParallelForName, ir.FuncType(ir.Void, ir.Ptr, ir.Ptr, ir.I64)), body, context, count)
+}

@@ -22,12 +22,25 @@ func (r *Result) DescribeSizeTest() *ir.Func {
 	}
 	b := r.Func.Module().Define(r.Func.Name()+".worthwhile", ir.I1, r.Func.Sig().Params()[:len(r.Args)]...)
 	b.Func().Linkage = "internal"
-	outside := func(v ir.Value) ir.Value {
+	params := make([]ir.Value, len(r.Args))
+	for i := range params {
+		params[i] = b.Param(i)
+	}
+	b.Ret(check.NewWriter(b, r.given(params), nil, false).Guess(setup, test))
+	return b.Func()
+}
+
+// writeSizeTest emits the size test, given what stands for each of Args.
+func (r *Result) writeSizeTest(b *ir.Builder, args []ir.Value) ir.Value {
+	return check.NewWriter(b, r.given(args), nil, true).Guess(r.scop.Setup, r.sizeTest)
+}
+
+// given returns a function that replaces each of Args by its counterpart in args.
+func (r *Result) given(args []ir.Value) func(ir.Value) ir.Value {
+	return func(v ir.Value) ir.Value {
 		if i := slices.Index(r.Args, v); i >= 0 {
-			return b.Param(i)
+			return args[i]
 		}
 		return v
 	}
-	b.Ret(check.NewWriter(b, outside, nil, false).Guess(setup, test))
-	return b.Func()
 }

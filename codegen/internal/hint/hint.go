@@ -1,0 +1,46 @@
+// Package hint attaches advice for LLVM's optimizer to branches. None of it changes what the code does.
+package hint
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+)
+
+const loopKind = "llvm.loop"
+
+func property(name string, values ...int64) ir.Field {
+	fields := []ir.Field{ir.StringField(name)}
+	for _, n := range values {
+		fields = append(fields, ir.Field{Value: ir.Int(ir.I32, n)})
+	}
+	return ir.Field{Node: ir.Tuple(fields...)}
+}
+
+// Finished says how often to unroll the loop of a back edge, and to spend no other time on it.
+func Finished(latch *ir.Instr, unrolling int64) {
+	latch.Metadata = latch.Metadata.With(loopKind, ir.SelfTuple(
+		property("llvm.loop.unroll.count", unrolling), property("llvm.loop.isvectorized", 1), property("llvm.loop.unswitch.nontrivial.disable")))
+}
+
+// Cold says not to unroll or vectorize the loop of a back edge, which would only cost compile time.
+func Cold(latch *ir.Instr) {
+	latch.Metadata = latch.Metadata.With(loopKind, ir.SelfTuple(property("llvm.loop.unroll.disable"), property("llvm.loop.isvectorized", 1)))
+}
+
+// Short adds that a loop has too few trips to be unrolled by their number. Latches are all its back edges.
+func Short(latches []*ir.Instr) {
+	var kept []ir.Field
+	if old := latches[0].Metadata.Get(loopKind); old != nil && len(old.Fields) > 0 {
+		kept = slices.Clone(old.Fields[1:])
+	}
+	id := ir.SelfTuple(append(kept, property("llvm.loop.unroll.runtime.disable"))...)
+	for _, latch := range latches {
+		latch.Metadata = latch.Metadata.With(loopKind, id)
+	}
+}
+
+// Weights says how often a conditional branch goes each way.
+func Weights(branch *ir.Instr, then, otherwise int64) {
+	branch.Metadata = branch.Metadata.With("prof", property("branch_weights", then, otherwise).Node)
+}
