@@ -107,8 +107,7 @@ func reportOnFile(ctx context.Context, env cli.Env, path string, clangArgs []str
 		module, err = readModule(ctx, env, path)
 	} else {
 		var text []byte
-		// With their names kept, the report can speak of the program's own variables.
-		if text, err = cc.EmitIR(ctx, path, append([]string{"-fno-discard-value-names"}, clangArgs...)); err == nil {
+		if text, err = cc.EmitIR(ctx, path, clangArgs); err == nil {
 			module, err = parse(path, text)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/sourcefile"
 	"github.com/facet/facet/codegen"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -70,7 +71,7 @@ type statement struct {
 // that it cannot read.
 func Write(w io.Writer, report *facet.Report) error {
 	p := &page{Errors: report.Errors}
-	sources := sources{}
+	sources := sourcefile.Cache{}
 	for _, s := range report.Scops {
 		p.Cards = append(p.Cards, scopCard(s))
 		if s.Optimized {
@@ -81,7 +82,8 @@ func Write(w io.Writer, report *facet.Report) error {
 	}
 	for _, r := range report.Rejections {
 		c := &card{Outcome: refused, Position: r.Position, loops: r.Loops, Summary: r.Message, Kind: r.Kind}
-		c.Obstacle = &obstacle{r.Position, strings.TrimSpace(sources.line(r.File, r.Line))}
+		text, _ := sources.Line(r.File, r.Line)
+		c.Obstacle = &obstacle{r.Position, strings.TrimSpace(text)}
 		if len(r.Loops) > 0 && r.Loops[0].Line > 0 {
 			c.Position = r.Loops[0]
 		}
@@ -94,7 +96,7 @@ func Write(w io.Writer, report *facet.Report) error {
 		for ; last < len(p.Cards) && p.Cards[last].File == name; last++ {
 			p.Cards[last].ID = last + 1
 		}
-		p.Files = append(p.Files, newFile(name, sources.lines(name), p.Cards[first:last]))
+		p.Files = append(p.Files, newFile(name, sources.Lines(name), p.Cards[first:last]))
 		first = last
 	}
 	t, err := template.New("page").Parse(pageTemplate)

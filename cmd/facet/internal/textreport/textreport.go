@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/sourcefile"
 )
 
 // An item is the text about one nest, and the place by which it is sorted.
@@ -19,7 +20,7 @@ type item struct {
 }
 
 type printer struct {
-	sources sources
+	sources sourcefile.Cache
 	items   []item
 	// optimizedIn names a function in which the loop at a place, or a copy of it, is optimized.
 	optimizedIn map[facet.Position]string
@@ -28,7 +29,7 @@ type printer struct {
 // Write prints r in source order, and then a line of totals. The inliner's decisions are included
 // only if inlining is set.
 func Write(w io.Writer, r *facet.Report, inlining bool) error {
-	p := printer{sources: sources{}, optimizedIn: map[facet.Position]string{}}
+	p := printer{sources: sourcefile.Cache{}, optimizedIn: map[facet.Position]string{}}
 	for _, s := range r.Scops {
 		for _, l := range s.Loops {
 			if s.Optimized && l.Line > 0 {
@@ -43,7 +44,7 @@ func Write(w io.Writer, r *facet.Report, inlining bool) error {
 		p.rejection(rejection)
 	}
 	for _, at := range r.Unrolled {
-		p.add(at, fmt.Sprintf("%s: unrolled: a loop of a few trips in %s\n", at, at.Function)+p.sources.quote(at))
+		p.add(at, fmt.Sprintf("%s: unrolled: a loop of a few trips in %s\n", at, at.Function)+p.quote(at))
 	}
 	for _, call := range r.Inlining {
 		if inlining {
@@ -69,10 +70,10 @@ func (p *printer) add(at facet.Position, text string) { p.items = append(p.items
 func (p *printer) scop(s facet.ScopReport) {
 	what := fmt.Sprintf("a nest of depth %d in %s", s.Depth, s.Function)
 	if !s.Optimized {
-		p.add(s.Position, fmt.Sprintf("%s: not optimized: %s\n", s.Position, what)+p.sources.quote(s.Position)+loopLines(s.Loops)+"    reason:  "+s.Reason+"\n"+p.elsewhere(s.Position))
+		p.add(s.Position, fmt.Sprintf("%s: not optimized: %s\n", s.Position, what)+p.quote(s.Position)+loopLines(s.Loops)+"    reason:  "+s.Reason+"\n"+p.elsewhere(s.Position))
 		return
 	}
-	text := fmt.Sprintf("%s: optimized: %s\n", s.Position, what) + p.sources.quote(s.Position) + loopLines(s.Loops)
+	text := fmt.Sprintf("%s: optimized: %s\n", s.Position, what) + p.quote(s.Position) + loopLines(s.Loops)
 	if len(s.Transformations) > 0 {
 		text += "    done:    " + strings.Join(s.Transformations, ", ") + "\n"
 	}
@@ -85,15 +86,15 @@ func (p *printer) scop(s facet.ScopReport) {
 func (p *printer) rejection(r facet.Rejection) {
 	why := fmt.Sprintf("%s: %s: %s\n", r.Position, r.Kind, r.Message)
 	if len(r.Loops) == 0 {
-		p.add(r.Position, why+p.sources.quote(r.Position))
+		p.add(r.Position, why+p.quote(r.Position))
 		return
 	}
 	first := r.Loops[0]
 	text := fmt.Sprintf("%s: not optimized: %s in %s\n", first, count(len(r.Loops), "loop"), first.Function)
 	if first.File != r.File || first.Line != r.Line {
-		text += p.sources.quote(first)
+		text += p.quote(first)
 	}
-	p.add(first, text+loopLines(r.Loops)+why+p.sources.quote(r.Position)+p.elsewhere(first))
+	p.add(first, text+loopLines(r.Loops)+why+p.quote(r.Position)+p.elsewhere(first))
 }
 
 func (p *printer) elsewhere(loop facet.Position) string {

@@ -1,36 +1,9 @@
 package htmlreport
 
 import (
-	"os"
 	"slices"
 	"strings"
 )
-
-// sources holds the lines of each file that was asked for; none if it cannot be read.
-type sources map[string][]string
-
-func (s sources) lines(name string) []string {
-	lines, known := s[name]
-	if known {
-		return lines
-	}
-	const maxSize = 16 << 20
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
-		if data, err := os.ReadFile(name); err == nil {
-			text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
-			lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
-		}
-	}
-	s[name] = lines
-	return lines
-}
-
-func (s sources) line(name string, number int) string {
-	if lines := s.lines(name); number >= 1 && number <= len(lines) {
-		return lines[number-1]
-	}
-	return ""
-}
 
 // A file is a source listing cut into stretches. Cards with no place in it come last.
 type file struct {
