@@ -2,8 +2,7 @@ package facet
 
 import (
 	"fmt"
-	"maps"
-	"slices"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -13,67 +12,99 @@ import (
 	"github.com/facet/facet/scop/detect"
 )
 
-// repeat joins format filled in with each number below count, which it may use several times as %[1]d.
-func repeat(count int, format string) string {
-	var text strings.Builder
+// repeat joins count copies of text, in which # stands for the copy's number and @ for the next.
+func repeat(count int, text string) string {
+	var all strings.Builder
 	for i := range count {
-		fmt.Fprintf(&text, format, i)
+		all.WriteString(strings.NewReplacer("#", fmt.Sprint(i), "@", fmt.Sprint(i+1)).Replace(text))
 	}
-	return text.String()
+	return all.String()
+}
+
+const square = "for (int i = 1; i < n; i++) for (int j = 1; j < n; j++) "
+
+// kernel returns a C function of n, the arrays a, b and c, and so many parameters p0, p1, ….
+func kernel(params int, body string) string {
+	return "void barrier(void); void f(int n, double a[][1024], double b[][1024], double *c" + repeat(params, ", int p#") + ") {" + body + "}"
 }
 
 // hardNests are C functions that are extreme in one way each.
-func hardNests() map[string]string {
-	const square = "for (long i = 1; i < n; i++) for (long j = 1; j < n; j++) "
-	const head = "void f(long n, double a[][1024], double b[][1024]"
-	triangle := "for (long i0 = 0; i0 < n; i0++) "
-	for i := 1; i < 12; i++ {
-		triangle += fmt.Sprintf("for (long i%d = i%d; i%[1]d < n; i%[1]d++) ", i, i-1)
-	}
-	sum := "0" + repeat(12, " + i%d")
-	manyNests := func(count int, between string) string {
-		return "void g(void);" + head + ") {" + repeat(count, square+"a[j][i] += b[j][i] * %d;"+between) + "}"
-	}
-	return map[string]string{
-		"twelve deep":            head + ") {" + repeat(12, "for (long i%[1]d = 0; i%[1]d < n; i%[1]d++) ") + "a[i11][" + sum + "] += b[i0][i5];}",
-		"twelve deep triangle":   head + ") {" + triangle + "a[" + sum + "][i3] = a[" + sum + " + 1][i7] + b[i0][i11];}",
-		"500 statements":         head + ") {" + square + "{" + repeat(500, "a[j + %[1]d][i] = a[j][i + %[1]d] + b[j - 1][i];") + "}}",
-		"500 inner loops":        head + ") { for (long i = 1; i < n; i++) {" + repeat(500, "for (long j = 1; j < n; j++) a[j][i] += a[j - 1][i + %d];") + "}}",
-		"forty guards":           head + ") {" + square + "{" + repeat(40, "if (i * %[1]d + 3 != j || i > n - %[1]d) a[j][i] += b[j][i + %[1]d];") + "}}",
-		"forty nested guards":    head + repeat(40, ", long p%d") + ") {" + square + repeat(40, "if (i + %[1]d * j != p%[1]d) ") + "a[j][i] += 1;}",
-		"sixty parameters":       head + repeat(60, ", long p%d") + ") {" + square + "{" + repeat(60, "a[j + p%[1]d][i] += b[j][i - p%[1]d];") + "}}",
-		"10 nests apart":         manyNests(10, "g();"),
-		"100 nests apart":        manyNests(100, "g();"),
-		"10 nests side by side":  manyNests(10, ""),
-		"100 nests side by side": manyNests(100, ""),
+func hardNests() []struct{ name, source string } {
+	sum := "0" + repeat(12, " + i@")
+	return []struct{ name, source string }{
+		{"deep", kernel(0, repeat(12, "for (int i@ = 0; i@ < n; i@++) ")+"c["+sum+"] += a[i1][i12] * b[i5][i6];")},
+		{"deep triangle", kernel(0, "int i0 = 0;"+repeat(12, "for (int i@ = i#; i@ < n; i@++) ")+"a["+sum+"][i4] = a["+sum+" + 1][i8] + b[i1][i12];")},
+		{"deep and imperfect", kernel(0, "int i0 = n;"+repeat(12, "for (int i@ = 0; i@ < i#; i@++) { a[i@][i#] += c[i@];")+repeat(12, "}"))},
+		{"statements", kernel(0, square+"{"+repeat(250, "a[i][j + #] = b[i - 1][j + @] + c[#]; b[i][j + #] += a[i][j - 1];")+"}")},
+		{"statements across rows", kernel(0, square+"{"+repeat(500, "a[j + #][i] = a[j][i + #] + b[j - 1][i];")+"}")},
+		{"inner loops", kernel(0, "for (int i = 1; i < n; i++) {"+repeat(500, "for (int j = 1; j < n; j++) a[j][i] += a[j - 1][i + #];")+"}")},
+		{"inner nests", kernel(0, "for (int t = 0; t < n; t++) {"+repeat(250, square+"{ a[i][j] += b[i - 1][j + #]; b[i][j] *= c[#]; }")+"}")},
+		{"guards", kernel(40, square+"{"+repeat(40, "if (i + j != p# && (i < p# || j > #)) a[i][j] += b[j][i + #];")+"}")},
+		{"slanted guards", kernel(0, square+"{"+repeat(40, "if (i * # + 3 != j || i > n - #) a[j][i] += b[j][i + #];")+"}")},
+		{"nested guards", kernel(40, square+repeat(40, "if (i != p# || j % @ == 0) ")+"a[i][j] = a[i - 1][j] + 1;")},
+		{"nested slanted guards", kernel(40, square+repeat(40, "if (i + # * j != p#) ")+"a[j][i] += 1;")},
+		{"guards on data", kernel(0, square+"{"+repeat(40, "if (b[i][j + #] > c[#]) a[i][j] += c[#]; else b[i][j] = a[i - 1][j + #];")+"}")},
+		{"parameters in reads", kernel(60, square+"a[i][j] = 0"+repeat(60, " + a[i - 1][j + p#]")+";")},
+		{"parameters in writes", kernel(60, square+"{"+repeat(60, "a[j + p#][i] += b[j][i - p#];")+"}")},
+		{"parameters in bounds", kernel(60, "for (int i = 0; 1"+repeat(30, " && i < p#")+"; i++) for (int j = 0; 1"+
+			repeat(30, " && j < p# + p@")+"; j++) a[i][j] += b[j][i"+repeat(60, " + p#")+"];")},
 	}
 }
 
-// The budget is cut so that the test is quick; BenchmarkHardNests has the default.
+// allocated optimizes C, and returns the report and the bytes that took. Unlike time, those repeat from run to run.
+func allocated(t *testing.T, source string, options Options) (*Report, uint64) {
+	module := parse(t, testkit.CompileC(t, source, testkit.Raw))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	report := mustOptimize(t, module, options)
+	runtime.ReadMemStats(&after)
+	return report, after.TotalAlloc - before.TotalAlloc
+}
+
 func TestHardNestsAreOptimizedOrRefused(t *testing.T) {
-	for name, source := range hardNests() {
+	for _, nest := range hardNests() {
+		t.Run(nest.name, func(t *testing.T) {
+			// Forced, nothing is declined early; the budget is cut to keep the test quick.
+			for _, options := range []Options{{Parallel: true}, {Budget: 0.02, Detect: detect.Options{ProcessUnprofitable: true}}} {
+				report, bytes := allocated(t, nest.source, options)
+				assert.Len(t, report.loops(), strings.Count(nest.source, "for ("))
+				for _, s := range report.Scops {
+					assert.True(t, s.Optimized || s.Reason != "")
+				}
+				assert.Less(t, bytes, uint64(1<<30))
+			}
+		})
+	}
+}
+
+func TestCostIsLinearInFunctionSize(t *testing.T) {
+	for name, between := range map[string]string{"adjacent nests": "", "nests between calls": "barrier();"} {
 		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			module := parse(t, testkit.CompileC(t, source, testkit.Raw))
-			report := mustOptimize(t, module, Options{Budget: 0.02, Detect: detect.Options{ProcessUnprofitable: true}})
-			assert.Len(t, report.loops(), strings.Count(source, "for ("))
+			cost := func(nests int) uint64 {
+				_, bytes := allocated(t, kernel(0, repeat(nests, square+"a[i][j] += b[j][i] * c[#];"+between)), Options{})
+				return bytes
+			}
+			small, large := cost(20), cost(200)
+			t.Logf("%d kB and %d kB", small>>10, large>>10)
+			assert.Less(t, large, 15*small)
 		})
 	}
 }
 
 func BenchmarkHardNests(b *testing.B) {
-	nests := hardNests()
-	for _, name := range slices.Sorted(maps.Keys(nests)) {
-		b.Run(name, func(b *testing.B) {
-			text := testkit.CompileC(b, nests[name], testkit.Raw)
-			b.ReportAllocs()
-			for b.Loop() {
-				report := mustOptimize(b, parse(b, text), Options{})
-				b.ReportMetric(float64(report.Optimized()), "optimized")
-				for _, phase := range []string{"model", "schedule", "codegen"} {
-					b.ReportMetric(float64(report.Statistics["steps."+phase])/1e6, "M"+phase)
+	for _, nest := range hardNests() {
+		for _, force := range []bool{false, true} {
+			b.Run(fmt.Sprintf("%s/forced=%t", nest.name, force), func(b *testing.B) {
+				text := testkit.CompileC(b, nest.source, testkit.Raw)
+				b.ReportAllocs()
+				for b.Loop() {
+					report := mustOptimize(b, parse(b, text), Options{Parallel: true, Detect: detect.Options{ProcessUnprofitable: force}})
+					b.ReportMetric(float64(report.Optimized()), "optimized")
+					for _, phase := range []string{"model", "schedule", "codegen"} {
+						b.ReportMetric(float64(report.Statistics["steps."+phase])/1e6, "M"+phase)
+					}
 				}
-			}
-		})
+			})
+		}
 	}
 }
