@@ -5,6 +5,7 @@ package deps
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/facet/facet/scop"
@@ -58,6 +59,8 @@ type Set struct {
 	Exact bool
 
 	graph *depgraph.Graph
+	// all is List as it was computed, whatever the user does to that, and index gives places in it.
+	all   []Dependence
 	index map[*depgraph.Dependence]int
 }
 
@@ -82,15 +85,16 @@ func (o Options) Compute(b *iset.Budget, s *scop.Scop) (*Set, error) {
 	}
 	set := &Set{Exact: g.Exact, graph: g, index: make(map[*depgraph.Dependence]int, len(g.Deps))}
 	for i, d := range g.Deps {
-		set.List = append(set.List, Dependence{Kind(d.Kind), d.From, d.To, g.Relation(d), d.Reduction})
+		set.all = append(set.all, Dependence{Kind(d.Kind), d.From, d.To, g.Relation(d), d.Reduction})
 		set.index[d] = i
 	}
+	set.List = slices.Clone(set.all)
 	return set, nil
 }
 
 func (s *Set) union(wanted func(Dependence) bool) iset.UnionMap {
 	var maps []iset.Map
-	for _, d := range s.List {
+	for _, d := range s.all {
 		if wanted(d) {
 			maps = append(maps, d.Relation)
 		}
@@ -144,7 +148,7 @@ func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
 	for i, name := range broken.Names {
 		params[name] = broken.Params[i]
 	}
-	return &Violation{s.List[s.index[broken.Dependence]], broken.Source, broken.Target, params, broken.Error()}
+	return &Violation{s.all[s.index[broken.Dependence]], broken.Source, broken.Target, params, broken.Error()}
 }
 
 // Apply returns the tree after the edits, and checks it after each. The error for an illegal edit

@@ -172,12 +172,14 @@ for i: 0 <= i < n
     S: a[i, j] = a[i - 3, j + 1] + a[i, 0]`)
 	set, err := deps.Compute(nil, s)
 	require.NoError(t, err)
+	slices.Reverse(set.List) // the answers must not depend on it
 	for depth, want := range []iset.Interval{{Min: 3, Max: 3, HasMin: true, HasMax: true}, {Min: 1, HasMin: true}} {
 		loop, err := set.Loop(nil, s.Schedule, "S", depth)
 		require.NoError(t, err)
 		require.Len(t, loop.Carried, 1)
 		assert.Equal(t, want, loop.Carried[0].Range)
 		assert.Equal(t, deps.Flow, loop.Carried[0].Dependence.Kind)
+		assert.Same(t, s.Stmts[0].Accesses[depth], loop.Carried[0].Dependence.To)
 		assert.False(t, loop.IsReduction())
 	}
 	_, err = set.Loop(nil, s.Schedule, "S", 2)
@@ -199,9 +201,29 @@ func TestCheckRejectsIncompleteSchedules(t *testing.T) {
 		"nil node":                 {z, nil},
 		"has no function":          {z, &schedule.Band{Loops: make([]schedule.Loop, 1), Child: u}},
 		"gives Z 1 dimensions":     {loop("{ Z[i] -> [(i)] }"), u},
+		"gives Z 0 dimensions":     {loop("[n] -> { [(floor(n/2))] }"), u},
 		"leaves out some":          {loop("{ Z[i, j] -> [(floor(i/2))] : j > 3 }"), u},
 	} {
 		require.ErrorContains(t, set.Check(nil, &schedule.Tree{Root: &schedule.Sequence{Children: children}}), want)
 	}
 	require.NoError(t, set.Check(nil, &schedule.Tree{Root: &schedule.Sequence{Children: []schedule.Node{z, u}}}))
+}
+
+// The least distance lies 2^39 above that over the rationals.
+func TestLargeDistances(t *testing.T) {
+	s := scoptest.Parse("n", `
+for i: 0 <= i < 1
+  for j: 0 <= j < 1
+    W: a[] =
+for i: 0 <= i < n
+  for j: 0 <= j < n
+    R: b[i, j] = a[] if 1 <= i + j and j <= i`)
+	set, err := deps.Compute(nil, s)
+	require.NoError(t, err)
+	at := map[string]iset.PwAff{"W": iset.Constant(s.Stmts[0].Domain.Space(), 0), "R": iset.Var(s.Stmts[1].Domain.Space(), 0).Scale(1 << 40)}
+	both := &schedule.Sequence{Children: []schedule.Node{&schedule.Leaf{Stmt: "W"}, &schedule.Leaf{Stmt: "R"}}}
+	loop, err := set.Loop(iset.NewBudget(1_000_000), &schedule.Tree{Root: &schedule.Band{Loops: []schedule.Loop{{At: at}}, Child: both}}, "R", 0)
+	require.NoError(t, err)
+	require.Len(t, loop.Carried, 1)
+	assert.Equal(t, iset.Interval{Min: 1 << 40, HasMin: true}, loop.Carried[0].Range)
 }

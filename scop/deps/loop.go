@@ -55,7 +55,7 @@ func (s *Set) Loop(b *iset.Budget, tree *schedule.Tree, stmt string, depth int) 
 		}
 	}
 	var loop Loop
-	for i, d := range s.List {
+	for i, d := range s.all {
 		if bounds, ok := ranges[i]; ok && bounds != (iset.Interval{HasMin: true, HasMax: true}) {
 			loop.Carried = append(loop.Carried, Distance{d, bounds})
 		}

@@ -44,6 +44,9 @@ func Import(b *iset.Budget, s *scop.Scop, data []byte) (*schedule.Tree, error) {
 		return nil, err
 	}
 	for _, e := range entries {
+		if err := e.checkMarks(); err != nil {
+			return nil, e.explain(err)
+		}
 		if err := e.simplify(b, s); err != nil {
 			return nil, e.explain(err)
 		}
@@ -89,6 +92,9 @@ type entry struct {
 	stmt   *scop.Stmt
 	domain iset.Set
 	vector []iset.PwAff
+	// collapsed lists the dimensions that were written as loops but have one value, as a loop over a
+	// single tile does. A mark on one is no mistake.
+	collapsed []int
 }
 
 func (e *entry) explain(err error) error {
@@ -177,76 +183,6 @@ func (e *entry) checkUnchanged(b *iset.Budget, s *scop.Scop) error {
 	return nil
 }
 
-// matchParams renames the parameters that the schedules use and the SCoP does not know, if some
-// renaming makes the domains of the file those of the SCoP.
-func matchParams(b *iset.Budget, s *scop.Scop, entries []*entry) error {
-	var unknown []string
-	note := func(names []string) {
-		for _, name := range names {
-			if !slices.Contains(s.Params, name) && !slices.Contains(unknown, name) {
-				unknown = append(unknown, name)
-			}
-		}
-	}
-	for _, e := range entries {
-		for _, f := range e.vector {
-			note(f.UsedParams())
-		}
-	}
-	if len(unknown) == 0 {
-		return nil
-	}
-	failure := fmt.Errorf("the schedule uses the parameter %s, but the SCoP has %v", unknown[0], s.Params)
-	inSchedules := unknown
-	unknown = nil
-	for _, e := range entries {
-		note(e.domain.UsedParams())
-	}
-	if slices.ContainsFunc(inSchedules, func(name string) bool { return !slices.Contains(unknown, name) }) {
-		return failure
-	}
-	const maxUnknown = 5
-	if len(unknown) > maxUnknown {
-		return failure
-	}
-	known, err := findRenaming(b, s, entries, unknown, nil)
-	if err != nil || known == nil {
-		return cmp.Or(err, failure)
-	}
-	for _, e := range entries {
-		for dim := range e.vector {
-			for i, name := range unknown {
-				e.vector[dim] = e.vector[dim].SubstituteParam(name, iset.Param(iset.ParamSpace(), known[i]))
-			}
-		}
-	}
-	return nil
-}
-
-// findRenaming extends chosen to a parameter of s for each unknown one, or returns nil.
-func findRenaming(b *iset.Budget, s *scop.Scop, entries []*entry, unknown, chosen []string) ([]string, error) {
-	if len(chosen) < len(unknown) {
-		for _, name := range s.Params {
-			if !slices.Contains(chosen, name) {
-				if found, err := findRenaming(b, s, entries, unknown, append(slices.Clip(chosen), name)); found != nil || err != nil {
-					return found, err
-				}
-			}
-		}
-		return nil, nil
-	}
-	for _, e := range entries {
-		domain := e.domain
-		for i, name := range unknown {
-			domain = domain.IntersectParams(iset.Param(iset.ParamSpace(), name).Eq(iset.Param(iset.ParamSpace(), chosen[i])))
-		}
-		if same, err := e.hasDomain(b, s, domain.ProjectParams(unknown...)); !same || err != nil {
-			return nil, err
-		}
-	}
-	return chosen, nil
-}
-
 // simplify makes sure that every instance has a time, and drops the conditions that all meet.
 func (e *entry) simplify(b *iset.Budget, s *scop.Scop) (err error) {
 	instances := e.stmt.Domain.IntersectParams(s.Context)
@@ -264,18 +200,20 @@ func (e *entry) simplify(b *iset.Budget, s *scop.Scop) (err error) {
 			e.vector[dim] = iset.Linear(iset.SetSpace(s.Params, e.stmt.Name, instances.Dims()), linear)
 		} else if e.vector[dim], err = f.Gist(b, instances); err != nil {
 			return err
+		} else if _, constant := e.vector[dim].AsConstant(); constant {
+			e.collapsed = append(e.collapsed, dim)
 		}
 	}
+	return nil
+}
+
+func (e *entry) checkMarks() error {
 	for _, m := range e.Marks {
 		if _, ok := parseKind(m.Kind); !ok {
 			return fmt.Errorf("the mark %q is not parallel, vector or unrolled", m.Kind)
 		}
 		if m.Dimension < 0 || m.Dimension >= len(e.vector) {
 			return fmt.Errorf("it marks dimension %d of a schedule that has %d", m.Dimension, len(e.vector))
-		}
-		const maxLanes = 1024
-		if m.Lanes < 0 || m.Lanes > maxLanes || m.Kind == schedule.Vector.String() && m.Lanes&(m.Lanes-1) != 0 {
-			return fmt.Errorf("a %s loop cannot have %d lanes", m.Kind, m.Lanes)
 		}
 	}
 	return nil
@@ -288,81 +226,4 @@ func parseKind(name string) (schedule.LoopKind, bool) {
 		}
 	}
 	return schedule.Sequential, false
-}
-
-// build returns the tree for the dimensions from dim on. One that is constant for every statement
-// makes a sequence, and any other a loop. Statements with equal times run in source order.
-func build(entries []*entry, dim int) (schedule.Node, error) {
-	if len(entries) == 1 && dim == len(entries[0].vector) {
-		return &schedule.Leaf{Stmt: entries[0].stmt.Name}, nil
-	}
-	positions := map[*entry]int64{}
-	for i, e := range entries {
-		if dim == len(e.vector) {
-			positions[e] = int64(i)
-		} else if position, ok := e.vector[dim].AsConstant(); ok {
-			positions[e] = position
-		} else {
-			return buildLoop(entries, dim)
-		}
-	}
-	for _, e := range entries {
-		if slices.ContainsFunc(e.Marks, func(m mark) bool { return m.Dimension == dim }) {
-			return nil, e.explain(fmt.Errorf("it marks dimension %d, which is not a loop", dim))
-		}
-	}
-	entries = slices.Clone(entries)
-	slices.SortStableFunc(entries, func(a, b *entry) int { return cmp.Compare(positions[a], positions[b]) })
-	sequence := &schedule.Sequence{}
-	for len(entries) > 0 {
-		count := 1
-		for count < len(entries) && positions[entries[count]] == positions[entries[0]] {
-			count++
-		}
-		child, err := build(entries[:count], min(dim+1, len(entries[0].vector)))
-		if err != nil {
-			return nil, err
-		}
-		sequence.Children, entries = append(sequence.Children, child), entries[count:]
-	}
-	if len(sequence.Children) == 1 {
-		return sequence.Children[0], nil
-	}
-	return sequence, nil
-}
-
-func buildLoop(entries []*entry, dim int) (schedule.Node, error) {
-	child, err := build(entries, dim+1)
-	if err != nil {
-		return nil, err
-	}
-	loop := schedule.Loop{At: map[string]iset.PwAff{}}
-	for _, e := range entries {
-		loop.At[e.stmt.Name] = e.vector[dim]
-		for _, m := range e.Marks {
-			if m.Dimension != dim {
-				continue
-			}
-			kind, _ := parseKind(m.Kind)
-			if loop.Kind != schedule.Sequential && (loop.Kind != kind || loop.Lanes != m.Lanes) {
-				return nil, e.explain(fmt.Errorf("the loop over dimension %d has two different marks", dim))
-			}
-			if kind == schedule.Vector && hasLoop(child) {
-				return nil, e.explain(fmt.Errorf("the vector loop over dimension %d is not innermost", dim))
-			}
-			loop.Kind, loop.Lanes = kind, m.Lanes
-		}
-	}
-	if inner, ok := child.(*schedule.Band); ok {
-		return &schedule.Band{Loops: append([]schedule.Loop{loop}, inner.Loops...), Child: inner.Child}, nil
-	}
-	return &schedule.Band{Loops: []schedule.Loop{loop}, Child: child}, nil
-}
-
-func hasLoop(node schedule.Node) bool {
-	if sequence, ok := node.(*schedule.Sequence); ok {
-		return slices.ContainsFunc(sequence.Children, hasLoop)
-	}
-	_, ok := node.(*schedule.Band)
-	return ok
 }

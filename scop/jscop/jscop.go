@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/depgraph"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -76,9 +77,12 @@ func regionName(s *scop.Scop) string {
 	return "%" + s.Entry.Name + "---%" + s.Exit.Name
 }
 
-// Export returns the file for s under the given schedule.
+// exportSteps bounds the proof that a schedule is for the SCoP that it is exported with.
+const exportSteps = 100_000_000
+
+// Export returns the file for s under the given schedule, which need not be legal.
 func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
-	if err := tree.Validate(); err != nil {
+	if err := depgraph.CheckCovers(iset.NewBudget(exportSteps), s, tree); err != nil {
 		return nil, err
 	}
 	f := file{Arrays: []array{}, Context: s.Context.String(), Version: version, Name: regionName(s), Statements: []statement{}}
@@ -111,22 +115,19 @@ func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
 // formatVector prints the map from a statement's instances to their times. Where it can, it
 // writes each function in place, which is easier to edit than the constraints of a map.
 func formatVector(s *scop.Scop, stmt *scop.Stmt, vector []iset.PwAff) string {
-	var tuple string
+	// With all the parameters, every function prints them and the instance alike.
+	zero := iset.Constant(iset.SetSpace(s.Params, stmt.Name, stmt.Domain.Dims()), 0)
+	head := strings.TrimSuffix(zero.String(), "[(0)] }")
 	functions := make([]string, len(vector))
 	for i, f := range vector {
-		_, body, _ := strings.Cut(f.String(), "{ ")
-		instance, function, _ := strings.Cut(body, " -> [(")
-		function, plain := strings.CutSuffix(function, ")] }")
-		if !plain || f.Pieces() != 1 || i > 0 && instance != tuple {
+		function, alike := strings.CutPrefix(zero.Add(f).String(), head+"[(")
+		function, total := strings.CutSuffix(function, ")] }")
+		if !alike || !total || f.Pieces() != 1 {
 			return iset.MapFromPwAffs(stmt.Domain.Space(), "", vector...).String()
 		}
-		tuple, functions[i] = instance, function
+		functions[i] = function
 	}
-	text := fmt.Sprintf("{ %s -> [%s] }", tuple, strings.Join(functions, ", "))
-	if len(s.Params) > 0 {
-		text = fmt.Sprintf("[%s] -> %s", strings.Join(s.Params, ", "), text)
-	}
-	return text
+	return head + "[" + strings.Join(functions, ", ") + "] }"
 }
 
 // sizes gives each dimension's extent where it is a known constant.

@@ -68,6 +68,40 @@ func TestTilesAndMarksSurvive(t *testing.T) {
 	}
 }
 
+func roundTrip(t *testing.T, s *scop.Scop, tree *schedule.Tree) *schedule.Tree {
+	data, err := jscop.Export(s, tree)
+	require.NoError(t, err)
+	tree, err = jscop.Import(nil, s, data)
+	require.NoError(t, err, string(data))
+	return tree
+}
+
+func TestMarkOnALoopOfOneTile(t *testing.T) {
+	s := scoptest.Parse("n", "for i: 0 <= i < 10\n  S: a[i] =")
+	tree, err := s.Schedule.Apply(schedule.Tile("S", 0, 32), schedule.Parallelize("S", 0))
+	require.NoError(t, err)
+	assert.Equal(t, order(t, s, tree), order(t, s, roundTrip(t, s, tree)))
+}
+
+func TestAwkwardParameterNames(t *testing.T) {
+	for _, name := range []string{"min", "n.addr", "i0"} {
+		s := scoptest.Parse("", "for i: 0 <= i < 10\n  S: a[i] =")
+		s.Params = []string{name}
+		assert.Equal(t, order(t, s, s.Schedule), order(t, s, roundTrip(t, s, s.Schedule)), name)
+	}
+}
+
+func TestExportRefusesTheScheduleOfAnotherScop(t *testing.T) {
+	for want, text := range map[string]string{
+		"leaves out U":             "for i: 0 <= i < n\n  for j: 0 <= j < n\n    Z: a[i] =",
+		"gives Z 1 dimensions":     "for i: 0 <= i < n\n  Z: a[i] =\n  U: a[i] =",
+		"V, which is no statement": "V: a[] =",
+	} {
+		_, err := jscop.Export(product(), scoptest.Parse("n", text).Schedule)
+		assert.ErrorContains(t, err, want)
+	}
+}
+
 func TestPollysFile(t *testing.T) {
 	s, text := product(), read(t, "polly.jscop")
 	tree, err := jscop.Import(nil, s, []byte(text))
@@ -103,7 +137,7 @@ func TestBadFiles(t *testing.T) {
 		"access 0 is not a read":             {"a[i0, i2]", "a[i2, i0]"},
 		"its domain is not":                  {"i2 < n", "i2 <= n"},
 		`the mark "fast" is not`:             {`"name": "U"`, `"name": "U", "marks": [{"kind": "fast"}]`},
-		"is not innermost":                   {`"name": "U"`, `"name": "U", "marks": [{"kind": "vector"}]`},
+		"must be innermost":                  {`"name": "U"`, `"name": "U", "marks": [{"kind": "vector"}]`},
 		"different iterations of a parallel": {`"name": "U"`, `"name": "U", "marks": [{"kind": "parallel", "dimension": 3}]`},
 		"which is not a loop":                {`"name": "U"`, `"name": "U", "marks": [{"kind": "parallel", "dimension": 2}]`},
 	} {

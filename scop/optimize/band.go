@@ -41,7 +41,7 @@ func (p *planner) planBand(b *band) plan {
 func (b *band) parts() []*band {
 	var parts []*band
 	for _, group := range b.components(b.stmts, b.site.edges) {
-		parts = append(parts, &band{b.planner, b.of(group), group, b.axes, restrict(b.child, namesOf(group))})
+		parts = append(parts, &band{b.planner, b.of(group), group, b.axes, only(b.child, group)})
 	}
 	return parts
 }

@@ -136,7 +136,7 @@ func (b *band) distribute(v int, inner []innerLoop) plan {
 		if header.Kind = l.kind; l.kind == schedule.Vector {
 			plans[i].done = vectorized
 		}
-		plans[i].node = &schedule.Band{Loops: []schedule.Loop{header}, Child: restrict(b.child, namesOf(l.stmts))}
+		plans[i].node = &schedule.Band{Loops: []schedule.Loop{header}, Child: only(b.child, l.stmts)}
 	}
 	return inTurn(plans)
 }

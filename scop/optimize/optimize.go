@@ -21,6 +21,7 @@ import (
 
 // Options steer Run. The zero value optimizes for the target of the SCoP's function, on one thread.
 type Options struct {
+	// Target is the machine whose vectors, registers and caches the schedule is for.
 	Target target.Target
 	// Force keeps the new schedule even where the cost model sees no gain, and for any size.
 	Force bool
@@ -48,13 +49,14 @@ type Result struct {
 // Declined is the error for a SCoP that is best left as it is.
 type Declined struct{ Reason string }
 
+// Error returns the reason.
 func (d *Declined) Error() string { return d.Reason }
 
 // minGain is the least predicted speed-up that is worth a second copy of the code.
 const minGain = 1.25
 
-// Run schedules s, which it does not change. It returns a *Declined error if it sees no gain, and
-// iset.ErrBudget if b is spent.
+// Run schedules s, which it does not change. It returns a *Declined error if it sees no gain,
+// iset.ErrBudget if b is spent, and iset.ErrOverflow if a coefficient grows too large.
 func Run(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
 	defer bail.Catch(&err)
 	if opts.Target == (target.Target{}) {

@@ -162,12 +162,13 @@ func (p *planner) under(n schedule.Node) []*stmt {
 	return stmts
 }
 
-func namesOf(stmts []*stmt) []string {
+// only returns the tree below n without the other statements.
+func only(n schedule.Node, stmts []*stmt) schedule.Node {
 	names := make([]string, len(stmts))
 	for i, s := range stmts {
 		names[i] = s.Name
 	}
-	return names
+	return (&schedule.Tree{Root: n}).Only(names...).Root
 }
 
 func (p *planner) axes(band *schedule.Band) []axis {
@@ -211,7 +212,7 @@ func (p *planner) best(root schedule.Node) plan {
 		at := site{edges: among(p.edges, p.under(nest)...)}
 		chosen := p.plan(nest, at)
 		if !p.opts.Force && p.gain(chosen) < minGain {
-			if old := p.plan(restrict(p.scop.Schedule.Root, nest.Stmts()), at); old.cycles < chosen.cycles {
+			if old := p.plan(only(p.scop.Schedule.Root, p.under(nest)), at); old.cycles < chosen.cycles {
 				chosen = old
 			}
 		}

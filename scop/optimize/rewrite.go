@@ -69,13 +69,7 @@ func (m *rewrite) finish() *scop.Scop {
 	for i, stmt := range m.Stmts {
 		domains[i] = stmt.Domain
 	}
-	root := substitute(m.Schedule.Root, func(name string) []string {
-		var names []string
-		for _, part := range m.parts[name] {
-			names = append(names, part.Name)
-		}
-		return names
-	})
+	root := m.withParts(m.Schedule.Root)
 	if root == nil {
 		root = &schedule.Sequence{}
 	}
@@ -83,20 +77,20 @@ func (m *rewrite) finish() *scop.Scop {
 	return m.Scop
 }
 
-// substitute gives each statement's place in a tree to others. It returns nil if none is left.
-func substitute(n schedule.Node, heirs func(name string) []string) schedule.Node {
+// withParts gives each statement's place in a tree to its parts. It returns nil if none is left.
+func (m *rewrite) withParts(n schedule.Node) schedule.Node {
 	var children []schedule.Node
 	switch n := n.(type) {
 	case *schedule.Leaf:
-		for _, name := range heirs(n.Stmt) {
-			children = append(children, &schedule.Leaf{Stmt: name})
+		for _, part := range m.parts[n.Stmt] {
+			children = append(children, &schedule.Leaf{Stmt: part.Name})
 		}
 	case *schedule.Sequence:
 		for _, child := range n.Children {
-			children = append(children, substitute(child, heirs))
+			children = append(children, m.withParts(child))
 		}
 	case *schedule.Band:
-		band := &schedule.Band{Loops: slices.Clone(n.Loops), Permutable: n.Permutable, Child: substitute(n.Child, heirs)}
+		band := &schedule.Band{Loops: slices.Clone(n.Loops), Permutable: n.Permutable, Child: m.withParts(n.Child)}
 		if band.Child == nil {
 			return nil
 		}
@@ -104,24 +98,14 @@ func substitute(n schedule.Node, heirs func(name string) []string) schedule.Node
 		for i, loop := range n.Loops {
 			band.Loops[i].At = map[string]iset.PwAff{}
 			for _, name := range names {
-				for _, heir := range heirs(name) {
-					band.Loops[i].At[heir] = loop.At[name].WithName(heir)
+				for _, part := range m.parts[name] {
+					band.Loops[i].At[part.Name] = loop.At[name].WithName(part.Name)
 				}
 			}
 		}
 		return band
 	}
 	return sequence(children)
-}
-
-// restrict keeps only the named statements of a tree.
-func restrict(n schedule.Node, names []string) schedule.Node {
-	return substitute(n, func(name string) []string {
-		if slices.Contains(names, name) {
-			return []string{name}
-		}
-		return nil
-	})
 }
 
 // sequence runs the nodes that are not nil in turn. It returns nil if there are none.

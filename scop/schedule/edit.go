@@ -20,8 +20,8 @@ type Edit struct {
 // String describes the edit.
 func (e Edit) String() string { return e.name }
 
-// Apply returns the tree after the edits, with no band marked permutable and no loop coincident.
-// It does not know the dependences: use Apply in package deps to have each step checked.
+// Apply returns the tree after the edits, with no band marked permutable. It does not know the
+// dependences: use Apply in package deps to have each step checked.
 func (t *Tree) Apply(edits ...Edit) (*Tree, error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
@@ -33,7 +33,8 @@ func (t *Tree) Apply(edits ...Edit) (*Tree, error) {
 		t = &Tree{Domain: t.Domain, Root: splitBands(t.Root)}
 		err := edit.apply(t)
 		if err == nil {
-			t.Root, err = joinBands(t.Root)
+			t.Root = joinBands(t.Root)
+			err = t.Validate()
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", edit, err)
@@ -47,9 +48,7 @@ func splitBands(node Node) Node {
 	case *Band:
 		inner := splitBands(node.Child)
 		for _, loop := range slices.Backward(node.Loops) {
-			loop = loop.only(inner.Stmts())
-			loop.Coincident = false
-			inner = around(loop, inner)
+			inner = around(loop.only(inner.Stmts()), inner)
 		}
 		return inner
 	case *Sequence:
@@ -64,27 +63,20 @@ func splitBands(node Node) Node {
 
 func around(loop Loop, child Node) *Band { return &Band{Loops: []Loop{loop}, Child: child} }
 
-func joinBands(node Node) (_ Node, err error) {
+func joinBands(node Node) Node {
 	switch node := node.(type) {
 	case *Band:
-		if node.Loops[0].Kind == Vector && hasLoop(node.Child) {
-			return nil, errors.New("a vector loop must be innermost")
-		}
-		if node.Child, err = joinBands(node.Child); err != nil {
-			return nil, err
-		}
+		node.Child = joinBands(node.Child)
 		if inner, ok := node.Child.(*Band); ok {
 			node.Loops, node.Child = append(node.Loops, inner.Loops...), inner.Child
 		}
 	case *Sequence:
-		for i := range node.Children {
-			if node.Children[i], err = joinBands(node.Children[i]); err != nil {
-				return nil, err
-			}
+		for i, child := range node.Children {
+			node.Children[i] = joinBands(child)
 		}
-		return sequence(node.Children), nil
+		return sequence(node.Children)
 	}
-	return node, nil
+	return node
 }
 
 func hasLoop(node Node) bool {
@@ -177,9 +169,13 @@ func Interchange(stmt string, a, b int) Edit {
 // Tile cuts the perfectly nested loops from the given depth on into tiles, one loop for each size.
 // The loops over tiles take their depths, and they follow.
 func Tile(stmt string, depth int, sizes ...int) Edit {
+	sizes = slices.Clone(sizes)
 	return Edit{fmt.Sprintf("tile %s by %v from loop %d", stmt, sizes, depth), func(t *Tree) error {
 		if len(sizes) == 0 {
 			return errors.New("there is no tile size")
+		}
+		if _, _, err := t.Find(stmt, depth); err != nil {
+			return err
 		}
 		nest, err := t.nest(stmt, depth, depth+len(sizes)-1)
 		if err != nil {
@@ -323,9 +319,6 @@ func UnrollAndJam(stmt string, depth, factor int) Edit {
 // Vectorize runs an innermost loop in vectors. Lanes is a power of two, or zero for the target's width.
 func Vectorize(stmt string, depth, lanes int) Edit {
 	return onLoop("vectorize", stmt, depth, func(_ *Tree, band *Band) error {
-		if lanes < 0 || lanes&(lanes-1) != 0 {
-			return fmt.Errorf("%d lanes are not a power of two", lanes)
-		}
 		band.Loops[0].Kind, band.Loops[0].Lanes = Vector, lanes
 		return nil
 	})

@@ -2,6 +2,7 @@ package schedule_test
 
 import (
 	"fmt"
+	"math"
 	"regexp"
 	"strings"
 	"testing"
@@ -79,11 +80,35 @@ func TestMistakenEdits(t *testing.T) {
 		"a single statement":         schedule.Distribute("A", 1),
 		"must be innermost":          schedule.Vectorize("A", 0, 4),
 		"not a power of two":         schedule.Vectorize("A", 1, 3),
+		"not between 0 and 1024":     schedule.UnrollAndJam("A", 0, 1<<30),
+		"there is no loop":           schedule.Tile("A", math.MaxInt, 2, 2),
 		"is no edit":                 {},
 	} {
 		_, err := nest().Schedule.Apply(edit)
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestMalformedTrees(t *testing.T) {
+	loop := func(f string) schedule.Loop {
+		return schedule.Loop{At: map[string]iset.PwAff{"S": iset.MustParsePwAff(f)}}
+	}
+	line, plane, s := loop("{ S[i] -> [(i)] }"), loop("{ S[i, j] -> [(j)] }"), &schedule.Leaf{Stmt: "S"}
+	ring := &schedule.Band{}
+	ring.Child = ring
+	for want, tree := range map[string]*schedule.Tree{
+		"no schedule":                    nil,
+		"nil node":                       {},
+		"nests more than":                {Root: ring},
+		"loop 1 gives S 2 dimensions":    {Root: &schedule.Band{Loops: []schedule.Loop{line, plane}, Child: s}},
+		"gives S 1 dimensions, not 3":    {Domain: iset.MustParseUnionSet("{ S[i, j, k] }"), Root: &schedule.Band{Loops: []schedule.Loop{line, line}, Child: s}},
+		"3 lanes are not a power of two": {Root: &schedule.Band{Loops: []schedule.Loop{{At: line.At, Kind: schedule.Vector, Lanes: 3}}, Child: s}},
+	} {
+		_, err := tree.Apply(schedule.Skew("S", 1, 0, 1))
+		assert.ErrorContains(t, err, want)
+	}
+	_, _, err := new(schedule.Tree).Find("S", 0)
+	assert.ErrorContains(t, err, "there is no statement S")
 }
 
 func Example() {

@@ -6,8 +6,10 @@ import (
 	"github.com/facet/facet/scop/iset"
 )
 
-// A Tree orders the instances of some statements. Trees are immutable: edits return copies.
+// A Tree orders the instances of some statements. Trees are immutable: edits return copies. One that
+// is written as a literal should pass Validate before its other methods are used.
 type Tree struct {
+	// Domain has a set of instances for each statement, under its name.
 	Domain iset.UnionSet
 	Root   Node
 }
@@ -29,22 +31,22 @@ type Sequence struct{ Children []Node }
 // A Band is a perfect nest of loops around its child.
 type Band struct {
 	Loops []Loop
-	// Permutable reports that the loops may be put in any order, and so may be tiled.
+	// Permutable reports that the loops may be put in any order, and so may be tiled. It is a
+	// remark: no check trusts it.
 	Permutable bool
 	Child      Node
 }
 
 // A Loop runs instances in the order of an integer function of them.
 type Loop struct {
-	// At gives the function for each statement below the loop.
-	At map[string]iset.PwAff
-	// Coincident reports that no dependence that reaches the band has a distance along this loop.
-	Coincident bool
-	Kind       LoopKind
+	// At gives, for each statement below the loop, a function with all of its dimensions.
+	At   map[string]iset.PwAff
+	Kind LoopKind
 	// Lanes is how many iterations an Unrolled or Vector loop runs at once. For a Vector loop,
 	// zero leaves the choice to the code generator.
 	Lanes int
-	// Tuning is set by the optimizer. Edits drop it.
+	// Tuning is opaque. The optimizer sets it from facts that it proved about its whole tree, so
+	// edits drop it, and a loop that is copied into another tree must not keep it.
 	Tuning *tuning.Loop
 }
 

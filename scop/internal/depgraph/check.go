@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -47,7 +48,7 @@ func instance(stmt string, point []int64) string {
 
 // Check returns a *Violation unless tree runs the source of every dependence before its target,
 // no Parallel loop carries one, and no Vector loop carries one that is not a reduction.
-// It trusts neither Permutable nor Coincident.
+// It does not trust Permutable.
 func (g *Graph) Check(b *budget.Budget, tree *schedule.Tree) error {
 	sv := &solver{budget: b}
 	paths, err := sv.paths(g.Scop, tree)
@@ -127,7 +128,7 @@ func (w *walk) forbidsCarrying(kind schedule.LoopKind) bool {
 
 func (w *walk) checkDistance(pairs *system, d row, kind schedule.LoopKind, skipped []int) error {
 	d = w.reduce(pairs, d)
-	constant := isZero(d[1:]) && !pairs.overflow
+	constant := linear.IsZero(d[1:]) && !pairs.overflow
 	if !constant || d[0] < 0 {
 		if err := w.refute(w.with(pairs, w.opposite(d)), skipped, schedule.Sequential); err != nil {
 			return err
@@ -247,7 +248,7 @@ func (w *walk) terms(level int) ([]term, bool) {
 	for i, p := range source.Where.Divs {
 		q, weight := target.Where.Divs[i], source.Row[m+i]
 		from, to := w.copyRow(p.Num, len(source.Row)), w.copyRow(q.Num, len(target.Row))
-		if p.Den != q.Den || weight <= 0 || weight != target.Row[n+i] || !isZero(from[m:]) || !isZero(to[n:]) || !inRange(from, to) {
+		if p.Den != q.Den || weight <= 0 || weight != target.Row[n+i] || !linear.IsZero(from[m:]) || !linear.IsZero(to[n:]) || !inRange(from, to) {
 			return nil, false
 		}
 		if len(source.Where.Divs) == 1 && weight == 1 {

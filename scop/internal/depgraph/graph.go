@@ -65,8 +65,8 @@ type Edge struct {
 	Deps      []*Dependence
 }
 
-// Conjunction returns the rows of s, whose variables after the first visible are existential.
-func Conjunction(s poly.System, visible int) iset.Conjunction {
+// conjunction returns the rows of s, whose variables after the first visible are existential.
+func conjunction(s poly.System, visible int) iset.Conjunction {
 	c := iset.Conjunction{Divs: make([]iset.Div, s.Vars-visible)}
 	for _, r := range s.Eqs {
 		c.Eqs = append(c.Eqs, r)
@@ -82,7 +82,7 @@ func (g *Graph) Relation(d *Dependence) iset.Map {
 	from, to := d.From.Stmt.Domain.Tuple(), d.To.Stmt.Domain.Tuple()
 	pieces := make([]iset.Conjunction, len(d.Pieces))
 	for i, p := range d.Pieces {
-		pieces[i] = Conjunction(p, len(g.Scop.Params)+from.Dims+to.Dims)
+		pieces[i] = conjunction(p, len(g.Scop.Params)+from.Dims+to.Dims)
 	}
 	return iset.MapFromConjunctions(iset.MapSpace(g.Scop.Params, from, to), pieces...)
 }

@@ -3,6 +3,7 @@ package depgraph
 import (
 	"fmt"
 
+	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -28,6 +29,12 @@ func (st *step) kind() schedule.LoopKind {
 		return schedule.Sequential
 	}
 	return st.band.Loops[st.index].Kind
+}
+
+// CheckCovers returns an error unless tree gives a time to every instance of s, and to nothing else.
+func CheckCovers(b *budget.Budget, s *scop.Scop, tree *schedule.Tree) error {
+	_, err := (&solver{budget: b}).paths(s, tree)
+	return err
 }
 
 // paths returns the path of each statement of s, and fails unless tree orders all their instances.
@@ -99,14 +106,14 @@ func (sv *solver) pathTo(s *scop.Scop, stmt *scop.Stmt, above path) (path, error
 
 func (sv *solver) setFunction(st *step, s *scop.Scop, stmt *scop.Stmt) (err error) {
 	f := st.band.Loops[st.index].At[stmt.Name]
-	if got, want := f.Space().Out.Dims, stmt.Domain.Dims(); got != want && f.Space().Out != (iset.Tuple{}) {
+	if got, want := f.Space().Out.Dims, stmt.Domain.Dims(); got != want {
 		return fmt.Errorf("the schedule gives %s %d dimensions, but it has %d", stmt.Name, got, want)
 	}
 	if linear, ok := f.Linear(s.Params); ok {
 		if !inRange(linear) {
 			return iset.ErrOverflow
 		}
-		st.linear = sv.copyRow(linear, 1+len(s.Params)+stmt.Domain.Dims())
+		st.linear = sv.copyRow(linear, len(linear))
 		return nil
 	}
 	if st.forms, err = f.Forms(sv.budget, s.Params); err != nil {

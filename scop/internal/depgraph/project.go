@@ -18,7 +18,7 @@ type projection struct {
 	overflow     bool
 }
 
-func (p *projection) isHidden(r row) bool { return !isZero(r[p.first:]) }
+func (p *projection) isHidden(r row) bool { return !linear.IsZero(r[p.first:]) }
 
 // isComplete reports whether all the columns went.
 func (p *projection) isComplete() bool {
@@ -68,7 +68,7 @@ func (p *projection) substitute() {
 			}
 		}
 	}
-	p.eqs = slices.DeleteFunc(strides, func(r row) bool { return isZero(r) })
+	p.eqs = slices.DeleteFunc(strides, func(r row) bool { return linear.IsZero(r) })
 	p.tidy()
 }
 
@@ -105,7 +105,7 @@ func (p *projection) isolate(eq row, more []row) int {
 func (p *projection) tidy() {
 	kept := p.ineqs[:0]
 	for _, r := range p.ineqs {
-		if isZero(r[1:]) && r[0] >= 0 {
+		if linear.IsZero(r[1:]) && r[0] >= 0 {
 			continue
 		}
 		normalize(r)
@@ -149,7 +149,7 @@ func (p *projection) exactShadow(col int) (shadow []row, ok bool) {
 			if !addMultiple(sum, b, lower) || !addMultiple(sum, a, upper) {
 				return nil, false
 			}
-			if a != 1 && b != 1 && (!isZero(sum[1:]) || sum[0] < (a-1)*(b-1)) {
+			if a != 1 && b != 1 && (!linear.IsZero(sum[1:]) || sum[0] < (a-1)*(b-1)) {
 				return nil, false
 			}
 			shadow = append(shadow, sum)
@@ -196,7 +196,7 @@ func (sv *solver) project(context *system, eqs, ineqs []row, first, width int) (
 // conjunctions returns the projection with every remaining hidden column turned into a div.
 func (p *projection) conjunctions() ([]iset.Conjunction, error) {
 	rest := p.compact(p.eqs, p.ineqs, p.first, p.width)
-	c := Conjunction(rest, p.first-1)
+	c := conjunction(rest, p.first-1)
 	if p.isComplete() {
 		return []iset.Conjunction{c}, nil
 	}
@@ -210,6 +210,9 @@ func (sv *solver) subtract(s *system, c iset.Conjunction, visible int) ([]*syste
 	inside := s.fork(len(c.Divs))
 	for i, div := range c.Divs {
 		lower, upper := sv.divBounds(div, visible+i, visible+len(c.Divs))
+		if !inRange(lower, upper) {
+			return nil, iset.ErrOverflow
+		}
 		sv.addIneq(inside, sv.place(lower, width, visible, divs))
 		sv.addIneq(inside, sv.place(upper, width, visible, divs))
 	}

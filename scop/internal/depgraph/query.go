@@ -1,7 +1,6 @@
 package depgraph
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
@@ -52,14 +51,21 @@ func (sv *solver) minimum(s *system, r row) (least int64, bounded bool, err erro
 	if least, bounded, err = sv.compact(s.eqs, s.ineqs, s.width, s.width).Min(sv.budget, r); !bounded || err != nil {
 		return 0, false, err
 	}
-	// The rational minimum may lie below the integer one.
-	for ; ; least++ {
+	// The rational minimum may lie far below the integer one, so the steps double while they succeed.
+	for step := int64(1); step > 0; {
 		above := sv.copyRow(r, len(r))
-		above[0] -= least + 1
-		if more, err := sv.implies(s, above); !more || err != nil {
-			return least, true, err
+		if !addMultiple(above, -1, row{least}) || !addMultiple(above, -1, row{step}) {
+			return 0, false, iset.ErrOverflow
+		}
+		if holds, err := sv.implies(s, above); err != nil {
+			return 0, false, err
+		} else if holds {
+			least, step = least+step, 2*step
+		} else {
+			step /= 2
 		}
 	}
+	return least, true, nil
 }
 
 // eachCase visits the pairs of instances that no node above loop i of band tells apart.
@@ -71,9 +77,6 @@ func (g *Graph) eachCase(b *budget.Budget, tree *schedule.Tree, band *schedule.B
 	}
 	levelIn := func(p path) int {
 		return slices.IndexFunc(p, func(st step) bool { return st.band == band && st.index == i })
-	}
-	if band == nil || !slices.ContainsFunc(paths, func(p path) bool { return levelIn(p) >= 0 }) {
-		return errors.New("the loop is not in the schedule")
 	}
 	for _, e := range g.Edges {
 		goal := levelIn(paths[e.From])

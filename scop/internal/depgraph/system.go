@@ -1,16 +1,12 @@
 package depgraph
 
 import (
-	"math/bits"
 	"slices"
 
-	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop/iset"
 )
-
-type row = poly.Row
 
 // A system is a conjunction kept in solved form: each equality with a unit coefficient defines
 // one column, which no later row mentions. Most questions about dependences are then settled
@@ -29,125 +25,6 @@ type system struct {
 type definition struct {
 	col int
 	row row
-}
-
-// A solver carries the budget, and the memory from which rows are cut.
-type solver struct {
-	budget *budget.Budget
-	arena  []int64
-}
-
-func (sv *solver) newRow(width int) row {
-	if len(sv.arena) < width {
-		sv.arena = make([]int64, max(width, 2048))
-		// Every row is worked on a few times. A spent budget stays so, and stops the next test.
-		_ = sv.budget.Spend(len(sv.arena) / 2)
-	}
-	r := sv.arena[:width:width]
-	sv.arena = sv.arena[width:]
-	return r
-}
-
-func (sv *solver) copyRow(r row, width int) row {
-	c := sv.newRow(width)
-	copy(c, r)
-	return c
-}
-
-func (sv *solver) negated(r row) row {
-	n := sv.newRow(len(r))
-	for i, v := range r {
-		n[i] = -v
-	}
-	return n
-}
-
-// opposite returns the inequality that holds exactly where r >= 0 does not.
-func (sv *solver) opposite(r row) row {
-	n := sv.negated(r)
-	n[0]--
-	return n
-}
-
-// positive returns the inequality r >= 1.
-func (sv *solver) positive(r row) row {
-	p := sv.copyRow(r, len(r))
-	p[0]--
-	return p
-}
-
-func at(r row, col int) int64 {
-	if col < len(r) {
-		return r[col]
-	}
-	return 0
-}
-
-func isZero(r []int64) bool {
-	for _, v := range r {
-		if v != 0 {
-			return false
-		}
-	}
-	return true
-}
-
-// largest bounds every entry of a row, which leaves room to negate it or to add two of them.
-const largest = 1<<62 - 1
-
-// addMultiple adds factor·src to dst, and reports whether the result is in range.
-func addMultiple(dst row, factor int64, src row) bool {
-	for i, v := range src {
-		if v == 0 {
-			continue
-		}
-		if hi, lo := bits.Mul64(uint64(linear.Abs(v)), uint64(linear.Abs(factor))); hi != 0 || lo > largest {
-			return false
-		}
-		if dst[i] += factor * v; linear.Abs(dst[i]) > largest {
-			return false
-		}
-	}
-	return true
-}
-
-// normalize divides r by the gcd of its coefficients, rounding the constant down, and reports
-// whether that was exact.
-func normalize(r row) bool {
-	var g int64
-	for _, v := range r[1:] {
-		if g = linear.GCD(linear.Abs(v), g); g == 1 {
-			return true
-		}
-	}
-	if g == 0 {
-		return true
-	}
-	rest := (r[0]%g + g) % g
-	r[0] -= rest
-	for i := range r {
-		r[i] /= g
-	}
-	return rest == 0
-}
-
-// direction returns 1 if a and b have the same coefficients, -1 if opposite ones, and else 0.
-func direction(a, b row) int {
-	if len(a) < len(b) {
-		a, b = b, a
-	}
-	same, opposite := true, true
-	for i := len(a) - 1; i > 0; i-- {
-		u, v := a[i], at(b, i)
-		same, opposite = same && u == v, opposite && u == -v
-		if !same && !opposite {
-			return 0
-		}
-	}
-	if same {
-		return 1
-	}
-	return -1
 }
 
 // fork returns a copy of s with extra more columns.
@@ -175,7 +52,7 @@ func (sv *solver) addEq(s *system, r row) {
 		return
 	}
 	r = sv.reduce(s, r)
-	if isZero(r[1:]) {
+	if linear.IsZero(r[1:]) {
 		s.empty = r[0] != 0
 		return
 	}
@@ -219,7 +96,7 @@ func (sv *solver) addIneq(s *system, r row) {
 		return
 	}
 	r = sv.reduce(s, r)
-	if isZero(r[1:]) {
+	if linear.IsZero(r[1:]) {
 		s.empty = r[0] < 0
 		return
 	}
@@ -343,7 +220,7 @@ func (sv *solver) implies(s *system, r row) (bool, error) {
 	if s.overflow {
 		return false, iset.ErrOverflow
 	}
-	if isZero(r[1:]) && r[0] >= 0 {
+	if linear.IsZero(r[1:]) && r[0] >= 0 {
 		return true, nil
 	}
 	for _, old := range s.ineqs {
@@ -378,23 +255,6 @@ func (sv *solver) load(p poly.System) *system {
 	return s
 }
 
-// A span says where some consecutive columns of a row go.
-type span struct{ count, to int }
-
-// place copies r into a row of the given width: the first fixed columns stay, and the others
-// move as the spans say.
-func (sv *solver) place(r row, width, fixed int, spans ...span) row {
-	placed := sv.newRow(width)
-	copy(placed, r[:fixed])
-	r = r[fixed:]
-	for _, sp := range spans {
-		n := min(sp.count, len(r))
-		copy(placed[sp.to:], r[:n])
-		r = r[n:]
-	}
-	return placed
-}
-
 // constraints returns the rows of c, the bounds of its divs included.
 func (sv *solver) constraints(c iset.Conjunction, visible int) (eqs, ineqs []row, err error) {
 	width := visible + len(c.Divs)
@@ -414,17 +274,6 @@ func (sv *solver) constraints(c iset.Conjunction, visible int) (eqs, ineqs []row
 		return nil, nil, iset.ErrOverflow
 	}
 	return eqs, ineqs, nil
-}
-
-func inRange(rows ...row) bool {
-	for _, r := range rows {
-		for _, v := range r {
-			if v > largest || v < -largest {
-				return false
-			}
-		}
-	}
-	return true
 }
 
 // divBounds returns the two inequalities that make column col equal to div.

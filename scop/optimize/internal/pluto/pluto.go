@@ -118,7 +118,7 @@ func (s *scheduler) node(b band) (schedule.Node, error) {
 	}
 	node := &schedule.Band{Permutable: true, Child: child}
 	for _, h := range b.loops {
-		loop := schedule.Loop{At: make(map[string]iset.PwAff, len(b.members)), Coincident: h.isCoincident(b.edges)}
+		loop := schedule.Loop{At: make(map[string]iset.PwAff, len(b.members))}
 		for _, m := range b.members {
 			loop.At[m.Name] = iset.Linear(iset.SetSpace(s.scop.Params, m.Name, len(m.axes)), m.function(h[m.index]))
 		}

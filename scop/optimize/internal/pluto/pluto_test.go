@@ -37,7 +37,7 @@ func TestKernels(t *testing.T) {
 	for _, k := range scoptest.Kernels() {
 		s := k.Model()
 		g, tree := find(t, nil, s)
-		checkFlags(t, g, tree, tree.Root)
+		checkPermutable(t, g, tree, tree.Root)
 		fmt.Fprintf(&got, "== %s\n%s", k.Name, tree)
 		require.True(t, scoptest.SameResults(t, s, tree, map[string]int64{"n": 5, "m": 3, "l": 2, "k": 2}), k.Name)
 	}
@@ -62,24 +62,21 @@ func BenchmarkKernels(b *testing.B) {
 	}
 }
 
-// checkFlags tests what Permutable and Coincident promise, by using them.
-func checkFlags(t *testing.T, g *depgraph.Graph, tree *schedule.Tree, node schedule.Node) {
+// checkPermutable tests what Permutable promises, by using it.
+func checkPermutable(t *testing.T, g *depgraph.Graph, tree *schedule.Tree, node schedule.Node) {
 	switch node := node.(type) {
 	case *schedule.Sequence:
 		for _, child := range node.Children {
-			checkFlags(t, g, tree, child)
+			checkPermutable(t, g, tree, child)
 		}
 	case *schedule.Band:
 		original := node.Loops
 		for i := 0; i < len(original) && node.Permutable; i++ {
 			node.Loops = slices.Concat(original[i:], original[:i])
-			if node.Loops[0].Coincident {
-				node.Loops[0].Kind = schedule.Parallel
-			}
 			require.NoError(t, g.Check(nil, tree), tree)
 		}
 		node.Loops = original
-		checkFlags(t, g, tree, node.Child)
+		checkPermutable(t, g, tree, node.Child)
 	}
 }
 
@@ -90,7 +87,7 @@ func TestRandomNests(t *testing.T) {
 			t.Log(k.Text)
 			s := k.Model()
 			g, tree := find(t, budget.New(50_000_000), s)
-			checkFlags(t, g, tree, tree.Root)
+			checkPermutable(t, g, tree, tree.Root)
 			require.True(t, scoptest.SameResults(t, s, tree, map[string]int64{"n": 4, "m": 3}), tree)
 		})
 	}

@@ -1,0 +1,50 @@
+package schedule
+
+import (
+	"fmt"
+	"strings"
+)
+
+// String prints the tree as nested loops, each with its function of the statements inside it.
+func (t *Tree) String() string {
+	var text strings.Builder
+	printNode(&text, t.Root, "")
+	return text.String()
+}
+
+func printNode(text *strings.Builder, node Node, indent string) {
+	switch node := node.(type) {
+	case *Leaf:
+		text.WriteString(indent + node.Stmt + "\n")
+	case *Sequence:
+		for _, child := range node.Children {
+			printNode(text, child, indent)
+		}
+	case *Band:
+		for i, loop := range node.Loops {
+			var functions []string
+			for _, stmt := range node.Stmts() {
+				f := loop.At[stmt].String()
+				f = f[strings.IndexByte(f, '{')+1:]
+				functions = append(functions, strings.Trim(f, " }"))
+			}
+			fmt.Fprintf(text, "%sfor { %s }%s\n", indent, strings.Join(functions, "; "), node.remarks(i))
+			indent += "  "
+		}
+		printNode(text, node.Child, indent)
+	}
+}
+
+func (b *Band) remarks(i int) (text string) {
+	loop := b.Loops[i]
+	if loop.Kind != Sequential {
+		text += " " + loop.Kind.String()
+	}
+	if loop.Lanes > 0 {
+		text += fmt.Sprintf("(%d)", loop.Lanes)
+	}
+	if i == 0 && b.Permutable && len(b.Loops) > 1 {
+		text += fmt.Sprintf(" permutable(%d)", len(b.Loops))
+	}
+	return text
+}

@@ -1,0 +1,93 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Limits on a tree, far above real use.
+const (
+	maxNesting = 1000
+	maxLanes   = 1024
+)
+
+// Validate returns an error unless the tree is well formed: no node is missing, no statement appears
+// twice, every loop has a function of the instances of each statement inside it, and vector loops
+// are innermost. It says nothing about dependences.
+func (t *Tree) Validate() error {
+	if t == nil {
+		return errors.New("there is no schedule")
+	}
+	v := validator{seen: map[string]bool{}, dims: map[string]int{}}
+	for _, set := range t.Domain.Sets() {
+		v.dims[set.Name()] = set.Dims()
+	}
+	return v.visit(t.Root, nil, 0)
+}
+
+type validator struct {
+	seen map[string]bool
+	dims map[string]int // of each statement, by the tree's domain or else by its outermost loop
+}
+
+func (v validator) visit(node Node, around []Loop, nesting int) error {
+	if nesting > maxNesting {
+		return fmt.Errorf("the schedule nests more than %d deep", maxNesting)
+	}
+	switch node := node.(type) {
+	case *Band:
+		if node != nil {
+			return v.visit(node.Child, append(around, node.Loops...), nesting+1)
+		}
+	case *Sequence:
+		if node != nil {
+			for _, child := range node.Children {
+				if err := v.visit(child, around, nesting+1); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	case *Leaf:
+		if node != nil {
+			return v.leaf(node.Stmt, around)
+		}
+	}
+	return errors.New("the schedule has a nil node")
+}
+
+func (v validator) leaf(stmt string, around []Loop) error {
+	if v.seen[stmt] {
+		return fmt.Errorf("the schedule runs %s twice", stmt)
+	}
+	v.seen[stmt] = true
+	for depth, loop := range around {
+		f, ok := loop.At[stmt]
+		if !ok {
+			return fmt.Errorf("loop %d around %s has no function for it", depth, stmt)
+		}
+		dims := f.Space().Out.Dims
+		if want, known := v.dims[stmt]; known && dims != want {
+			return fmt.Errorf("loop %d gives %s %d dimensions, not %d", depth, stmt, dims, want)
+		}
+		v.dims[stmt] = dims
+		if err := loop.validateKind(depth == len(around)-1); err != nil {
+			return fmt.Errorf("loop %d around %s: %w", depth, stmt, err)
+		}
+	}
+	return nil
+}
+
+func (l Loop) validateKind(innermost bool) error {
+	switch {
+	case l.Kind > Unrolled:
+		return fmt.Errorf("there is no kind %d", l.Kind)
+	case l.Lanes < 0 || l.Lanes > maxLanes:
+		return fmt.Errorf("%d lanes are not between 0 and %d", l.Lanes, maxLanes)
+	case l.Kind == Vector && l.Lanes&(l.Lanes-1) != 0:
+		return fmt.Errorf("%d lanes are not a power of two", l.Lanes)
+	case l.Kind == Vector && !innermost:
+		return errors.New("a vector loop must be innermost")
+	}
+	return nil
+}
