@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/facet/facet/internal/testkit"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/interp"
 	"github.com/facet/facet/ir/llvm"
@@ -264,6 +265,24 @@ func TestFaultInAnyPhaseIsContained(t *testing.T) {
 		_, generated := execute(t, module, "g")
 		assert.Equal(t, 1, generated, "the other function is optimized all the same")
 	}
+}
+
+func TestOriginalRunsIfScratchCannotBeHad(t *testing.T) {
+	// The sum is used twice, so it has to be expanded into an array before the loops can be swapped.
+	text := testkit.CompileC(t, `void f(long n, double a[][64], double b[][64]) {
+		for (long i = 0; i < n; i++) {
+			double sum = 0;
+			for (long j = 0; j < n; j++) sum += b[j][i];
+			for (long j = 0; j < n; j++) a[j][i] = b[j][i] / sum;
+		}
+	}`, testkit.Raw)
+	module := parse(t, text)
+	require.Contains(t, mustOptimize(t, module, forced()).Scops[0].Transformations, "scalars expanded")
+	sameResult(t, text, module, 1)
+
+	alloc := ir.NewBuilder(module.Func("facet.alloc").NewBlock("entry"))
+	alloc.Ret(ir.Zero(ir.Ptr))
+	sameResult(t, text, module, 0)
 }
 
 func TestBadRequests(t *testing.T) {

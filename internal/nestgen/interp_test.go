@@ -54,15 +54,28 @@ func interpret(t *testing.T, p *nestgen.Program, c config) outcome {
 	require.NoError(t, err)
 	after, err := interp.New(optimized, interp.Options{MaxSteps: 100_000_000, ReverseParallel: true})
 	require.NoError(t, err)
+	noMemory := func(*interp.Machine, []interp.Value) (interp.Value, error) { return interp.Value{}, nil }
+	starved, err := interp.New(optimized, interp.Options{MaxSteps: 100_000_000, Externals: map[string]interp.External{"facet.alloc": noMemory}})
+	require.NoError(t, err)
 	o := outcome{refusal: refusal(report), transformations: transformationsIn(report)}
-	for _, in := range p.Inputs() {
+	for i, in := range p.Inputs() {
 		want, err := call(before, p, in)
 		require.NoError(t, err, "the generator's own fault:\n%s%+v", p.C("kernel"), in)
-		got, err := call(after, p, in)
-		if difference := firstDifference(in, want, got); err != nil {
-			o.fault, o.details = "run-time error", err.Error()
-		} else if difference != "" {
-			o.fault, o.details = "wrong result", difference
+		try := func(m *interp.Machine, how string) {
+			got, err := call(m, p, in)
+			if difference := firstDifference(in, want, got); err != nil {
+				o.fault, o.details = "run-time error"+how, err.Error()
+			} else if difference != "" {
+				o.fault, o.details = "wrong result"+how, difference
+			}
+		}
+		try(after, "")
+		switch allocations := after.Calls("facet.alloc"); {
+		case o.fault != "":
+		case allocations != after.Calls("facet.free"):
+			o.fault = "leak"
+		case i == 0 && allocations > 0:
+			try(starved, " without memory")
 		}
 		if o.fault != "" {
 			o.details += fmt.Sprintf("\ninput %+v\n%v", in, o.transformations)
