@@ -51,7 +51,11 @@ func applyRecovering[U comparable](m *passmgr.Manager, p passmgr.Pass[U], unit U
 			err = newFault(p)
 		}
 	}()
-	return p.Apply(m, unit)
+	changed, err = p.Apply(m, unit)
+	if panicked, ok := errors.AsType[*passmgr.PanicError](err); ok {
+		err = &fault{panicked.Error(), panicked.Stack}
+	}
+	return changed, err
 }
 
 func justFunc(f *ir.Func) []*ir.Func { return []*ir.Func{f} }

@@ -110,3 +110,13 @@ func TestExportedScheduleCanBeImported(t *testing.T) {
 	assert.Equal(t, remarks.ReplaceAllString(exported.String(), ""), imported.String())
 	sameResult(t, carried(), module, 1)
 }
+
+func TestNamedPipelineLeavesAFunctionThatCannotBePutBack(t *testing.T) {
+	text := "@label = global ptr blockaddress(@f, %i.exit)" + carried()
+	module, options := parse(t, text), forced()
+	options.Passes = "polly-prepare,polly-codegen"
+	report := mustOptimize(t, module, options)
+	require.NotEmpty(t, report.Scops)
+	assert.Contains(t, report.Scops[0].Reason, "address of a label")
+	assert.Zero(t, report.Optimized())
+}

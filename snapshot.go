@@ -8,13 +8,8 @@ type snapshot struct {
 	attrs ir.Attrs
 }
 
-// takeSnapshot changes nothing in f. It returns nil if f cannot be copied.
-func takeSnapshot(f *ir.Func) *snapshot {
-	if body := f.Snapshot(); body != nil {
-		return &snapshot{body, f.Attrs}
-	}
-	return nil
-}
+// takeSnapshot changes nothing in f, which must not be untouchable.
+func takeSnapshot(f *ir.Func) *snapshot { return &snapshot{f.Snapshot(), f.Attrs} }
 
 // workOnCopy takes a snapshot that holds the very instructions of f, so that whatever the caller has
 // attached to them survives if nothing comes of the work.

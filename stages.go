@@ -90,6 +90,10 @@ func (o *optimizer) schedulePass() scopPass {
 func (o *optimizer) codegenPass() scopPass {
 	return stage("polly-codegen", func(m *passmgr.Manager, s *Scop) error {
 		f := s.Owner()
+		// A named pipeline gets here with any function, but these could not be put back after a fault.
+		if s.declined = untouchable(f); s.declined != "" {
+			return nil
+		}
 		o.begin("codegen", f)
 		b, machine := s.budget(codegenSteps), o.targetOf(f)
 		code, err := codegen.Generate(b, s.ordered, s.tree, codegen.Options{

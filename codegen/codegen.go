@@ -102,6 +102,9 @@ func LoopTree(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (string, error)
 }
 
 func buildLoops(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*looptree.Tree, error) {
+	if err := tree.Validate(); err != nil {
+		return nil, err
+	}
 	scheduled := map[string]bool{}
 	if tree.Root != nil {
 		for _, name := range tree.Root.Stmts() {

@@ -19,6 +19,7 @@ import (
 	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/schedule"
 )
 
 func parse(t testing.TB, text string) *ir.Module {
@@ -259,6 +260,10 @@ func TestStaleInputIsRefused(t *testing.T) {
 	other := models(t, parse(t, strings.Replace(twoRegions, "%i.next, %n", "%i.next, 9", 1)).Func("f"))[0]
 	_, err := codegen.Generate(nil, scops[0], other.Schedule, codegen.Options{})
 	require.ErrorIs(t, err, codegen.ErrStale)
+	for _, malformed := range []*schedule.Tree{nil, {Root: &schedule.Band{}}} {
+		_, err = codegen.Generate(nil, scops[0], malformed, codegen.Options{})
+		require.Error(t, err)
+	}
 	assert.Len(t, m.Funcs(), funcs)
 
 	results := generate(t, scops, codegen.Options{})

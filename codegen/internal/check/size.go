@@ -49,7 +49,7 @@ func SizeTest(s *scop.Scop, minWork int64) *scop.Expr {
 	var terms []term
 	missing := float64(minWork)
 	for _, stmt := range s.Stmts {
-		pieces, err := stmt.Domain.Relaxed(s.Params)
+		pieces, err := stmt.Domain.RawConjunctions(s.Params)
 		if err != nil {
 			return nil
 		}

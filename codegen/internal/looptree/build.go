@@ -9,6 +9,7 @@ import (
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/internal/reduction"
+	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -132,10 +133,8 @@ func (g *generator) loops(n schedule.Node, index int, loop schedule.Loop, pieces
 		when, outer := g.guard(group, in)
 		f, inner := g.open(group, outer, g.overTiles(loop, group[0]))
 		f.Kind, f.Lanes = loop.Kind, loop.Lanes
-		if loop.Tuning != nil {
-			f.MinThreadWork = loop.Tuning.MinThreadWork
-			f.Tiles = g.tiles(loop.Tuning.Tiles, group, outer)
-		}
+		tuned := tuning.Open(loop.Tuning)
+		f.MinThreadWork, f.Tiles = tuned.MinThreadWork, g.tiles(tuned.Tiles, group, outer)
 		f.Body = g.nodes(n, index+1, group, inner)
 		out = append(out, guarded(when, f))
 	}
