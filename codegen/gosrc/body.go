@@ -162,35 +162,6 @@ func (s *statement) substitute(variable, value string) bool {
 	return false
 }
 
-func wordIndex(text, word string) int {
-	for start := 0; ; start++ {
-		found := strings.Index(text[start:], word)
-		if found < 0 {
-			return -1
-		}
-		start += found
-		if end := start + len(word); (start == 0 || !isWordChar(rune(text[start-1]))) && (end == len(text) || !isWordChar(rune(text[end]))) {
-			return start
-		}
-	}
-}
-
-// isPrimary reports whether an expression has no operator outside parentheses.
-func isPrimary(text string) bool {
-	depth := 0
-	for _, r := range text {
-		switch {
-		case r == '(':
-			depth++
-		case r == ')':
-			depth--
-		case depth == 0 && r != '.' && !isWordChar(r):
-			return false
-		}
-	}
-	return true
-}
-
 // print returns the declarations and statements.
 func (b *body) print() string {
 	b.removeDead()

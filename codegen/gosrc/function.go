@@ -34,7 +34,7 @@ func printFunction(o *output, v variant, name string) string {
 	separateOffsets(f)
 	p := &printer{
 		output: o, body: body{types: map[string]string{}}, assembly: v.assembly, layout: f.Module().Layout,
-		originals: originals, constants: map[ir.Value]string{}, pinning: comparesAddressesAcrossCalls(f),
+		originals: originals, constants: map[ir.Value]string{},
 	}
 	for _, param := range v.f.Params {
 		if param.Attrs.Has("byval") {
@@ -45,11 +45,12 @@ func printFunction(o *output, v variant, name string) string {
 	if v.assembly && !o.checking {
 		kernels = o.compileKernels(f)
 	}
+	p.pinning = comparesAddressesAcrossCalls(f, kernels)
 	p.blocks(f, kernels)
 	p.statements = append(p.setup, p.statements...)
 
 	directive := ""
-	if slices.ContainsFunc(slices.Collect(f.Instrs()), func(in *ir.Instr) bool { return in.Op == ir.OpPtrToInt }) {
+	if slices.ContainsFunc(f.Blocks(), takesAddress) {
 		// The checks would be calls, during which the stack could move between two addresses that are compared.
 		directive = "//go:nocheckptr\n"
 	}
@@ -155,6 +156,7 @@ func (p *printer) callKernel(k *kernel) []way {
 		targets = append(targets, p.scalar(out).text)
 	}
 	p.call(targets, k.name+"("+p.list(k.inputs)+")")
+	p.showEscapes(k, exit)
 	ways := make([]way, len(k.exits))
 	for i, e := range k.exits {
 		ways[i] = way{fmt.Sprintf("%s == %d", exit, i), e}

@@ -48,7 +48,7 @@ func TestPrograms(t *testing.T) {
 	require.Equal(t, before, module.String())
 	_, again := build(t, funcs, gosrc.Options{}, main)
 	require.Equal(t, files, again)
-	for _, name := range []string{"rows", "search", "square"} {
+	for _, name := range []string{"rows", "search", "square", "distanceAroundVectors"} {
 		require.Contains(t, files["facet_amd64.s"], "TEXT ·facet_"+name+"_loop(SB)")
 	}
 
@@ -79,6 +79,40 @@ define i32 @wide() { ret i32 2 }`)
 	}
 }
 
+func TestEscapeAnalysisSeesThroughAssembly(t *testing.T) {
+	t.Parallel()
+	module := parse(t, `
+define ptr @plain(ptr %a, ptr %b) { ret ptr null }
+define ptr @either(ptr %a, ptr %b) {
+  %v = load <4 x i32>, ptr %a, align 4
+  %x = extractelement <4 x i32> %v, i64 3
+  %zero = icmp eq i32 %x, 0
+  %p = select i1 %zero, ptr %b, ptr %a
+  ret ptr %p
+}`)
+	dir, _ := build(t, []gosrc.Func{{Name: "either", IR: module.Func("plain"), AVX2: module.Func("either")}}, gosrc.Options{}, `
+		import ("fmt"; "unsafe")
+		//go:noinline
+		func keep(x int32) *int32 {
+			a, b := [4]int32{}, [4]int32{x}
+			return (*int32)(either(unsafe.Pointer(&a), unsafe.Pointer(&b)))
+		}
+		func main() { first, second := keep(7), keep(8); fmt.Print(first == nil || *first == 7 && *second == 8) }`)
+	require.Equal(t, "true", testkit.Go(t, dir, nil, "run", "."))
+}
+
+func TestAssemblyRefusesConstantsItCannotHold(t *testing.T) {
+	module := parse(t, `
+@g = global i8 0
+define void @plain(ptr %p) { ret void }
+define void @wide(ptr %p) {
+  store <2 x i64> <i64 1, i64 ptrtoint (ptr @g to i64)>, ptr %p
+  ret void
+}`)
+	_, err := gosrc.Print([]gosrc.Func{{IR: module.Func("plain"), AVX2: module.Func("wide")}}, gosrc.Options{Package: "p"})
+	require.ErrorContains(t, err, "cannot print as Go: the constant")
+}
+
 func TestOnlyFmuladdIsEverFused(t *testing.T) {
 	t.Parallel()
 	module := parse(t, `
@@ -102,10 +136,8 @@ define double @F(double %x, double %y, double %z) {
 
 func TestFilesWithoutAssembly(t *testing.T) {
 	_, funcs, main := programs(t)
-	for name, options := range map[string]gosrc.Options{"facet.go": {NoAssembly: true}, "facet_test.go": {Test: true}} {
-		_, files := build(t, funcs, options, main)
-		require.ElementsMatch(t, []string{"go.mod", "main.go", name}, slices.Collect(maps.Keys(files)))
-	}
+	_, files := build(t, funcs, gosrc.Options{NoAssembly: true}, main)
+	require.ElementsMatch(t, []string{"go.mod", "main.go", "facet.go"}, slices.Collect(maps.Keys(files)))
 }
 
 // tile builds the heart of a matrix product: rows by two vectors of sums, over k.

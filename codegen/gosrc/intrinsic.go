@@ -2,17 +2,10 @@ package gosrc
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/facet/facet/ir"
 )
-
-// isInlineArithmetic reports whether a call is printed without any call that could grow the stack.
-func isInlineArithmetic(call *ir.Instr) bool {
-	name := call.Intrinsic()
-	return strings.HasSuffix(name, ".with.overflow") || slices.Contains([]string{"smin", "smax", "umin", "umax", "abs"}, name)
-}
 
 func (p *printer) intrinsic(in *ir.Instr, out []operand) {
 	name, args := in.Intrinsic(), in.CallArgs()

@@ -179,15 +179,19 @@ func (p *printer) place(v ir.Value, extra int64, t ir.Type) string {
 	return "*(*" + goType(t) + ")(" + p.pointer(v, extra) + ")"
 }
 
+// isLocalName reports whether a variable of some printed function may have the name.
+func isLocalName(name string) bool {
+	return name == "exit" || len(name) > 1 && strings.Contains("cmv", name[:1]) && strings.Trim(name[1:], "0123456789_") == ""
+}
+
 // external returns the Go name of a function or variable that is only declared.
 func (p *printer) external(symbol string) string {
 	dot := strings.LastIndexByte(symbol, '.')
 	name := symbol[dot+1:]
-	isLocal := name == "exit" || len(name) > 1 && strings.Contains("cmv", name[:1]) && strings.Trim(name[1:], "0123456789_") == ""
 	switch {
 	case dot > 0 && token.IsExported(name) && token.IsIdentifier(name):
 		return p.importAlias(symbol[:dot]) + "." + name
-	case dot >= 0 || !token.IsIdentifier(name) || isLocal:
+	case dot >= 0 || !token.IsIdentifier(name) || isLocalName(name):
 		refuse(p.current, "@%s is not defined, and its name cannot be used in Go", symbol)
 	}
 	return name
@@ -224,8 +228,10 @@ func (p *printer) initializer(v ir.Value) string {
 	case isComposite(t):
 		var members []string
 		for i := 0; i < memberCount(t) && !c.IsZero(); i++ {
-			if members = append(members, p.initializer(c.Member(i))); t.Kind() == ir.KindStruct {
-				members[i] = fmt.Sprintf("f%d: %s", i, members[i])
+			if t.Kind() != ir.KindStruct {
+				members = append(members, p.initializer(c.Member(i)))
+			} else if p.layout.SizeOf(t.Member(i)) > 0 {
+				members = append(members, fmt.Sprintf("f%d: %s", i, p.initializer(c.Member(i))))
 			}
 		}
 		return memoryType(p.layout, t) + "{" + strings.Join(members, ", ") + "}"

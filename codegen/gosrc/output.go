@@ -23,6 +23,7 @@ type output struct {
 	kernels                 []*x64.Func
 
 	funcs   map[variant]string
+	vectors map[*ir.Func]bool // what is known of reachesVectors
 	globals map[*ir.Global]string
 	imports map[string]string // alias to path
 	names   map[string]bool
@@ -38,7 +39,7 @@ type variant struct {
 
 func newOutput(options Options) *output {
 	o := &output{
-		Options: options, funcs: map[variant]string{}, globals: map[*ir.Global]string{},
+		Options: options, funcs: map[variant]string{}, vectors: map[*ir.Func]bool{}, globals: map[*ir.Global]string{},
 		imports: map[string]string{}, names: map[string]bool{},
 	}
 	for _, path := range []string{"math", "math/bits", "runtime", "sync", "sync/atomic", "unsafe"} {
@@ -74,7 +75,10 @@ func (o *output) importAlias(path string) string {
 
 func (o *output) add(f Func) {
 	fast := cmp.Or(f.AVX2, f.IR)
-	if o.NoAssembly || f.AVX2 == nil && !reachesVectors(fast, map[*ir.Func]bool{}) {
+	if o.NoAssembly || f.AVX2 == nil && !o.reachesVectors(fast) {
+		if !isLocalName(f.Name) { // otherwise its callers get a copy under a private name
+			o.funcs[variant{f: f.IR}] = f.Name
+		}
 		o.define(variant{f: f.IR}, f.Name)
 		return
 	}
@@ -91,36 +95,47 @@ func (o *output) add(f Func) {
 	fmt.Fprintf(&o.fallback, "%s%s}\n\n", head, plain)
 }
 
-func reachesVectors(f *ir.Func, seen map[*ir.Func]bool) bool {
-	seen[f] = true
-	for in := range f.Instrs() {
-		if touchesVectors(in) {
-			return true
+// reachesVectors reports whether f, or a function that it leads to, has vector code.
+func (o *output) reachesVectors(f *ir.Func) bool {
+	seen := map[*ir.Func]bool{}
+	var search func(f *ir.Func) bool
+	search = func(f *ir.Func) bool {
+		if known, ok := o.vectors[f]; ok || seen[f] {
+			return known
 		}
-		for _, arg := range in.Args() {
-			if g, ok := arg.(*ir.Func); ok && !seen[g] && reachesVectors(g, seen) {
+		seen[f] = true
+		for in := range f.Instrs() {
+			if touchesVectors(in) || slices.ContainsFunc(in.Args(), func(v ir.Value) bool { g, ok := v.(*ir.Func); return ok && search(g) }) {
+				o.vectors[f] = true
 				return true
 			}
 		}
+		return false
+	}
+	if search(f) {
+		return true
+	}
+	for g := range seen { // only a search that failed has seen all that they lead to
+		o.vectors[g] = false
 	}
 	return false
 }
 
 // function returns the name of a defined function, and prints it if that has not been done.
 func (o *output) function(v variant) string {
-	v.assembly = v.assembly && reachesVectors(v.f, map[*ir.Func]bool{})
+	v.assembly = v.assembly && o.reachesVectors(v.f)
 	if _, ok := o.funcs[v]; !ok {
 		hint := v.f.Name()
 		if v.assembly {
 			hint += "_avx2"
 		}
-		o.define(v, o.private(hint))
+		o.funcs[v] = o.private(hint)
+		o.define(v, o.funcs[v])
 	}
 	return o.funcs[v]
 }
 
 func (o *output) define(v variant, name string) {
-	o.funcs[v] = name
 	text := printFunction(o, v, name)
 	if v.assembly {
 		o.amd64.WriteString(text)
@@ -132,9 +147,6 @@ func (o *output) define(v variant, name string) {
 func (o *output) files() ([]File, error) {
 	common := o.common.String()
 	common += supportFor(common + o.amd64.String())
-	if o.Test {
-		return o.goFiles(goFile{"_test.go", "", common})
-	}
 	if o.amd64.Len() == 0 {
 		return o.goFiles(goFile{".go", "", common})
 	}
@@ -188,12 +200,4 @@ func (o *output) heading(constraint string) string {
 		text += "//go:build " + constraint + "\n\n"
 	}
 	return text
-}
-
-func wordSet(text string) map[string]bool {
-	words := map[string]bool{}
-	for _, word := range identifiers(text) {
-		words[word] = true
-	}
-	return words
 }

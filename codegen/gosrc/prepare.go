@@ -192,29 +192,3 @@ func removeTrivialPhis(f *ir.Func) {
 		}
 	}
 }
-
-// comparesAddressesAcrossCalls reports whether f can take an address as an integer, make a call, during which the stack
-// may move, and then take another.
-func comparesAddressesAcrossCalls(f *ir.Func) bool {
-	const nothing, tookAddress, called = 1, 2, 3
-	reached := map[*ir.Block]int{}
-	var walk func(b *ir.Block, state int) bool
-	walk = func(b *ir.Block, state int) bool {
-		if reached[b] >= state {
-			return false
-		}
-		reached[b] = state
-		for in := range b.Instrs() {
-			switch {
-			case in.Op == ir.OpPtrToInt && state == called:
-				return true
-			case in.Op == ir.OpPtrToInt:
-				state = tookAddress
-			case in.Op == ir.OpCall && state == tookAddress && !isInlineArithmetic(in):
-				state = called
-			}
-		}
-		return slices.ContainsFunc(b.Succs(), func(next *ir.Block) bool { return walk(next, state) })
-	}
-	return walk(f.Entry(), nothing)
-}

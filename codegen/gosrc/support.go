@@ -107,10 +107,13 @@ func §Free(p §unsafe.Pointer) {
 var §Pools [32]§sync.Pool
 
 // §ParallelFor hands out the indices in order, to at most GOMAXPROCS goroutines, of which the caller is one.
+// A panic in any of them goes on in the caller, once all have ended.
 func §ParallelFor(body func(§unsafe.Pointer, int64), context §unsafe.Pointer, count int64) {
 	var shared struct {
-		next int64
-		done §sync.WaitGroup
+		next   int64
+		done   §sync.WaitGroup
+		failed §sync.Once
+		fault  interface{}
 	}
 	work := func() {
 		for i := §atomic.AddInt64(&shared.next, 1); i <= count; i = §atomic.AddInt64(&shared.next, 1) {
@@ -120,12 +123,21 @@ func §ParallelFor(body func(§unsafe.Pointer, int64), context §unsafe.Pointer,
 	for n, most := int64(1), int64(§runtime.GOMAXPROCS(0)); n < count && n < most; n++ {
 		shared.done.Add(1)
 		go func() {
+			defer func() {
+				if fault := recover(); fault != nil {
+					shared.failed.Do(func() { shared.fault = fault })
+				}
+				shared.done.Done()
+			}()
 			work()
-			shared.done.Done()
 		}()
 	}
+	defer func() {
+		if shared.done.Wait(); shared.fault != nil {
+			panic(shared.fault)
+		}
+	}()
 	work()
-	shared.done.Wait()
 }
 
 // §Escape makes the compiler keep what p points to off the stack, so that its address does not change.

@@ -50,7 +50,7 @@ func scalarsOf(t ir.Type) []ir.Type {
 	}
 	var scalars []ir.Type
 	for i := range memberCount(t) {
-		if scalars = append(scalars, scalarsOf(t.Member(i))...); len(scalars) > maxScalars {
+		if scalars = append(scalars, scalarsOf(t.Member(i))...); max(len(scalars), i) > maxScalars {
 			refuse(nil, "a value of type %s is too large", t)
 		}
 	}
@@ -94,6 +94,9 @@ func memoryType(layout ir.Layout, t ir.Type) string {
 		}
 	}
 	for i, field := range t.Fields() {
+		if layout.SizeOf(field) == 0 { // Go would pad a struct that ends in one
+			continue
+		}
 		offset := layout.FieldOffset(t, i)
 		if align := layout.AlignOf(field); offset%align != 0 || layout.SizeOf(t)%align != 0 {
 			refuse(nil, "the packed type %s", t)

@@ -5,6 +5,7 @@ declare void @facet.free(ptr)
 declare void @facet.parallel_for(ptr, ptr, i64)
 declare double @math.Exp(double)
 declare void @note(i64)
+declare void @failOffTheCaller(i64)
 declare void @llvm.memmove.p0.p0.i64(ptr, ptr, i64, i1)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
 declare { i64, i1 } @llvm.smul.with.overflow.i64(i64, i64)
@@ -16,6 +17,7 @@ declare i1 @llvm.vector.reduce.or.v4i1(<4 x i1>)
 
 @counter = external global i64
 @digits = constant [4 x i8] c"7\C2\A79"
+@unpadded = global [2 x { i32, [0 x i32] }] [{ i32, [0 x i32] } { i32 1, [0 x i32] zeroinitializer }, { i32, [0 x i32] } { i32 5, [0 x i32] zeroinitializer }]
 @table = global { i8, [2 x double] } { i8 -3, [2 x double] [double -0.0, double 2.5] }
 
 ; Adds to the first 4 * n elements of each row, through a splat that was hoisted past a call. The loop over the rows
@@ -185,4 +187,40 @@ define i1 @endsBefore(ptr %a, i64 %bytes, ptr %b) {
   %end = getelementptr i8, ptr %a, i64 %bytes
   %before = icmp ule ptr %end, %b
   ret i1 %before
+}
+
+; The stack may grow at the call of the assembly, which takes the second address.
+define i64 @distanceAroundVectors(ptr %a, ptr %b) {
+entry:
+  %x = ptrtoint ptr %a to i64
+  br label %vectors
+vectors:
+  store <2 x i32> zeroinitializer, ptr %a, align 4
+  %y = ptrtoint ptr %b to i64
+  %d = sub i64 %y, %x
+  ret i64 %d
+}
+
+define internal void @task(ptr %context, i64 %i) {
+  call void @failOffTheCaller(i64 %i)
+  ret void
+}
+
+define void @twoTasks() {
+  call void @facet.parallel_for(ptr @task, ptr null, i64 2)
+  ret void
+}
+
+; The variables of the caller must not hide this function. Go would pad the elements of the array.
+define i32 @c0(i64 %i) {
+  %p = getelementptr { i32, [0 x i32] }, ptr @unpadded, i64 %i
+  %v = load i32, ptr %p
+  ret i32 %v
+}
+
+define float @callsC0() {
+  %n = call i32 @c0(i64 1)
+  %x = sitofp i32 %n to float
+  %half = fmul float %x, 0.5
+  ret float %half
 }

@@ -23,7 +23,7 @@ func unusedPrefix(prefix string, texts map[string][]byte) string {
 
 // predeclared lists the names of the language that generated code uses.
 const predeclared = `bool byte int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 string
-	true false nil append make panic`
+	true false nil append make panic recover`
 
 // checkNames refuses a loop for which the guard or the kernel could not name what it needs.
 func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {

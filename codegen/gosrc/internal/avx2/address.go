@@ -59,14 +59,12 @@ func newAddressing() addressing {
 	return addressing{sums: map[inLoop]sum{}, parts: map[partKey]x64.Reg{}, backEdges: map[*loops.Loop][]*x64.Block{}}
 }
 
+// valueID numbers a part of a term: an instruction, a parameter or nil.
 func valueID(v ir.Value) int {
-	switch v := v.(type) {
-	case *ir.Instr:
-		return v.ID()
-	case *ir.Param:
-		return v.ID()
+	if v == nil {
+		return -1
 	}
-	return -1
+	return v.(interface{ ID() int }).ID()
 }
 
 // plus returns s + scale*other.

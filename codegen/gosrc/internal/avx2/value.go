@@ -123,8 +123,10 @@ func constantValue(k *ir.Const) value {
 		return splat(s, k.Int())
 	case k.Kind() == ir.ConstFloat:
 		return floatSplat(s, k.Float())
-	case k.Kind() != ir.ConstAggregate:
+	case k.IsZero() || k.IsUndef():
 		return splat(s, 0)
+	case k.Kind() != ir.ConstAggregate:
+		panic("the constant " + k.String())
 	}
 	v := value{shape: s}
 	for _, lane := range k.Elems() {
