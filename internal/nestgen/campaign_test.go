@@ -19,6 +19,7 @@ import (
 
 // A config is the optimizer's options for one batch of programs.
 type config struct {
+	seed     uint64
 	tiles    []int
 	parallel bool
 	target   string
@@ -30,7 +31,7 @@ type config struct {
 
 func configOf(seed uint64) config {
 	r := rand.New(rand.NewPCG(seed, 7))
-	c := config{parallel: r.IntN(3) == 0, target: []string{"avx2", "avx2", "sse2", "avx512", "neon", "scalar"}[r.IntN(6)]}
+	c := config{seed: seed, parallel: r.IntN(3) == 0, target: []string{"avx2", "avx2", "sse2", "avx512", "neon", "scalar"}[r.IntN(6)]}
 	if c.costModel = r.IntN(3) == 0; !c.costModel {
 		for range 1 + r.IntN(3) {
 			c.tiles = append(c.tiles, []int{2, 3, 4, 5, 8, 16}[r.IntN(6)])

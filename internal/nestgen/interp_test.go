@@ -18,7 +18,8 @@ import (
 )
 
 func TestInterpreter(t *testing.T) {
-	backend{run: runInterpreted, print: (*nestgen.Program).C, batch: 1}.campaign(t, 120)
+	run := func(t *testing.T, p *nestgen.Program, c config) outcome { return interpret(t, p, c.options(t)) }
+	backend{run: oneByOne(run), print: (*nestgen.Program).C, batch: 1}.campaign(t, 120)
 }
 
 func parse(t testing.TB, text string) *ir.Module {
@@ -27,18 +28,18 @@ func parse(t testing.TB, text string) *ir.Module {
 	return module
 }
 
-func runInterpreted(t *testing.T, programs []*nestgen.Program, c config) []outcome {
-	outcomes := make([]outcome, len(programs))
-	for i, p := range programs {
-		outcomes[i] = interpret(t, p, c)
+func oneByOne(run func(*testing.T, *nestgen.Program, config) outcome) func(*testing.T, []*nestgen.Program, config) []outcome {
+	return func(t *testing.T, programs []*nestgen.Program, c config) (outcomes []outcome) {
+		for _, p := range programs {
+			outcomes = append(outcomes, run(t, p, c))
+		}
+		return outcomes
 	}
-	return outcomes
 }
 
-func interpret(t *testing.T, p *nestgen.Program, c config) outcome {
+func interpret(t *testing.T, p *nestgen.Program, options facet.Options) outcome {
 	text := p.LLVM("kernel")
 	original, optimized := parse(t, text), parse(t, text)
-	options := c.options(t)
 	options.KeepRuntimeCalls = true
 	report, err := facet.Optimize(t.Context(), optimized, options)
 	if err != nil {
