@@ -157,12 +157,15 @@ func (w *walk) refute(pairs *system, skipped []int, kind schedule.LoopKind) erro
 	return nil
 }
 
-// example returns a violation for one of the pairs, the least without negative numbers if any.
+// leastExampleSteps bounds the search for the least example, which crawls on large coefficients.
+const leastExampleSteps = 200_000
+
+// example returns a violation for one of the pairs, if it can the least without negative numbers.
 func (w *walk) example(pairs *system, kind schedule.LoopKind) error {
 	all := w.compact(pairs.equalities(), pairs.ineqs, pairs.width, pairs.width)
 	visible := w.to.dims.to + w.to.dims.count
-	point, ok, err := all.LexMin(w.budget)
-	if !ok && err == nil {
+	point, ok, err := all.LexMin(w.budget.Limit(leastExampleSteps))
+	if !ok {
 		point, ok, err = all.Sample(w.budget)
 	}
 	if err != nil {
