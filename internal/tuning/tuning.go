@@ -10,6 +10,21 @@ type Loop struct {
 	Tiles []RegisterTile
 }
 
+// Sealed is a Loop as a public type holds it, with nothing in it for users to read or set. The zero
+// value has no decisions.
+type Sealed struct{ loop *Loop }
+
+// Seal returns l, closed to users.
+func Seal(l Loop) Sealed { return Sealed{&l} }
+
+// Open returns the decisions about a loop, which are zero if there are none.
+func Open(s Sealed) Loop {
+	if s.loop == nil {
+		return Loop{}
+	}
+	return *s.loop
+}
+
 // A RegisterTile runs a rectangle of a statement's instances side by side.
 //
 // The statement's innermost loops, one over rows and then one over columns, cover at most
@@ -41,10 +56,3 @@ type Packing struct {
 	Panels, Depth int
 }
 
-// Open returns the decisions about a loop, which are zero if there are none.
-func Open(l *Loop) Loop {
-	if l == nil {
-		return Loop{}
-	}
-	return *l
-}

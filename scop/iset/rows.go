@@ -103,9 +103,6 @@ func (s Set) Conjunctions(b *Budget, params []string) ([]Conjunction, error) {
 // written, so the conjunctions may overlap, be empty and have existentials.
 func (s Set) RawConjunctions(params []string) ([]Conjunction, error) { return s.r.export(params) }
 
-// Relaxed is the old name of RawConjunctions.
-func (s Set) Relaxed(params []string) ([]Conjunction, error) { return s.r.export(params) }
-
 // RawConjunctions is [Set.RawConjunctions] for maps.
 func (m Map) RawConjunctions(params []string) ([]Conjunction, error) { return m.r.export(params) }
 

@@ -102,9 +102,9 @@ const minThreadWork = 400_000
 
 // parallel marks a loop to be spread over threads.
 func (b *band) parallel(l schedule.Loop) schedule.Loop {
-	l.Kind, l.Tuning = schedule.Parallel, &tuning.Loop{MinThreadWork: minThreadWork}
-	if b.opts.ForceParallel {
-		l.Tuning.MinThreadWork = 0
+	l.Kind = schedule.Parallel
+	if !b.opts.ForceParallel {
+		l.Tuning = tuning.Seal(tuning.Loop{MinThreadWork: minThreadWork})
 	}
 	return l
 }

@@ -153,6 +153,6 @@ func (b *band) jam(y, x, rows int) plan {
 	} else {
 		tile.Hold = b.canHold(s, y, -1, x)
 	}
-	along.Tuning = &tuning.Loop{Tiles: []tuning.RegisterTile{tile}}
+	along.Tuning = tuning.Seal(tuning.Loop{Tiles: []tuning.RegisterTile{tile}})
 	return plan{node: b.child, done: done}.inside(b.tile(y, rows), along, across)
 }

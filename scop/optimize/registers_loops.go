@@ -92,8 +92,7 @@ func (t *registerTiling) plan() plan {
 		}
 	}
 	loops, points, threads := t.blockLoops(operands, depth, strips*columns)
-	along := t.point(t.k)
-	along.Tuning = &tuning.Loop{}
+	var tuned tuning.Loop
 	for n, s := range t.mains {
 		tile := tuning.RegisterTile{Stmt: s.Name, Vectors: t.shape.vectors, Lanes: t.shape.lanes, Hold: true}
 		if t.row >= 0 {
@@ -104,9 +103,11 @@ func (t *registerTiling) plan() plan {
 			pl.done |= packed
 		}
 		if s.lanes(t.directions(s)[t.col], true) >= tile.Lanes {
-			along.Tuning.Tiles = append(along.Tuning.Tiles, tile)
+			tuned.Tiles = append(tuned.Tiles, tile)
 		}
 	}
+	along := t.point(t.k)
+	along.Tuning = tuning.Seal(tuned)
 	loops = append(loops, points...)
 	var sides []schedule.Loop
 	if t.row >= 0 {

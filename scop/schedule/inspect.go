@@ -101,7 +101,7 @@ func (l Loop) only(stmts []string) Loop {
 	for _, stmt := range stmts {
 		at[stmt] = l.At[stmt]
 	}
-	l.At, l.Tuning = at, nil
+	l.At, l.Tuning = at, Tuning{}
 	return l
 }
 

@@ -45,10 +45,14 @@ type Loop struct {
 	// Lanes is how many iterations an Unrolled or Vector loop runs at once. For a Vector loop,
 	// zero leaves the choice to the code generator.
 	Lanes int
-	// Tuning is opaque. The optimizer sets it from facts that it proved about its whole tree, so
-	// edits drop it, and a loop that is copied into another tree must not keep it.
-	Tuning *tuning.Loop
+	// Tuning is set by the optimizer alone.
+	Tuning Tuning
 }
+
+// Tuning is opaque: it holds the optimizer's decisions about a loop, such as its register tiles, and
+// the zero value holds none. They rest on facts about the optimizer's whole tree, so edits drop
+// them, and a loop that is copied into another tree must not keep them.
+type Tuning = tuning.Sealed
 
 // LoopKind says how a loop is run.
 type LoopKind uint8
