@@ -37,9 +37,7 @@ func SimplifyCFG(f *ir.Func) bool { return apply(f, simplifyCFG) }
 func simplifyCFG(f *ir.Func) {
 	for range maxRounds {
 		before := f.Edits()
-		for _, b := range f.Blocks() {
-			foldBranch(b)
-		}
+		foldBranches(f)
 		d := removeUnreachable(f)
 		forest := loops.New(f, d)
 		if !threadJumps(f, d, forest) {
@@ -79,20 +77,41 @@ func taken(branch *ir.Instr, v ir.Value) *ir.Block {
 
 func isConditional(in *ir.Instr) bool { return in.Op == ir.OpCondBr || in.Op == ir.OpSwitch }
 
-func foldBranch(b *ir.Block) {
-	branch := b.Term()
-	if !isConditional(branch) {
-		return
-	}
-	if target := taken(branch, branch.Arg(0)); target != nil {
-		jumpTo(b, target)
-	} else if !slices.ContainsFunc(b.Succs(), func(s *ir.Block) bool { return s != b.Succs()[0] }) {
-		jumpTo(b, b.Succs()[0])
+// foldBranches turns the branches that can go only one way into jumps.
+func foldBranches(f *ir.Func) {
+	var forest *loops.Forest // seldom needed
+	for _, b := range f.Blocks() {
+		branch := b.Term()
+		if !isConditional(branch) {
+			continue
+		}
+		target := taken(branch, branch.Arg(0))
+		if target == nil && !slices.ContainsFunc(b.Succs(), func(s *ir.Block) bool { return s != b.Succs()[0] }) {
+			target = b.Succs()[0]
+		}
+		if target == nil {
+			continue
+		}
+		if forest == nil && branch.Metadata.Get("llvm.loop") != nil {
+			forest = loops.New(f, dom.New(f))
+		}
+		id := loopID(branch, target, forest)
+		jump := jumpTo(b, target)
+		jump.Metadata = jump.Metadata.With("llvm.loop", id)
 	}
 }
 
+// loopID returns the loop metadata of branch if it describes the edge to target. On an edge out of
+// the loop, its promises would pass to the loop around.
+func loopID(branch *ir.Instr, target *ir.Block, forest *loops.Forest) *ir.Node {
+	if id := branch.Metadata.Get("llvm.loop"); id != nil && forest.IsHeader(target) && forest.Of(target) == forest.Of(branch.Block()) {
+		return id
+	}
+	return nil
+}
+
 // jumpTo drops all the edges out of b but one to target.
-func jumpTo(b, target *ir.Block) {
+func jumpTo(b, target *ir.Block) *ir.Instr {
 	old := b.Term()
 	kept := slices.Index(old.Succs(), target)
 	for i, s := range old.Succs() {
@@ -101,20 +120,20 @@ func jumpTo(b, target *ir.Block) {
 		}
 	}
 	old.Erase()
-	emitJump(b, target, old)
+	return emitJump(b, target, old)
 }
 
 // emitJump ends b with a jump that stands for the branch like.
-func emitJump(b, target *ir.Block, like *ir.Instr) {
+func emitJump(b, target *ir.Block, like *ir.Instr) *ir.Instr {
 	jump := ir.NewBuilder(b).Br(target)
 	jump.CopyLoc(like)
-	jump.Metadata = jump.Metadata.With("llvm.loop", like.Metadata.Get("llvm.loop"))
+	return jump
 }
 
 func absorbSuccessors(b *ir.Block) {
 	for b.Term().Op == ir.OpBr {
 		s := b.Succs()[0]
-		if s == b || len(s.Preds()) != 1 || s.AddressTaken() {
+		if s == b || len(s.Preds()) != 1 || s.AddressTaken() || slices.ContainsFunc(s.Succs(), isCrowded) {
 			return
 		}
 		b.Absorb(s)
@@ -130,12 +149,13 @@ func bypass(b *ir.Block, forest *loops.Forest) {
 		return
 	}
 	target := b.Succs()[0]
-	if target == b || forest.IsHeader(target) {
+	if target == b || forest.IsHeader(target) || isCrowded(b) || isCrowded(target) {
 		return
 	}
 	for _, p := range b.Preds() {
 		// A phi cannot tell apart two edges from one block.
-		if !redirectable(p) || forest.Of(p) != forest.Of(b) || target.First().Op == ir.OpPhi && slices.Contains(p.Succs(), target) {
+		if !redirectable(p) || isCrowded(p) || forest.Of(p) != forest.Of(b) ||
+			target.First().Op == ir.OpPhi && slices.Contains(p.Succs(), target) {
 			return
 		}
 	}
@@ -149,90 +169,4 @@ func bypass(b *ir.Block, forest *loops.Forest) {
 		b.Preds()[len(b.Preds())-1].ReplaceSucc(b, target)
 	}
 	b.Erase()
-}
-
-// maxSpeculated bounds the instructions of one arm that run whichever way the branch went, and the
-// selects that replace it.
-const maxSpeculated = 4
-
-// makeSelects removes the branch that ends head, if its arms are cheap and meet at once.
-func makeSelects(head *ir.Block, forest *loops.Forest) {
-	branch := head.Term()
-	if branch.Op != ir.OpCondBr || isPredicted(branch) {
-		return
-	}
-	var from, join [2]*ir.Block
-	for i, arm := range branch.Succs() {
-		from[i], join[i] = head, arm
-		if len(arm.Preds()) == 1 && arm != head {
-			if absorbSuccessors(arm); isCheapArm(arm) {
-				from[i], join[i] = arm, arm.Succs()[0]
-			}
-		}
-	}
-	if join[0] != join[1] || from[0] == from[1] || forest.IsHeader(join[0]) {
-		return
-	}
-	selects := 0
-	for phi := range join[0].Phis() {
-		if phi.IncomingFor(from[0]) != phi.IncomingFor(from[1]) {
-			if selects++; selects > maxSpeculated || phi.Type().Kind() > ir.KindVector {
-				return
-			}
-		}
-	}
-	for _, arm := range from {
-		for arm != head && arm.First() != arm.Term() {
-			arm.First().InsertBefore(branch)
-		}
-	}
-	b := ir.BuilderBefore(branch)
-	for phi := range join[0].Phis() {
-		choice := b.Select(branch.Arg(0), phi.IncomingFor(from[0]), phi.IncomingFor(from[1]))
-		if i := slices.Index(phi.IncomingBlocks(), head); i >= 0 {
-			phi.SetArg(i, choice)
-		} else {
-			phi.AddIncoming(choice, head)
-		}
-	}
-	branch.Erase()
-	emitJump(head, join[0], branch)
-	for _, arm := range from {
-		if arm != head {
-			arm.Erase()
-		}
-	}
-}
-
-// isPredicted reports whether the programmer or a profile has said which way a branch goes.
-func isPredicted(branch *ir.Instr) bool {
-	if cmp := ir.AsInstr(branch.Arg(0), ir.OpICmp); cmp != nil {
-		if call := ir.AsInstr(cmp.Arg(0), ir.OpCall); call != nil && call.Intrinsic() == "expect" {
-			return true
-		}
-	}
-	return branch.Metadata.Get("prof") != nil
-}
-
-func isCheapArm(arm *ir.Block) bool {
-	if arm.Term().Op != ir.OpBr || arm.AddressTaken() {
-		return false
-	}
-	count := 0
-	for in := arm.First(); in != arm.Term(); in = in.Next() {
-		if count++; count > maxSpeculated || !isCheap(in) {
-			return false
-		}
-	}
-	return true
-}
-
-func isCheap(in *ir.Instr) bool {
-	switch in.Op {
-	case ir.OpFDiv, ir.OpFRem, ir.OpGEP: // Go's collector must not see an address outside its array
-		return false
-	case ir.OpCall:
-		return slices.Contains([]string{"smin", "smax", "umin", "umax", "abs", "fabs"}, in.Intrinsic()) && isPlainCall(in)
-	}
-	return in.IsSpeculatable()
 }

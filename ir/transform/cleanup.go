@@ -4,17 +4,18 @@
 //
 // All of them leave alone declarations, coroutines that are not yet split, and functions that are
 // optnone or naked or that handle exceptions with funclets.
+//
+// Their cost grows about in proportion to the function. To keep it so, they work only on the innermost
+// 64 levels of a loop nest, do not simplify the edges of a block that has more than 4,096, and leave
+// variables in memory once phis would have more than 65,536 operands plus 16 for each other instruction.
 package transform
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/facet/facet/ir"
 )
-
-// maxRounds bounds the repetitions of passes that enable each other, which keeps the cost linear.
-// Ordinary code settles in two or three.
-const maxRounds = 8
 
 // Cleanup runs Mem2Reg, Fold, CSE, DCE and SimplifyCFG until they settle, and then SimplifyLoops.
 func Cleanup(f *ir.Func) bool { return apply(f, cleanup) }
@@ -40,7 +41,7 @@ func cleanup(f *ir.Func) {
 // apply runs a pass if f may be changed, and reports whether it was.
 func apply(f *ir.Func, pass func(*ir.Func)) bool {
 	if f.IsDecl() || f.Module() == nil || f.Attrs.Has("optnone") || f.Attrs.Has("naked") ||
-		f.Attrs.Has("presplitcoroutine") || slices.ContainsFunc(f.Blocks(), isFunclet) {
+		f.Attrs.Has("presplitcoroutine") || hasFunclets(f) {
 		return false
 	}
 	before := f.Edits()
@@ -48,11 +49,27 @@ func apply(f *ir.Func, pass func(*ir.Func)) bool {
 	return f.Edits() != before
 }
 
-func isFunclet(b *ir.Block) bool { return b.IsPad() && b.FirstNonPhi().Mnemonic() != "landingpad" }
+func hasFunclets(f *ir.Func) bool {
+	return strings.Contains(f.Trailer.Template, "personality") && slices.ContainsFunc(f.Blocks(), func(b *ir.Block) bool {
+		return b.IsPad() && b.FirstNonPhi().Mnemonic() != "landingpad"
+	})
+}
 
 func replace(in *ir.Instr, v ir.Value) {
 	in.ReplaceAllUsesWith(v)
 	in.Erase()
+}
+
+// speculate moves in before at, where it runs more often than it did. What it promised held only
+// where it ran.
+func speculate(in, at *ir.Instr) {
+	switch in.Op {
+	case ir.OpLoad:
+		in.Metadata = nil
+	case ir.OpCall:
+		in.Call().ArgAttrs = nil
+	}
+	in.InsertBefore(at)
 }
 
 // firstOrdinary returns the first instruction of b before which others may be put.

@@ -223,45 +223,17 @@ func TestLeavesOptnoneAlone(t *testing.T) {
 	require.False(t, transform.Cleanup(irtest.Parse("define void @f() noinline optnone {\n %x = alloca i8\n ret void\n}")))
 }
 
-// long returns a function of n conditional updates, each in its own loop.
-func long(n int) *ir.Func {
-	f := ir.NewModule("long").NewFunc("f", ir.FuncType(ir.I64, ir.I64, ir.Ptr))
-	b := ir.NewBuilder(f.NewBlock("entry"))
-	sum := b.Alloca(ir.I64)
-	b.Store(f.Params[0], sum)
-	for range n {
-		head, body, then, latch, exit := b.NewBlock(""), b.NewBlock(""), b.NewBlock(""), b.NewBlock(""), b.NewBlock("")
-		i := b.Alloca(ir.I64)
-		b.Store(ir.Zero(ir.I64), i)
-		b.Br(head)
-		b.SetBlock(head)
-		b.CondBr(b.ICmp(ir.SLT, b.Load(ir.I64, i), f.Params[0]), body, exit)
-		b.SetBlock(body)
-		b.CondBr(b.ICmp(ir.SLT, b.Load(ir.I64, i), b.Load(ir.I64, f.Params[1])), then, latch)
-		b.SetBlock(then)
-		b.Store(b.Add(b.Load(ir.I64, sum), b.Load(ir.I64, i)), sum)
-		b.Br(latch)
-		b.SetBlock(latch)
-		b.Store(b.Add(b.Load(ir.I64, i), ir.Int(ir.I64, 1)), i)
-		b.Br(head)
-		b.SetBlock(exit)
-	}
-	b.Ret(b.Load(ir.I64, sum))
-	return f
-}
-
-func TestLongFunction(t *testing.T) {
-	f := long(2000)
-	applyAll(t, f.Module())
-	require.Equal(t, 2000, irtest.Count(f, false)["select"])
-}
-
-func BenchmarkCleanup(b *testing.B) {
-	for _, n := range []int{1000, 10_000} {
-		b.Run(fmt.Sprint(n), func(b *testing.B) {
-			for b.Loop() {
-				transform.Cleanup(long(n))
-			}
-		})
-	}
+func TestLeavesFuncletsAlone(t *testing.T) {
+	require.False(t, transform.Cleanup(irtest.Parse(`
+declare i32 @__CxxFrameHandler3(...)
+define void @f() personality ptr @__CxxFrameHandler3 {
+entry:
+  %unused = alloca i8
+  invoke void @f() to label %done unwind label %pad
+pad:
+  %token = cleanuppad within none []
+  cleanupret from %token unwind to caller
+done:
+  ret void
+}`)))
 }

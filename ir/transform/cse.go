@@ -137,12 +137,10 @@ func (c *commoner) visit(in *ir.Instr) {
 	if in.Op == ir.OpStore {
 		c.record(key, in.Arg(0), in)
 	} else if earlier := c.table[key]; earlier.value != nil && c.reusable(earlier, in) {
-		if earlier.source.Op == ir.OpLoad {
-			// These make a value poison, which the later load did not.
-			for _, kind := range [...]string{"range", "nonnull", "align"} {
-				if earlier.source.Metadata.Get(kind) != in.Metadata.Get(kind) {
-					earlier.source.Metadata = earlier.source.Metadata.With(kind, nil)
-				}
+		// These make a value poison or less exact, which the later one was not.
+		for _, kind := range [...]string{"range", "nonnull", "align", "nofpclass", "fpmath"} {
+			if earlier.source.Metadata.Get(kind) != in.Metadata.Get(kind) {
+				earlier.source.Metadata = earlier.source.Metadata.With(kind, nil)
 			}
 		}
 		replace(in, earlier.value)

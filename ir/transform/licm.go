@@ -34,20 +34,28 @@ func LICM(f *ir.Func, options LICMOptions) bool {
 		d := dom.New(f)
 		forest := loops.New(f, d)
 		aa := alias.New(f)
-		innermostFirst(f, d, forest, func(l *loops.Loop) []*ir.Instr { return moveAll(l, d, forest, aa, options) })
+		// Each level must see the phis that promotion makes in the levels below.
+		for _, group := range byHeight(forest) {
+			var slots []*ir.Instr
+			for _, l := range group {
+				slots = append(slots, moveAll(l, d, forest, aa, options)...)
+			}
+			promote(f, d, slots)
+		}
 	})
 }
 
-// LICMLoop is LICM for one loop of f. Apply it to inner loops first.
+// LICMLoop is LICM for one loop of f. Apply it to inner loops first. If it promotes memory, it takes
+// time in proportion to all of f, so LICM is the faster way to treat many loops.
 func LICMLoop(f *ir.Func, l *loops.Loop, d *dom.Tree, forest *loops.Forest, options LICMOptions) bool {
-	return apply(f, func(f *ir.Func) { promote(f, d, moveAll(l, d, forest, alias.New(f), options)) })
+	return height(l, forest) <= maxHeight && apply(f, func(f *ir.Func) { promote(f, d, moveAll(l, d, forest, alias.New(f), options)) })
 }
 
 // MoveInvariants only sinks or only hoists, as limits says, for passes that want a part of LICM.
 // The caps in options are not used.
 func MoveInvariants(l *loops.Loop, d *dom.Tree, forest *loops.Forest, limits *LICMLimits, options LICMOptions) bool {
 	return apply(l.Header.Func(), func(f *ir.Func) {
-		if l.Preheader() != nil {
+		if l.Preheader() != nil && height(l, forest) <= maxHeight {
 			newMover(l, d, forest, alias.New(f), limits, options).move()
 		}
 	})
@@ -72,20 +80,21 @@ func moveAll(l *loops.Loop, d *dom.Tree, forest *loops.Forest, aa *alias.Analysi
 // A mover moves code out of one loop.
 type mover struct {
 	LICMOptions
-	loop     *loops.Loop
-	dom      *dom.Tree
-	forest   *loops.Forest
-	alias    *alias.Analysis
-	limits   *LICMLimits
-	accesses []*ir.Instr   // all that touched memory when the mover was made
-	graph    *memssa.Graph // nil with NoMemorySSA
-	sets     *aliasSets    // made on first use
-	certain  map[*ir.Instr]bool
+	loop      *loops.Loop
+	preheader *ir.Block
+	dom       *dom.Tree
+	forest    *loops.Forest
+	alias     *alias.Analysis
+	limits    *LICMLimits
+	accesses  []*ir.Instr   // all that touched memory when the mover was made
+	graph     *memssa.Graph // nil with NoMemorySSA
+	sets      *aliasSets    // made on first use
+	certain   map[*ir.Instr]bool
 }
 
 func newMover(l *loops.Loop, d *dom.Tree, forest *loops.Forest, aa *alias.Analysis, limits *LICMLimits, options LICMOptions) *mover {
-	aa.IgnoreScopes = declaresScopes(l)
-	m := &mover{LICMOptions: options, loop: l, dom: d, forest: forest, alias: aa, limits: limits, accesses: accessesOf(l)}
+	aa.IgnoreScopes = len(scopeDeclarations(l)) > 0
+	m := &mover{LICMOptions: options, loop: l, preheader: l.Preheader(), dom: d, forest: forest, alias: aa, limits: limits, accesses: accessesOf(l)}
 	if !options.NoMemorySSA {
 		m.graph = memssa.NewInLoop(l, d, aa)
 	}
@@ -143,7 +152,7 @@ func (m *mover) firstSuccessors(b *ir.Block) []*ir.Block {
 	if branch := b.Term(); branch.Op == ir.OpCondBr && ir.AsInstr(branch.Arg(0), ir.OpICmp) != nil {
 		initial := func(v ir.Value) ir.Value {
 			if phi := ir.AsInstr(v, ir.OpPhi); phi != nil && phi.Block() == m.loop.Header {
-				return phi.IncomingFor(m.loop.Preheader())
+				return phi.IncomingFor(m.preheader)
 			}
 			return v
 		}
@@ -166,7 +175,7 @@ func (m *mover) move() {
 		}
 		return
 	}
-	exits := m.loop.Exits()
+	exits := newExitIndex(m.loop, m.loop.Exits(), m.dom)
 	for _, b := range slices.Backward(own) {
 		for in := b.Last(); in != nil; {
 			previous := in.Prev()
@@ -189,9 +198,6 @@ func (m *mover) hoist(in *ir.Instr) {
 		if !m.certain[in] && !m.readable(in) || m.clobbered(in) {
 			return
 		}
-		if !m.certain[in] {
-			in.Metadata = nil // its promises held only where it ran
-		}
 	case in.Op == ir.OpStore:
 		if !m.certain[in] || m.limits.exceeded() || m.interferes(m.alias.LocationOf(in), effects.ModRefBoth, in) {
 			return
@@ -205,7 +211,11 @@ func (m *mover) hoist(in *ir.Instr) {
 	if m.alias.IgnoreScopes {
 		forgetScopes(in)
 	}
-	in.InsertBefore(m.loop.Preheader().Term())
+	if m.certain[in] {
+		in.InsertBefore(m.preheader.Term())
+	} else {
+		speculate(in, m.preheader.Term())
+	}
 }
 
 // isMovable reports whether in only computes a value, perhaps from memory.
@@ -231,7 +241,7 @@ func (m *mover) invariantAddress(p ir.Value, depth int) bool {
 func (m *mover) hoistAddress(p ir.Value) {
 	if gep := ir.AsInstr(p, ir.OpGEP); !m.loop.Invariant(p) {
 		m.hoistAddress(gep.Arg(0))
-		gep.InsertBefore(m.loop.Preheader().Term())
+		gep.InsertBefore(m.preheader.Term())
 	}
 }
 
@@ -257,61 +267,4 @@ func (m *mover) interferes(loc alias.Location, how effects.ModRef, except ...*ir
 	return slices.ContainsFunc(m.accesses, func(in *ir.Instr) bool {
 		return m.loop.Contains(in.Block()) && !slices.Contains(except, in) && m.alias.ModRef(in, loc)&how != 0
 	})
-}
-
-// sink moves in to the exit blocks, if nothing in the loop uses it.
-func (m *mover) sink(in *ir.Instr, exits []*ir.Block) {
-	if len(in.Uses()) == 0 || !isMovable(in) || in.Op == ir.OpCall && effects.Of(in).Reads() {
-		return
-	}
-	homes := make([]*ir.Block, 0, 2)
-	for _, use := range in.Uses() {
-		home := m.exitFor(use, in, exits)
-		if home == nil {
-			return
-		}
-		homes = append(homes, home)
-	}
-	if in.Op == ir.OpLoad && (m.limits.TooManyAccesses() || m.interferes(m.alias.LocationOf(in), effects.Mod)) {
-		return
-	}
-	copies := map[*ir.Block]*ir.Instr{}
-	for i, use := range slices.Clone(in.Uses()) {
-		home := homes[i]
-		if copies[home] == nil {
-			copies[home] = in.Clone()
-			copies[home].InsertBefore(firstOrdinary(home))
-		}
-		switch {
-		case use.User.Block() == nil: // a phi with several entries for in, already replaced
-		case use.User.Op == ir.OpPhi && use.User.Block() == home:
-			replace(use.User, copies[home])
-		default:
-			use.User.SetArg(use.Index, copies[home])
-		}
-	}
-	in.Erase()
-}
-
-// exitFor returns the dedicated exit block in which in can be computed for a use, or nil.
-func (m *mover) exitFor(use ir.Use, in *ir.Instr, exits []*ir.Block) *ir.Block {
-	at := use.Block()
-	if m.loop.Contains(use.User.Block()) {
-		return nil
-	}
-	if use.User.Op == ir.OpPhi && m.loop.Contains(at) {
-		if at = use.User.Block(); soleInput(use.User) == nil {
-			return nil
-		}
-	}
-	for _, exit := range exits {
-		if m.dom.Dominates(exit, at) && m.dom.Dominates(in.Block(), exit) && m.dedicated(exit) {
-			return exit
-		}
-	}
-	return nil
-}
-
-func (m *mover) dedicated(exit *ir.Block) bool {
-	return !slices.ContainsFunc(exit.Preds(), func(p *ir.Block) bool { return !m.loop.Contains(p) })
 }

@@ -12,7 +12,7 @@ import (
 // touch to a new variable, which is loaded before the loop and stored after it.
 func (m *mover) promoteMemory() []*ir.Instr {
 	exits := m.loop.Exits()
-	if len(exits) == 0 || slices.ContainsFunc(exits, func(b *ir.Block) bool { return !m.dedicated(b) }) || !m.leavesOnlyByExits() {
+	if len(exits) == 0 || slices.ContainsFunc(exits, func(b *ir.Block) bool { return !isDedicated(b, m.loop) }) || !m.leavesOnlyByExits() {
 		return nil
 	}
 	var slots []*ir.Instr
@@ -71,7 +71,7 @@ func (m *mover) redirect(store *ir.Instr, group []*ir.Instr, exits []*ir.Block) 
 	if m.alias.IgnoreScopes || slices.ContainsFunc(group, func(in *ir.Instr) bool { return !slices.Equal(in.Metadata, metadata) }) {
 		metadata = nil
 	}
-	b := ir.BuilderBefore(m.loop.Preheader().Term())
+	b := ir.BuilderBefore(m.preheader.Term())
 	b.CopyLoc(store)
 	initial := b.Load(t, addr)
 	initial.Metadata = metadata

@@ -20,6 +20,7 @@ func inLoop(always, sometimes, after string) *ir.Func {
 	return irtest.Parse(fmt.Sprintf(`
 @g = global i64 0, align 8
 declare void @unknown()
+declare i64 @llvm.abs.i64(i64, i1)
 declare void @exits() memory(none) nounwind
 declare void @llvm.experimental.noalias.scope.decl(metadata)
 define void @f(ptr noalias %%p, ptr noalias %%q, ptr %%r, ptr %%s, i64 %%n) {

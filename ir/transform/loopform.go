@@ -27,8 +27,11 @@ func simplifyLoops(f *ir.Func) {
 		forest = loops.New(f, dom.New(f))
 	}
 	for _, l := range slices.Backward(forest.All) {
+		if height(l, forest) > maxHeight {
+			continue
+		}
 		for _, exit := range l.Exits() {
-			if slices.ContainsFunc(exit.Preds(), func(p *ir.Block) bool { return !l.Contains(p) }) {
+			if !isDedicated(exit, l) {
 				funnel(exit, "loopexit", l.Contains)
 			}
 		}
@@ -58,68 +61,37 @@ func mergeLatches(l *loops.Loop) {
 	}
 }
 
-// LCSSA makes every value that is used after its loop pass through a phi in an exit block. It
-// keeps the control-flow graph.
-func LCSSA(f *ir.Func) bool { return apply(f, closeLoops) }
-
-func closeLoops(f *ir.Func) {
-	d := dom.New(f)
-	forest := loops.New(f, d)
-	closeLoop := func(l *loops.Loop) (slots []*ir.Instr) {
-		exits := l.Exits()
-		for _, b := range l.Blocks() {
-			for in := range b.Instrs() {
-				if slot := closeValue(in, l, exits, d); slot != nil {
-					slots = append(slots, slot)
-				}
-			}
-		}
-		return slots
-	}
-	// The exit of one loop may lie in another, which the new phi must then leave in the same way.
-	for range len(forest.All) {
-		before := f.Edits()
-		if innermostFirst(f, d, forest, closeLoop); f.Edits() == before {
-			return
-		}
-	}
+// An exitIndex holds the dedicated exits of a loop: those that only the loop branches to. None of
+// them dominates another.
+type exitIndex struct {
+	dom       *dom.Tree
+	dedicated []*ir.Block // in the preorder of dom
 }
 
-// innermostFirst visits the loops by decreasing depth. The variables that the visits of one depth
-// return are promoted together, before the next depth sees the phis that this makes.
-func innermostFirst(f *ir.Func, d *dom.Tree, forest *loops.Forest, visit func(*loops.Loop) []*ir.Instr) {
-	byDepth := slices.Clone(forest.All)
-	slices.SortStableFunc(byDepth, func(x, y *loops.Loop) int { return y.Depth - x.Depth })
-	var slots []*ir.Instr
-	for i, l := range byDepth {
-		slots = append(slots, visit(l)...)
-		if i+1 == len(byDepth) || byDepth[i+1].Depth != l.Depth {
-			promote(f, d, slots)
-			slots = nil
-		}
-	}
+func newExitIndex(l *loops.Loop, exits []*ir.Block, d *dom.Tree) exitIndex {
+	index := exitIndex{d, slices.DeleteFunc(slices.Clone(exits), func(exit *ir.Block) bool { return !isDedicated(exit, l) })}
+	slices.SortFunc(index.dedicated, index.compare)
+	return index
 }
 
-// closeValue passes in to the uses after l through phis and a new variable, which it returns.
-func closeValue(in *ir.Instr, l *loops.Loop, exits []*ir.Block, d *dom.Tree) *ir.Instr {
-	inside := func(use ir.Use) bool { return l.Contains(use.Block()) || !d.Reachable(use.Block()) }
-	if in.Type().Kind() == ir.KindOther || !slices.ContainsFunc(in.Uses(), func(use ir.Use) bool { return !inside(use) }) {
-		return nil
+func isDedicated(exit *ir.Block, l *loops.Loop) bool {
+	return !slices.ContainsFunc(exit.Preds(), func(p *ir.Block) bool { return !l.Contains(p) })
+}
+
+func (x exitIndex) compare(a, b *ir.Block) int {
+	first, _ := x.dom.Span(a)
+	second, _ := x.dom.Span(b)
+	return first - second
+}
+
+// over returns the dedicated exit that dominates b, or nil.
+func (x exitIndex) over(b *ir.Block) *ir.Block {
+	i, found := slices.BinarySearchFunc(x.dedicated, b, x.compare)
+	if !found {
+		i--
 	}
-	slot := newSlot(in, in.Type())
-	for _, exit := range exits {
-		// The result of an invoke does not exist where it unwinds to.
-		if !d.Dominates(in.Block(), exit) || in.IsTerminator() && !d.Dominates(in.Succs()[0], exit) {
-			continue
-		}
-		b := ir.BuilderBefore(firstOrdinary(exit))
-		phi := b.Phi(in.Type())
-		phi.Name = in.Name
-		for _, p := range exit.Preds() {
-			phi.AddIncoming(in, p)
-		}
-		b.Store(phi, slot)
+	if i >= 0 && x.dom.Dominates(x.dedicated[i], b) {
+		return x.dedicated[i]
 	}
-	reload(slices.DeleteFunc(slices.Clone(in.Uses()), inside), slot)
-	return slot
+	return nil
 }

@@ -16,6 +16,7 @@ func mem2reg(f *ir.Func) {
 	var d *dom.Tree
 	// Promoting a pointer can free the variable that it pointed to.
 	for range maxRounds {
+		before := f.Edits()
 		var slots []*ir.Instr
 		for _, slot := range staticAllocas(f) {
 			if !promotable(slot) {
@@ -30,7 +31,9 @@ func mem2reg(f *ir.Func) {
 		if d == nil {
 			d = dom.New(f)
 		}
-		promote(f, d, slots)
+		if promote(f, d, slots); f.Edits() == before {
+			return
+		}
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 // frontier of a variable's stores, and a walk of the dominator tree renames its loads.
 type promoter struct {
 	dom    *dom.Tree
-	number []int32 // by value ID: an alloca's index in vars, plus one
-	vars   []variable
+	number []int32       // by value ID: an alloca's index in vars, plus one
+	vars   []variable    // never reallocated
 	phis   [][]placedPhi // by block ID
 	undo   []assignment
 }
@@ -35,21 +35,20 @@ type assignment struct {
 	previous ir.Value
 }
 
-// promote replaces promotable allocas by SSA values.
+// promote replaces promotable allocas by SSA values, except those that need too many phis.
 func promote(f *ir.Func, d *dom.Tree, slots []*ir.Instr) {
 	if len(slots) == 0 {
 		return
 	}
-	p := &promoter{dom: d, number: make([]int32, f.NumValues()), vars: make([]variable, len(slots)),
+	p := &promoter{dom: d, number: make([]int32, f.NumValues()), vars: make([]variable, 0, len(slots)),
 		phis: make([][]placedPhi, f.NumBlocks())}
-	for i, slot := range slots {
-		p.vars[i] = variable{slot: slot, current: ir.Undef(slot.ElemType)}
-		p.number[slot.ID()] = int32(i + 1)
+	phis := p.placePhis(f, slots)
+	if len(p.vars) == 0 {
+		return
 	}
 	if f.Metadata != nil {
 		p.takeDeclares(f)
 	}
-	phis := p.placePhis(f)
 	for _, b := range f.Blocks() {
 		if !d.Reachable(b) {
 			p.rename(b)
@@ -65,8 +64,8 @@ func promote(f *ir.Func, d *dom.Tree, slots []*ir.Instr) {
 		marks = append(marks, len(p.undo))
 		p.rename(b)
 	}
-	for _, slot := range slots {
-		slot.Erase()
+	for _, v := range p.vars {
+		v.slot.Erase()
 	}
 	prunePhis(f, phis)
 }
@@ -98,14 +97,25 @@ func (p *promoter) takeDeclares(f *ir.Func) {
 	}
 }
 
-func (p *promoter) placePhis(f *ir.Func) []*ir.Instr {
-	var phis []*ir.Instr
-	frontier := p.dom.Frontier()
+// placePhis makes a variable of each slot whose phis the function can afford, and returns those phis.
+func (p *promoter) placePhis(f *ir.Func, slots []*ir.Instr) (phis []*ir.Instr) {
+	allowed, used := phiAllowance(f)
+	frontier := newFrontier(f, p.dom, allowed)
+	if frontier == nil {
+		return nil
+	}
 	live := &liveness{blocks: make([]blockLiveness, f.NumBlocks())}
-	for i := range p.vars {
-		v := &p.vars[i]
-		live.compute(v.slot)
-		for _, b := range frontier.Iterated(live.stores, live.onEntry) {
+	for _, slot := range slots {
+		live.compute(slot)
+		limit := max(allowed-used, 2*len(slot.Uses())) // a variable that is no worse as phis always goes
+		joins, cost := frontier.iterated(live.stores, live.onEntry, limit)
+		if used += cost; cost > limit {
+			continue
+		}
+		p.vars = append(p.vars, variable{slot: slot, current: ir.Undef(slot.ElemType)})
+		p.number[slot.ID()] = int32(len(p.vars))
+		v := &p.vars[len(p.vars)-1]
+		for _, b := range joins {
 			phi := ir.NewInstr(ir.OpPhi, v.slot.ElemType)
 			phi.Name = v.slot.Name
 			p.phis[b.ID()] = append(p.phis[b.ID()], placedPhi{v, phi})

@@ -20,20 +20,21 @@ func threadJumps(f *ir.Func, d *dom.Tree, forest *loops.Forest) bool {
 	for _, b := range d.Order() {
 		// Entering a loop behind its header would make it irreducible.
 		phi := decidingPhi(b)
-		if phi == nil || forest.IsHeader(b) {
+		if phi == nil || forest.IsHeader(b) || isCrowded(b) {
 			continue
 		}
 		rerouted := false
 		for i := len(phi.Args()) - 1; i >= 0; i-- {
 			v, pred := phi.Incoming(i)
 			target := outcome(b.Term(), v)
-			if target == nil || target == b || !redirectable(pred) || countOf(pred.Succs(), b) != 1 {
+			if target == nil || target == b || !redirectable(pred) || isCrowded(pred) || isCrowded(target) ||
+				countOf(pred.Succs(), b) != 1 {
 				continue
 			}
 			if !rerouted {
 				slots, rerouted = append(slots, reroutePhis(b)...), true
 			}
-			thread(pred, b, target)
+			thread(pred, b, target, loopID(b.Term(), target, forest))
 		}
 	}
 	if f.Edits() == before {
@@ -116,8 +117,8 @@ func reroutePhis(b *ir.Block) []*ir.Instr {
 	return slots
 }
 
-// thread gives pred its own copy of b, which jumps to target.
-func thread(pred, b, target *ir.Block) {
+// thread gives pred its own copy of b, which jumps to target with the given loop metadata.
+func thread(pred, b, target *ir.Block, loop *ir.Node) {
 	var copies ir.CloneMap
 	path := b.Func().NewBlock(b.Name)
 	path.MoveAfter(pred)
@@ -137,7 +138,8 @@ func thread(pred, b, target *ir.Block) {
 	for phi := range target.Phis() {
 		phi.AddIncoming(copies.Value(phi.IncomingFor(b)), path)
 	}
-	emitJump(path, target, b.Term())
+	jump := emitJump(path, target, b.Term())
+	jump.Metadata = jump.Metadata.With("llvm.loop", loop)
 	b.RemovePhiEdge(pred)
 	pred.ReplaceSucc(b, path)
 }

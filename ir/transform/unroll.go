@@ -136,11 +136,14 @@ func (u unrolling) unroll() {
 		stay, leave = leave, stay
 	}
 	latch.Term().Metadata = latch.Term().Metadata.With("llvm.loop", nil)
-	dropScopes(l)
+	declarations := dropScopes(l)
 	for range u.backedges {
 		var copies ir.CloneMap
 		for _, b := range ir.CloneBlocks(l.Header.Func(), blocks, &copies) {
 			b.MoveBefore(l.Header)
+		}
+		for _, declaration := range declarations {
+			copies.Value(declaration).(*ir.Instr).Erase()
 		}
 		header := copies.Block(l.Header)
 		// The copy's edge out of the loop has no entries in the exit's phis, so just drop it.
@@ -160,38 +163,4 @@ func (u unrolling) unroll() {
 		entering = copies.Block(latch)
 	}
 	jumpTo(u.exiting, leave)
-}
-
-// dropScopes removes the alias scopes of l if it declares any: they hold for one iteration only.
-func dropScopes(l *loops.Loop) {
-	if declaresScopes(l) {
-		for _, b := range l.Blocks() {
-			for in := range b.Instrs() {
-				if isScopeDeclaration(in) {
-					in.Erase()
-				} else {
-					forgetScopes(in)
-				}
-			}
-		}
-	}
-}
-
-func isScopeDeclaration(in *ir.Instr) bool {
-	return in.Intrinsic() == "experimental.noalias.scope.decl"
-}
-
-func forgetScopes(in *ir.Instr) {
-	in.Metadata = in.Metadata.With("alias.scope", nil).With("noalias", nil)
-}
-
-func declaresScopes(l *loops.Loop) bool {
-	for _, b := range l.Blocks() {
-		for in := range b.Instrs() {
-			if isScopeDeclaration(in) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -115,7 +115,7 @@ func (a *Analysis) ModRef(in *ir.Instr, loc Location) effects.ModRef {
 	var result effects.ModRef
 	if !private {
 		result = e.Other
-		if e.Errno&^result != 0 && a.MayBeErrno(loc) {
+		if e.Errno&^result != 0 && a.mayBeErrno(loc) {
 			result |= e.Errno
 		}
 	}
@@ -142,8 +142,8 @@ func (a *Analysis) argLocation(call *ir.Instr, arg ir.Value) Location {
 	return loc
 }
 
-// MayBeErrno reports whether loc may overlap errno, which is an int of the C library.
-func (a *Analysis) MayBeErrno(loc Location) bool {
+// mayBeErrno reports whether loc may overlap errno, which is an int of the C library.
+func (a *Analysis) mayBeErrno(loc Location) bool {
 	switch base := Object(loc.Ptr).(type) {
 	case *ir.Global:
 		if base.Init != nil && base.Alias == "" && base.Name() != "errno" {

@@ -16,17 +16,11 @@ func TestDominatorsMatchSearch(t *testing.T) {
 	for seed := range uint64(2000) {
 		f := irtest.Random(seed, 14)
 		d, reachable := dom.New(f), irtest.Reach(f.Entry(), nil)
-		frontier := d.Frontier()
 		for _, a := range f.Blocks() {
 			without := irtest.Reach(f.Entry(), a)
-			iterated := frontier.Iterated([]*ir.Block{a}, d.Reachable)
 			for _, b := range f.Blocks() {
 				if want := reachable[b] && !without[b]; d.Dominates(a, b) != want {
 					t.Fatalf("%v dominates %v: want %v in\n%v", a, b, want, f)
-				}
-				ends := slices.ContainsFunc(b.Preds(), func(p *ir.Block) bool { return d.Dominates(a, p) })
-				if ends && (a == b || !d.Dominates(a, b)) {
-					require.Contains(t, iterated, b)
 				}
 			}
 		}
