@@ -1,6 +1,7 @@
 package gossa_test
 
 import (
+	"context"
 	"fmt"
 	"log"
 
@@ -17,7 +18,7 @@ import (
 //		return sum
 //	}
 func Example() {
-	pkgs, err := gossa.Load(gossa.Config{}, "./testdata/scale")
+	pkgs, err := gossa.Load(context.Background(), gossa.Config{}, "./testdata/scale")
 	if err != nil {
 		log.Fatal(err)
 	}

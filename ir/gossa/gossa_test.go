@@ -1,11 +1,13 @@
 package gossa_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -21,7 +23,7 @@ import (
 
 func load(t *testing.T, config gossa.Config, name string) *gossa.Package {
 	t.Helper()
-	pkgs, err := gossa.Load(config, "./testdata/"+name)
+	pkgs, err := gossa.Load(t.Context(), config, "./testdata/"+name)
 	require.NoError(t, err)
 	require.Empty(t, pkgs[0].Source.Errors)
 	return pkgs[0]
@@ -80,7 +82,7 @@ func describe(t *testing.T, l *gossa.Loop) string {
 	for _, instance := range l.Instances {
 		var nest *gossa.Nest
 		if nest, err = instance.Lower(); err == nil {
-			require.NoError(t, ir.Verify(nest.Module))
+			require.NoError(t, ir.Verify(nest.Func.Module()))
 			assert.Len(t, nest.Params, len(nest.Func.Params))
 		}
 	}
@@ -128,4 +130,21 @@ func TestIntHasTheWidthOfTheTarget(t *testing.T) {
 	assert.EqualValues(t, 4, m.Layout.SizeOf(ir.Ptr))
 	_, err = p.Lower("Missing")
 	assert.ErrorContains(t, err, "no function Missing")
+}
+
+func TestLoadCanBeCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, err := gossa.Load(ctx, gossa.Config{}, "./testdata/scale")
+	assert.ErrorIs(t, err, context.Canceled)
+}
+
+// Each round uses its value twice, so there are 2^64 paths from the load.
+func TestLongChainBeforeAWritingCall(t *testing.T) {
+	t.Parallel()
+	path, err := filepath.Abs("testdata/scale/scale.go")
+	require.NoError(t, err)
+	text := "package scale\nfunc Mix(a, b []int) int {\nx := a[0]\n" + strings.Repeat("x ^= x >> 3\n", 64) + "a[0] = x\nreturn copy(a, b)\n}\n"
+	_, err = load(t, gossa.Config{Overlay: map[string][]byte{path: []byte(text)}}, "scale").Lower("Mix")
+	assert.NoError(t, err)
 }

@@ -6,10 +6,13 @@
 // In the IR a value is split into its scalars: a slice into pointer, length and capacity, a string
 // into pointer and length, a struct or small array into its parts. Integer arithmetic wraps.
 // Whatever would panic branches to a block that calls the declared function go.panic, which does
-// not return. Callees are lowered too, and marked alwaysinline.
+// not return. Callees are lowered too, and marked alwaysinline, but for functions of package math:
+// those become intrinsics, or declarations with names such as "math.Exp".
 package gossa
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"go/ast"
@@ -41,7 +44,8 @@ type Config struct {
 // A Package is a loaded package. It is not safe for concurrent use, nor are the others of the
 // same [Load].
 type Package struct {
-	// Source gives syntax, types and errors. A package with errors has no Funcs.
+	// Source gives syntax, types and errors. A package with errors has no Funcs. Among its
+	// imports, parts of the standard library that no loop could inline come without function bodies.
 	Source *packages.Package
 	// Funcs lists the functions that contain loops, in source order.
 	Funcs []*Func
@@ -60,24 +64,26 @@ type program struct {
 	goarch   string
 }
 
-// Load loads the packages that the patterns name, as the go command reads them.
-func Load(config Config, patterns ...string) ([]*Package, error) {
+// Load loads the packages that the patterns name, as the go command reads them. A package that does not compile is
+// no error: see [Package.Source].
+func Load(ctx context.Context, config Config, patterns ...string) ([]*Package, error) {
 	roots, err := packages.Load(&packages.Config{
 		Mode:       packages.LoadAllSyntax | packages.NeedModule | packages.NeedForTest,
+		Context:    ctx,
 		Dir:        config.Dir,
 		Env:        config.Env,
 		BuildFlags: config.BuildFlags,
 		Overlay:    config.Overlay,
 		Tests:      config.Tests,
-		ParseFile:  parseFile(config, patterns),
+		ParseFile:  parseFile(opaqueDirs(ctx, config, patterns)),
 	}, patterns...)
-	if err != nil {
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	if len(roots) == 0 {
 		return nil, errors.New("no packages match " + strings.Join(patterns, " "))
 	}
-	goarch, err := config.goarch()
+	goarch, err := config.goarch(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -118,8 +124,8 @@ func Load(config Config, patterns ...string) ([]*Package, error) {
 	return loaded, nil
 }
 
-func (c Config) goarch() (string, error) {
-	cmd := exec.Command("go", "env", "GOARCH")
+func (c Config) goarch(ctx context.Context) (string, error) {
+	cmd := exec.CommandContext(ctx, "go", "env", "GOARCH")
 	cmd.Dir, cmd.Env = c.Dir, c.Env
 	out, err := cmd.Output()
 	return strings.TrimSpace(string(out)), err
@@ -141,8 +147,7 @@ func (p *program) build(pkg *ssa.Package) (ok bool) {
 // functions no loop could inline. Their bodies need not be type-checked.
 var opaqueFolders = []string{"runtime", "reflect", "syscall", "os", "fmt", "sync", "internal/poll", "internal/runtime", "net", "testing", "regexp"}
 
-func parseFile(config Config, patterns []string) func(*token.FileSet, string, []byte) (*ast.File, error) {
-	opaque := opaqueDirs(config, patterns)
+func parseFile(opaque map[string]bool) func(*token.FileSet, string, []byte) (*ast.File, error) {
 	return func(fset *token.FileSet, name string, text []byte) (*ast.File, error) {
 		file, err := parser.ParseFile(fset, name, text, parser.ParseComments|parser.SkipObjectResolution)
 		if err == nil && opaque[filepath.Dir(name)] {
@@ -157,10 +162,10 @@ func parseFile(config Config, patterns []string) func(*token.FileSet, string, []
 }
 
 // opaqueDirs returns the directories of the dependencies that lie in opaqueFolders.
-func opaqueDirs(config Config, patterns []string) map[string]bool {
+func opaqueDirs(ctx context.Context, config Config, patterns []string) map[string]bool {
 	roots, err := packages.Load(&packages.Config{
-		Mode: packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
-		Dir:  config.Dir, Env: config.Env, BuildFlags: config.BuildFlags, Overlay: config.Overlay, Tests: config.Tests,
+		Mode:    packages.NeedName | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedModule,
+		Context: ctx, Dir: config.Dir, Env: config.Env, BuildFlags: config.BuildFlags, Overlay: config.Overlay, Tests: config.Tests,
 	}, patterns...)
 	if err != nil {
 		return nil // the real load reports it

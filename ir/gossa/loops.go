@@ -10,7 +10,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 )
 
-// A Func is a declared function, or a function literal that initializes a package variable.
+// A Func is a declared function, or a function literal that initializes a package variable, with loops in it.
 type Func struct {
 	// Name is "F" or "T.M"; for a literal it is "func".
 	Name string
@@ -28,7 +28,8 @@ type Func struct {
 // A Loop is a for statement.
 type Loop struct {
 	// Stmt is the statement, with its labels.
-	Stmt  ast.Stmt
+	Stmt ast.Stmt
+	// Inner lists the outermost loops in its body.
 	Inner []*Loop
 	// Vars lists the local variables that the loop uses and that are declared outside it.
 	Vars []Var

@@ -85,8 +85,13 @@ func holdsLoadAcross(call *ssa.Call) bool {
 	}
 	instrs := call.Block().Instrs
 	at := slices.Index(instrs, ssa.Instruction(call))
+	seen := map[ssa.Value]bool{}
 	var outlives func(v ssa.Value) bool
 	outlives = func(v ssa.Value) bool {
+		if seen[v] { // it did not, or the search would have ended
+			return false
+		}
+		seen[v] = true
 		return slices.ContainsFunc(*v.Referrers(), func(user ssa.Instruction) bool {
 			switch user.(type) {
 			case *ssa.Call, *ssa.Phi, *ssa.Store:

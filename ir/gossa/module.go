@@ -14,11 +14,12 @@ import (
 
 // A Nest is a loop as a function that returns nothing.
 type Nest struct {
-	Module *ir.Module
-	Func   *ir.Func
+	// Func is the loop. Its module holds only it and what it uses.
+	Func *ir.Func
 	// Params says what each parameter of Func stands for.
 	Params []Param
-	// Types gives the type of each of the loop's Vars in this instance.
+	// Types gives the type of each of the loop's Vars in this instance. It may be nil for a
+	// [Shared] one that only dead code uses.
 	Types []types.Type
 }
 
@@ -37,7 +38,6 @@ func (in *Instance) Lower() (*Nest, error) {
 	nest := &Nest{}
 	err := in.loop.fn.pkg.lowerWith(func(m *module) {
 		m.pos = in.loop.Stmt.Pos()
-		nest.Module = m.ir
 		f := m.newFunction(in.fn, in.loop.fn.Name+".loop", ir.Void)
 		nest.Func, m.root = f.ir, in.fn
 		f.declareVars(in.loop, nest)
@@ -85,8 +85,8 @@ func (f *function) declareVars(l *Loop, nest *Nest) {
 	}
 }
 
-// Lower makes a new module of the package's function called name, and all that it calls. The
-// function keeps its name. It returns a result that is one scalar, and stores the scalars of any
+// Lower makes a new module of the package's function called name, which is no method, and all
+// that it calls. The function keeps its name. It returns a result that is one scalar, and stores the scalars of any
 // other results through added parameters. If it has no IR the error is an [*Unsupported].
 func (p *Package) Lower(name string) (*ir.Module, error) {
 	if p.ssa == nil {

@@ -9,7 +9,7 @@ import (
 
 // A Var is a free variable of a loop.
 type Var struct {
-	Object *types.Var
+	Object *types.Var // in generic code its type may mention type parameters; [Nest.Types] has none
 	Mode   Mode
 }
 

@@ -49,6 +49,7 @@ func runBench(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
+	plain := in.args // named files are joined by those of the overlay
 	if err := b.optimize(ctx); err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func runBench(ctx context.Context, env cli.Env, args []string) error {
 		for side, overlay := range []map[string]string{nil, b.overlay} {
 			b.progress.show("run %d of %d, %s facet", round+1, *count, [...]string{"without", "with"}[side])
 			var output bytes.Buffer
-			if err := b.run(cli.Env{Stdout: &output, Stderr: &output}, overlay, in.args); err != nil {
+			if err := b.run(cli.Env{Stdout: &output, Stderr: &output}, overlay, [...][]string{plain, in.args}[side]); err != nil {
 				b.progress.clear()
 				_, _ = output.WriteTo(env.Stderr)
 				return err

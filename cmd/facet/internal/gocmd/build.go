@@ -1,12 +1,13 @@
 package gocmd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"go/version"
 	"io"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -25,19 +26,11 @@ type build struct {
 
 	toolchain toolchain
 	cache     cache
+	pkgs      []*listed
+	directory *listed // takes the place of the named files, if it gains
 	overlay   map[string]string
 	loops     int   // how many the overlay rewrites
 	unread    error // why some package could not be loaded; it matters only if the go command accepts it
-}
-
-// A unit is a package that the build may rewrite.
-type unit struct {
-	*listed
-	key      string
-	hasLoops bool
-	// generic units get code for each instantiation, so they depend on their importers too.
-	generic   bool
-	importers []*unit
 }
 
 // namedFiles is the import path of a package that was given as a list of files.
@@ -50,32 +43,30 @@ func newBuild(env cli.Env, in *invocation, options facet.Options, settings []str
 }
 
 // optimize fills the overlay. Packages that do not load are left for the go command to complain of.
-func (b *build) optimize(ctx context.Context) (err error) {
+func (b *build) optimize(ctx context.Context) error {
 	defer b.progress.clear()
-	if b.in.verb != "test" && slices.ContainsFunc(b.in.patterns, func(p string) bool { return strings.Contains(p, "@") && !filepath.IsAbs(p) }) {
+	if b.in.namesVersion() {
 		b.warn("nothing is optimized: the go command cannot overlay the module cache; build from a checkout")
 		return nil
 	}
+	if b.unread = b.survey(ctx); b.unread != nil {
+		return ctx.Err()
+	}
+	if b.in.coverage {
+		b.warn("loops are not optimized under -cover, so that coverage is that of your source")
+		return nil
+	}
+	var err error
 	if b.cache, err = openCache(); err != nil {
 		return err
 	}
 	defer b.cache.trim()
-	toolchainFound := make(chan error, 1)
-	go func() {
-		var err error
-		b.toolchain, err = findToolchain(ctx, b.in.dir)
-		toolchainFound <- err
-	}()
-	pkgs, listErr := b.listPreferringDirectory(ctx)
-	if err := <-toolchainFound; err != nil || listErr != nil {
-		return ctx.Err()
-	}
-	units, err := b.findUnits(pkgs)
+	units, err := b.findUnits()
 	if err != nil {
 		return err
 	}
 	var stale []*unit
-	embedded := embeddedSources(pkgs)
+	embedded := embeddedSources(b.pkgs)
 	for _, u := range units {
 		if embedded[u.Dir] {
 			b.warn("%s is not optimized: go:embed holds its source files", u.ImportPath)
@@ -88,13 +79,29 @@ func (b *build) optimize(ctx context.Context) (err error) {
 	return b.rewrite(ctx, stale)
 }
 
-// listPreferringDirectory turns `go run x.go y.go` into `go run DIR` where that means the same,
-// since only a directory can hold assembly.
+// survey asks the go command for its settings and for the packages.
+func (b *build) survey(ctx context.Context) (err error) {
+	toolchainFound := make(chan error, 1)
+	go func() {
+		var err error
+		b.toolchain, err = findToolchain(ctx, b.in.dir)
+		toolchainFound <- err
+	}()
+	b.pkgs, err = b.listPreferringDirectory(ctx)
+	if err := cmp.Or(<-toolchainFound, err); err != nil {
+		return err
+	}
+	err = b.in.addDefaults(b.toolchain.GOFLAGS)
+	maps.Copy(b.overlay, b.in.overlay)
+	return err
+}
+
+// listPreferringDirectory lists DIR for `go run x.go y.go` where that means the same, since only a directory can hold
+// assembly. Named files are compiled in the newest language, whatever go.mod says.
 func (b *build) listPreferringDirectory(ctx context.Context) ([]*listed, error) {
 	in := b.in
 	pkgs, err := in.list(ctx)
-	namesOutput := slices.ContainsFunc(in.args, func(arg string) bool { return arg == "-o" || strings.HasPrefix(arg, "-o=") })
-	if err != nil || len(pkgs) == 0 || in.verb != "run" && (in.verb != "build" || !namesOutput) {
+	if err != nil || len(pkgs) == 0 || in.verb != "run" && (in.verb != "build" || !slices.Contains(in.given, "o")) {
 		return pkgs, err
 	}
 	named := pkgs[len(pkgs)-1]
@@ -105,75 +112,23 @@ func (b *build) listPreferringDirectory(ctx context.Context) ([]*listed, error) 
 	whole.patterns = []string{named.Dir}
 	if others, err := whole.list(ctx); err == nil && len(others) > 0 {
 		p := others[len(others)-1]
-		if !p.Incomplete && slices.Equal(p.GoFiles, slices.Sorted(slices.Values(named.GoFiles))) && slices.Equal(p.CgoFiles, named.CgoFiles) {
-			in.replacePatterns(whole.patterns)
+		sameFiles := slices.Equal(p.GoFiles, named.GoFiles) && slices.Equal(p.CgoFiles, named.CgoFiles)
+		if sameFiles && !p.Incomplete && p.Module != nil && version.Compare("go"+p.Module.GoVersion, lastChangeOfMeaning) >= 0 {
+			b.directory = p
 			return others, nil
 		}
 	}
 	return pkgs, nil
 }
 
-func (in *invocation) replacePatterns(patterns []string) {
-	in.args = slices.Concat(in.args[:in.patternsAt], patterns, in.args[in.patternsAt+len(in.patterns):])
-	in.patterns = patterns
-}
-
-// findUnits returns the packages that have loops to rewrite, with their keys.
-func (b *build) findUnits(pkgs []*listed) ([]*unit, error) {
-	self, err := selfIdentity()
-	if err != nil {
-		return nil, err
-	}
-	base := digest(self, fmt.Sprint(b.toolchain), digest(b.settings...), digest(b.in.flags...))
-	loop, generic := regexp.MustCompile(`\bfor\b`), regexp.MustCompile(`(?m)^(func |type |\t)\w+\[\w+(, \w+)* [^\]]`)
-	keys := map[string]string{}
-	var units []*unit
-	for _, p := range pkgs {
-		parts := []string{base, p.ImportPath, p.Dir, fmt.Sprint(p.Module)}
-		for _, path := range p.Imports {
-			parts = append(parts, keys[path])
-		}
-		u := &unit{listed: p}
-		if b.toolchain.rewritable(p) {
-			for _, path := range p.paths(p.GoFiles, p.CgoFiles, p.HFiles) {
-				text, _ := b.in.readFile(path) // the go command reports a file that cannot be read
-				parts = append(parts, path, string(text))
-				u.hasLoops = u.hasLoops || loop.Match(text)
-				u.generic = u.generic || generic.Match(text)
-			}
-			units = append(units, u)
-		}
-		u.key = digest(parts...)
-		keys[p.ImportPath] = u.key
-	}
-	for _, u := range units {
-		if u.generic && u.hasLoops {
-			b.addImporters(u, units, keys)
-		}
-	}
-	return slices.DeleteFunc(units, func(u *unit) bool { return !u.hasLoops || u.Incomplete }), nil
-}
-
-func (b *build) addImporters(u *unit, units []*unit, keys map[string]string) {
-	parts := []string{u.key}
-	for _, other := range units {
-		if other != u && !slices.Contains(other.Deps, u.ImportPath) {
-			continue
-		}
-		u.importers = append(u.importers, other)
-		parts = append(parts, keys[other.ImportPath])
-		if b.in.verb == "test" {
-			for _, path := range other.paths(other.TestGoFiles, other.XTestGoFiles) {
-				text, _ := b.in.readFile(path)
-				parts = append(parts, string(text))
-			}
-		}
-	}
-	u.key = digest(parts...)
-}
+// lastChangeOfMeaning is the version of Go that gave each trip of a loop its own variables.
+const lastChangeOfMeaning = "go1.22"
 
 func (b *build) use(u *unit, e entry) {
 	b.loops += e.Loops
+	if u.listed == b.directory && e.Loops > 0 {
+		b.in.replacePatterns([]string{u.Dir})
+	}
 	for _, name := range e.Files {
 		b.overlay[filepath.Join(u.Dir, name)] = b.cache.path(u.key, name)
 		if u.ImportPath == namedFiles && !slices.Contains(u.GoFiles, name) && !slices.Contains(u.CgoFiles, name) {
@@ -183,7 +138,7 @@ func (b *build) use(u *unit, e entry) {
 }
 
 // load loads the stale units, and the packages that may instantiate their generic functions.
-func (b *build) load(stale []*unit) ([]*gossa.Package, error) {
+func (b *build) load(ctx context.Context, stale []*unit) ([]*gossa.Package, error) {
 	config := gossa.Config{Dir: b.in.dir, BuildFlags: append(slices.Clone(b.in.flags), "-pgo=off"), Overlay: map[string][]byte{}}
 	for path := range b.in.overlay {
 		text, err := b.in.readFile(path)
@@ -205,12 +160,12 @@ func (b *build) load(stale []*unit) ([]*gossa.Package, error) {
 	var pkgs []*gossa.Package
 	if i := slices.Index(paths, namedFiles); i >= 0 { // the go command takes files or packages, not both
 		var err error
-		if pkgs, err = gossa.Load(config, b.in.patterns...); err != nil || len(paths) == 1 {
+		if pkgs, err = gossa.Load(ctx, config, b.in.patterns...); err != nil || len(paths) == 1 {
 			return pkgs, err
 		}
 		paths = slices.Delete(paths, i, i+1)
 	}
-	more, err := gossa.Load(config, paths...)
+	more, err := gossa.Load(ctx, config, paths...)
 	return append(pkgs, more...), err
 }
 
@@ -219,13 +174,24 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 		return nil
 	}
 	b.progress.show("loading packages")
-	pkgs, err := b.load(stale)
+	pkgs, err := b.load(ctx, stale)
 	if err != nil {
-		b.warn("loops are not optimized: %v", err)
+		if ctx.Err() == nil {
+			b.warn("loops are not optimized: %v", err)
+		}
 		return ctx.Err()
+	}
+	// What was loaded is what the keys stand for only if the keys are still the same.
+	current, err := b.findUnits()
+	if err != nil {
+		return err
 	}
 	for i, u := range stale {
 		b.progress.show("[%d/%d] %s", i+1, len(stale), u.ImportPath)
+		if !slices.ContainsFunc(current, func(now *unit) bool { return now.key == u.key }) {
+			b.warn("%s is not optimized: files changed during the build", u.ImportPath)
+			continue
+		}
 		var variants []*gossa.Package
 		for _, p := range pkgs {
 			switch {
@@ -262,26 +228,24 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 }
 
 // overlayFiles returns the unit's changed files and the added ones.
-func (b *build) overlayFiles(u *unit, sites []*site) ([]file, error) {
+func (b *build) overlayFiles(u *unit, sites []*site) (_ []file, err error) {
 	if len(sites) == 0 {
 		return nil, nil
 	}
-	texts := map[string][]byte{}
-	for _, path := range u.paths(u.GoFiles, u.CgoFiles) {
-		var err error
-		if texts[path], err = b.in.readFile(path); err != nil {
-			return nil, err
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("internal error: %v", fault)
 		}
-	}
-	w := writer{pkg: u.Name, prefix: unusedPrefix("facet_", texts), monitor: b.options.PerfMonitoring}
+	}()
+	w := writer{pkg: u.Name, prefix: unusedPrefix("facet_", u.texts), monitor: b.options.PerfMonitoring}
 	w.fileBase = "0_" + strings.ReplaceAll(w.prefix, "_", "") + "loops"
 	w.noAssembly = len(u.CgoFiles) > 0 || u.ImportPath == namedFiles || b.toolchain.GOARCH != "amd64"
 	files, err := w.kernelFiles(sites)
 	if err != nil {
 		return nil, err
 	}
-	for _, path := range slices.Sorted(maps.Keys(texts)) {
-		text, err := w.guardFile(path, texts[path], sites)
+	for _, path := range slices.Sorted(maps.Keys(u.texts)) {
+		text, err := w.guardFile(path, u.texts[path], sites)
 		if err != nil {
 			return nil, err
 		}

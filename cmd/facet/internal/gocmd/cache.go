@@ -25,6 +25,7 @@ type entry struct {
 
 const (
 	entryVersion = 1
+	digestBytes  = 16
 	indexName    = "index.json"
 	keepUnused   = 10 * 24 * time.Hour
 	touchAfter   = 24 * time.Hour
@@ -51,7 +52,7 @@ func digest(parts ...string) string {
 	for _, part := range parts {
 		_, _ = fmt.Fprintf(hash, "%d:%s", len(part), part)
 	}
-	return hex.EncodeToString(hash.Sum(nil)[:16])
+	return hex.EncodeToString(hash.Sum(nil)[:digestBytes])
 }
 
 // selfIdentity changes whenever facet does. Hashing the whole executable would cost more than a cached build.
@@ -125,7 +126,14 @@ func (c cache) trim() {
 	}
 	entries, _ := os.ReadDir(c.dir)
 	for _, dir := range entries {
-		if info, err := os.Stat(c.path(dir.Name(), indexName)); err == nil && time.Since(info.ModTime()) > keepUnused {
+		if key, err := hex.DecodeString(dir.Name()); err != nil || len(key) != digestBytes {
+			continue // not facet's
+		}
+		info, err := os.Stat(c.path(dir.Name(), indexName))
+		if err != nil { // it was never finished
+			info, err = dir.Info()
+		}
+		if err == nil && time.Since(info.ModTime()) > keepUnused {
 			_ = os.RemoveAll(c.path(dir.Name(), ""))
 		}
 	}

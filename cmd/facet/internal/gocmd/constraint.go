@@ -1,8 +1,12 @@
 package gocmd
 
 import (
+	"go/ast"
 	gobuild "go/build"
 	"go/build/constraint"
+	"go/parser"
+	"go/token"
+	"go/version"
 	"io"
 	"maps"
 	"os"
@@ -82,16 +86,12 @@ func (g *generator) pinnedConstraint(p *listed) (string, error) {
 			}
 		}
 	}
-	context := gobuild.Context{
-		GOOS: g.toolchain.GOOS, GOARCH: g.toolchain.GOARCH, CgoEnabled: g.toolchain.Cgo == "1", Compiler: "gc",
-		BuildTags: strings.Split(g.tags, ","), ReleaseTags: gobuild.Default.ReleaseTags, ToolTags: gobuild.Default.ToolTags,
-	}
 	terms := []string{strings.Join(wideArchitectures, " || "), languageVersion}
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
-		if tag == "ignore" || strings.HasPrefix(tag, "go1.") {
+		if tag == "ignore" || version.IsValid(tag) && version.Compare(tag, languageVersion) <= 0 {
 			continue
 		}
-		if !matches(context, "f.go", "//go:build "+tag+"\n") {
+		if !matches(g.context, "f.go", "//go:build "+tag+"\n") {
 			tag = "!" + tag
 		}
 		terms = append(terms, tag)
@@ -110,9 +110,17 @@ func (g *generator) collectTags(path string, tags map[string]bool) error {
 			tags[tag] = true
 		}
 	}
+	if importsC(data) { // C's constants and layouts differ between platforms, and a package with cgo cannot have assembly
+		tags["cgo"], tags[g.toolchain.GOOS], tags[g.toolchain.GOARCH] = true, true, true
+	}
 	condition, err := fileConstraint(path, data)
 	for _, tag := range strings.FieldsFunc(condition, func(r rune) bool { return strings.ContainsRune("()!&| ", r) }) {
 		tags[tag] = true
 	}
 	return err
+}
+
+func importsC(text []byte) bool {
+	syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.ImportsOnly) // an excluded file need not parse
+	return slices.ContainsFunc(syntax.Imports, func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"C"` })
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	gobuild "go/build"
 	"io/fs"
 	"maps"
 	"os"
@@ -47,7 +48,7 @@ type generator struct {
 	options   facet.Options
 	env       cli.Env
 	toolchain toolchain
-	tags      string
+	context   gobuild.Context // the tags that hold
 	pkgs      []*listed
 	old       map[string][]byte // what an earlier run wrote, by path
 	new       map[string][]byte
@@ -68,8 +69,8 @@ func runGen(ctx context.Context, env cli.Env, args []string) error {
 	if options.PerfMonitoring {
 		return cli.Usagef("-codegen-perf-monitoring is for facet go, not for code to commit")
 	}
-	g := &generator{options: *options, env: env, tags: *tags, old: map[string][]byte{}, new: map[string][]byte{}}
-	if err := g.generate(ctx, patterns); err != nil {
+	g := &generator{options: *options, env: env, old: map[string][]byte{}, new: map[string][]byte{}}
+	if err := g.generate(ctx, slices.Concat(tagFlags(*tags), patterns)); err != nil {
 		return err
 	}
 	if *check {
@@ -78,8 +79,8 @@ func runGen(ctx context.Context, env cli.Env, args []string) error {
 	return g.write()
 }
 
-func (g *generator) generate(ctx context.Context, patterns []string) error {
-	in, err := parseInvocation("build", slices.Concat(tagFlags(g.tags), patterns))
+func (g *generator) generate(ctx context.Context, args []string) error {
+	in, err := parseInvocation("build", args)
 	if err != nil {
 		return err
 	}
@@ -88,6 +89,9 @@ func (g *generator) generate(ctx context.Context, patterns []string) error {
 	}
 	if !slices.Contains(wideArchitectures, g.toolchain.GOARCH) {
 		return fmt.Errorf("GOARCH=%s: code is generated for 64-bit little-endian processors only", g.toolchain.GOARCH)
+	}
+	if g.context, err = in.buildContext(ctx, g.toolchain); err != nil {
+		return err
 	}
 	if g.pkgs, err = in.list(ctx); err != nil {
 		return err
@@ -118,7 +122,7 @@ func (g *generator) generate(ctx context.Context, patterns []string) error {
 	for _, t := range twins {
 		// Each package is loaded alone, so that its files do not depend on which others were named.
 		if p == nil || p.Source.PkgPath != t.pkg.ImportPath {
-			pkgs, err := gossa.Load(gossa.Config{BuildFlags: in.flags, Overlay: overlay, Portable: true}, t.pkg.Dir)
+			pkgs, err := gossa.Load(ctx, gossa.Config{BuildFlags: in.flags, Overlay: overlay, Portable: true}, t.pkg.Dir)
 			if err == nil {
 				err = loadErrors(pkgs)
 			}
@@ -136,6 +140,9 @@ func (g *generator) generate(ctx context.Context, patterns []string) error {
 			if g.new[path] != nil {
 				return cli.Diagnostic{Err: fmt.Errorf("%s: another twin is also written to %s", t.at, f.name)}
 			}
+			if other := g.excludedTwin(path); other != nil {
+				return cli.Diagnostic{Err: fmt.Errorf("%s: the twin at %s, which this build leaves out, is also written to %s", t.at, other.at, f.name)}
+			}
 			g.new[path] = f.data
 		}
 	}
@@ -149,7 +156,7 @@ func (g *generator) findOld(p *listed, overlay map[string][]byte) error {
 		return err
 	}
 	for _, entry := range entries {
-		if !strings.Contains(entry.Name(), "_facet") || entry.IsDir() {
+		if ext := filepath.Ext(entry.Name()); ext != ".go" && ext != ".s" || !strings.Contains(entry.Name(), "_facet") || entry.IsDir() {
 			continue
 		}
 		path := filepath.Join(p.Dir, entry.Name())
@@ -180,7 +187,7 @@ func (g *generator) changes() (write, remove []string) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(g.old)) {
-		if g.new[path] == nil && !g.sourceIsExcluded(path) {
+		if g.new[path] == nil && g.excludedTwin(path) == nil {
 			remove = append(remove, path)
 		}
 	}

@@ -48,9 +48,7 @@ func runGo(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
-	if in.coverage {
-		b.warn("loops are not optimized under -cover, so that coverage is that of your source")
-	} else if err := b.optimize(ctx); err != nil {
+	if err := b.optimize(ctx); err != nil {
 		return err
 	}
 	if err = b.run(env, b.overlay, in.args); err == nil && b.unread != nil {

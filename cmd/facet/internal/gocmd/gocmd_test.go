@@ -16,6 +16,7 @@ import (
 
 	"github.com/facet/facet"
 	"github.com/facet/facet/cmd/facet/internal/cli"
+	"github.com/facet/facet/internal/testkit"
 )
 
 func TestMain(m *testing.M) {
@@ -97,6 +98,25 @@ func TestShapesBehaveTheSame(t *testing.T) {
 	}
 }
 
+func TestHazardsBehaveTheSame(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, t.TempDir(), map[string]string{"go.mod": "module m\n\ngo 1.26\n", "harness.go": readText(t, testkit.Testdata("harness.go"))})
+	require.NoError(t, os.CopyFS(dir, os.DirFS(testkit.Testdata("go-hazards"))))
+	plain, fast := filepath.Join(dir, "plain.exe"), filepath.Join(dir, "fast.exe")
+	plainGo(t, dir, nil, "build", "-o", plain, ".")
+	succeed(t, Go(), "-codegen-perf-monitoring", "build", "-C", dir, "-o", fast, ".")
+	var counts bytes.Buffer
+	for _, path := range testkit.Glob(t, "go-hazards/*.go") {
+		name := strings.TrimSuffix(filepath.Base(path), ".go")
+		cmd := exec.Command(fast, name)
+		cmd.Stderr = &counts
+		got, err := cmd.Output()
+		require.NoError(t, err, name)
+		assert.Equal(t, testkit.Run(t, "", plain, name), string(got), name)
+	}
+	assert.Subset(t, ranFast(counts.String()), []string{"addTransposed", "scaleColumns"})
+}
+
 // columns is a file with one function to optimize, in the oldest Go, with Windows line endings.
 const columns = "package main\r\n\r\nfunc columns(m []int32, n int) {\r\n\tfor c := 0; c < n; c++ {\r\n\t\tfor r := 0; r < n; r++ {\r\n" +
 	"\t\t\tm[r*n+c] += step\r\n\t\t}\r\n\t}\r\n}\r\n"
@@ -173,30 +193,14 @@ func other(m []float64, n int, stop func() bool) {
 	require.Len(t, report.Rejections, 1)
 	assert.Equal(t, "DynamicCall", report.Rejections[0].Kind)
 	assert.Equal(t, []facet.Position{{Function: "other", File: "other.go", Line: 4, Column: 2}}, report.Rejections[0].Loops)
-}
 
-func TestGen(t *testing.T) {
-	dir := writeFiles(t, columnsModule(t), map[string]string{
-		"columns.go": strings.Replace(columns, "func", "//facet:gen Fast\r\nfunc", 1),
-		"main.go":    strings.Replace(callsColumns, "columns(", "Fast(", 1),
-	})
-	t.Chdir(dir)
-	writeFiles(t, dir, map[string]string{"fast_facet.go": "package main\n"})
-	assert.Contains(t, execute(Gen()).stderr, "did not write it")
-	require.NoError(t, os.Remove("fast_facet.go"))
-
-	assert.Empty(t, succeed(t, Gen()).stderr)
-	succeed(t, Gen(), "-check")
-	assert.Equal(t, "result 2\n", plainGo(t, dir, nil, "run", "."))
-	assert.Equal(t, "result 4\n", plainGo(t, dir, nil, "run", "-tags=other", "."), "another build must not get this one's constant")
-	plainGo(t, dir, nil, "vet", ".")
-
-	writeFiles(t, dir, map[string]string{"columns.go": columns, "main.go": callsColumns})
-	assert.Contains(t, execute(Gen(), "-check").stderr, "stale")
-	succeed(t, Gen())
-	left, err := filepath.Glob("*facet*")
+	var options facet.Options
+	options.Detect.OnlyFuncs = []*regexp.Regexp{regexp.MustCompile(`^(columns|other)$`)}
+	options.Detect.IgnoreFuncs = []*regexp.Regexp{regexp.MustCompile(`^other$`)}
+	report, err = Report(t.Context(), options, []string{"."})
 	require.NoError(t, err)
-	assert.Empty(t, left)
+	require.Len(t, report.Scops, 1)
+	assert.Equal(t, "columns", report.Scops[0].Function)
 }
 
 func TestBench(t *testing.T) {
@@ -210,7 +214,7 @@ func BenchmarkColumns(b *testing.B) {
 	}
 }
 `}))
-	got := succeed(t, Bench(), "-count=1", "-benchtime=1x")
+	got := succeed(t, Bench(), "-count=1", "-benchtime=1x", "columns.go", "main.go", "main_test.go", "one.go")
 	assert.Regexp(t, `Columns\S* +\S+s +\S+s +[\d.]+x`, got.stdout)
 	assert.Empty(t, got.stderr)
 }
@@ -238,14 +242,9 @@ func main() {
 	print(full.rows[0][8999])
 }
 `})
-	in, err := parseInvocation("run", []string{"-C", dir, "."})
-	require.NoError(t, err)
-	var stderr bytes.Buffer
-	env := cli.Env{Stderr: &stderr}
-	b, err := newBuild(env, in, facet.Options{}, nil)
-	require.NoError(t, err)
+	b, stderr := startBuild(t, dir, ".")
 	require.NoError(t, b.optimize(t.Context()))
-	require.NoError(t, b.run(env, b.overlay, in.args))
+	require.NoError(t, b.run(cli.Env{Stderr: stderr}, b.overlay, b.in.args))
 	assert.Equal(t, "1", stderr.String())
 	for path, replacement := range b.overlay {
 		if filepath.Base(path) == "main.go" {

@@ -3,9 +3,12 @@ package gocmd
 import (
 	"encoding/json"
 	"fmt"
+	gobuild "go/build"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -19,6 +22,7 @@ type invocation struct {
 	patternsAt int               // their place in args, if they were given
 	overlay    map[string]string // the user's own: absolute path to the file that replaces it
 	coverage   bool
+	given      []string // the names of the flags
 }
 
 var (
@@ -31,7 +35,17 @@ var (
 	switchFlags = strings.Fields(`a n c v x race msan asan cover work buildvcs json linkshared modcacherw trimpath
 		artifacts benchmem failfast fullpath short`)
 	selectingFlags = strings.Fields("asan compiler mod modfile msan race tags")
+	coverFlags     = strings.Fields("cover covermode coverpkg coverprofile")
 )
+
+func splitFlag(arg string) (name, value string, inline bool) {
+	return strings.Cut(strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test."), "=")
+}
+
+func turnsOnCoverage(name, value string) bool {
+	on, err := strconv.ParseBool(value)
+	return name != "cover" || on || err != nil
+}
 
 func parseInvocation(verb string, args []string) (*invocation, error) {
 	in := &invocation{verb: verb}
@@ -50,15 +64,18 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 			in.args, args = append(in.args, args[:count]...), args[count:]
 			continue
 		}
-		name, value, inline := strings.Cut(strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test."), "=")
+		name, value, inline := splitFlag(arg)
 		if verb == "test" && (name == "args" || arg == "--") {
 			break
 		}
 		words := args[:1]
-		if !inline && slices.Contains(valueFlags, name) && len(args) > 1 {
+		if !inline && slices.Contains(valueFlags, name) {
+			if len(args) == 1 {
+				break // the go command says that the value is missing
+			}
 			words, value = args[:2], args[1]
 		}
-		args = args[len(words):]
+		args, in.given = args[len(words):], append(in.given, name)
 		switch {
 		case name == "C":
 			in.dir = value
@@ -68,8 +85,8 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 			continue
 		case slices.Contains(selectingFlags, name):
 			in.flags = append(in.flags, words...)
-		case strings.HasPrefix(name, "cover") && value != "false":
-			in.coverage = true
+		case slices.Contains(coverFlags, name):
+			in.coverage = turnsOnCoverage(name, value)
 		case verb == "test" && !slices.Contains(valueFlags, name) && !slices.Contains(switchFlags, name):
 			listed = true // a flag of the test binary ends the list of packages
 		}
@@ -83,6 +100,34 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 		return in, in.readOverlay(overlayFile)
 	}
 	return in, nil
+}
+
+// addDefaults takes from GOFLAGS what facet itself must know. The go command reads the rest.
+func (in *invocation) addDefaults(goflags string) error {
+	isGiven := func(name string) bool { return slices.Contains(in.given, name) }
+	for _, word := range regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(goflags, -1) {
+		switch name, value, _ := splitFlag(strings.Trim(word, `"'`)); {
+		case name == "overlay" && value != "" && !isGiven(name):
+			if err := in.readOverlay(value); err != nil {
+				return err
+			}
+		case slices.Contains(coverFlags, name) && !slices.ContainsFunc(coverFlags, isGiven):
+			in.coverage = turnsOnCoverage(name, value)
+		}
+	}
+	return nil
+}
+
+// namesVersion reports whether a pattern has the form path@version.
+func (in *invocation) namesVersion() bool {
+	return slices.ContainsFunc(in.patterns, func(p string) bool {
+		return strings.Contains(p, "@") && !filepath.IsAbs(p) && !gobuild.IsLocalImport(p) && !strings.HasSuffix(p, ".go")
+	})
+}
+
+func (in *invocation) replacePatterns(patterns []string) {
+	in.args = slices.Concat(in.args[:in.patternsAt], patterns, in.args[in.patternsAt+len(in.patterns):])
+	in.patterns = patterns
 }
 
 // countPatterns returns how many of args name packages or their files.

@@ -14,6 +14,7 @@ func TestParseInvocation(t *testing.T) {
 		{line: "build", patterns: "."},
 		{line: "build -o out -tags a,b -race ./x ./y", patterns: "./x ./y", flags: "-tags a,b -race"},
 		{line: "install -C dir --mod=vendor ./...", patterns: "./...", flags: "--mod=vendor", args: "--mod=vendor ./..."},
+		{line: "build -overlay", patterns: "."},
 		{line: "run . -tags x other", patterns: "."},
 		{line: "run -exec wrap a.go b.go input c.go", patterns: "a.go b.go"},
 		{line: "test -run X ./a ./b -count 2 -tags=t", patterns: "./a ./b", flags: "-tags=t"},
@@ -29,6 +30,27 @@ func TestParseInvocation(t *testing.T) {
 			c.args = strings.Join(words[1:], " ")
 		}
 		assert.Equal(t, c.args, strings.Join(in.args, " "), c.line)
+	}
+}
+
+func TestCoverage(t *testing.T) {
+	for _, c := range []struct {
+		goflags, args string
+		want          bool
+	}{
+		{"", "-cover", true}, {"", "-cover=0", false}, {"", "-coverprofile false", true},
+		{"-v -cover", "", true}, {"-cover", "-cover=false", false},
+	} {
+		in, err := parseInvocation("test", strings.Fields(c.args))
+		require.NoError(t, err)
+		require.NoError(t, in.addDefaults(c.goflags))
+		assert.Equal(t, c.want, in.coverage, c)
+	}
+}
+
+func TestNamesVersion(t *testing.T) {
+	for pattern, want := range map[string]bool{"example.com/m@v1": true, "./a@b": false, "a@b.go": false} {
+		assert.Equal(t, want, (&invocation{patterns: []string{pattern}}).namesVersion(), pattern)
 	}
 }
 

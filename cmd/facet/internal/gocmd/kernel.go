@@ -24,7 +24,7 @@ type variant struct {
 }
 
 func newVariant(nest *gossa.Nest, code *codegen.Result) (*variant, error) {
-	entry := newEntry(nest.Module, nest)
+	entry := newEntry(nest)
 	var params ir.CloneMap
 	for i, param := range nest.Func.Params {
 		params.Set(param, entry.Params[i])
@@ -41,8 +41,8 @@ func newVariant(nest *gossa.Nest, code *codegen.Result) (*variant, error) {
 	return &variant{nest, code, entry, code.DescribeSizeTest()}, ir.VerifyFunc(entry)
 }
 
-func newEntry(m *ir.Module, nest *gossa.Nest) *ir.Func {
-	entry := m.NewFunc("go.entry", ir.FuncType(ir.I1))
+func newEntry(nest *gossa.Nest) *ir.Func {
+	entry := nest.Func.Module().NewFunc("go.entry", ir.FuncType(ir.I1))
 	for _, param := range nest.Func.Params {
 		entry.AddParam(param.Name, param.Type())
 	}
@@ -58,7 +58,7 @@ func (k *kernel) printable(name string) gosrc.Func {
 	if k.scalar != nil {
 		printed.IR = k.scalar.entry
 	} else { // without vectors the user's loop is as good
-		printed.IR = newEntry(k.nest.Module, k.nest)
+		printed.IR = newEntry(k.nest)
 		ir.NewBuilder(printed.IR.Entry()).Ret(ir.Bool(false))
 	}
 	return printed

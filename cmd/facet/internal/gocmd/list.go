@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	gobuild "go/build"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -39,6 +40,13 @@ func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
 		return t, err
 	}
 	return t, json.Unmarshal(out, &t)
+}
+
+// buildContext returns the tags that hold for the invocation. Flags, GOFLAGS and the go command's version all add some.
+func (in *invocation) buildContext(ctx context.Context, t toolchain) (gobuild.Context, error) {
+	const format = `-f={{join context.BuildTags " "}} {{join context.ToolTags " "}} {{join context.ReleaseTags " "}}`
+	out, err := goOutput(ctx, in.dir, slices.Concat([]string{"list", format}, in.flags, []string{"unsafe"})...)
+	return gobuild.Context{GOOS: t.GOOS, GOARCH: t.GOARCH, CgoEnabled: t.Cgo == "1", Compiler: "gc", BuildTags: strings.Fields(string(out))}, err
 }
 
 // A listed package is what `go list` says of one.

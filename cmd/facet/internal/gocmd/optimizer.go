@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -183,7 +184,7 @@ func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Ins
 			k, err = nil, fmt.Errorf("%v", fault)
 		}
 	}()
-	if err := j.checkNames(l, instance); err != nil {
+	if err := cmp.Or(j.checkChosen(l), j.checkNames(l, instance)); err != nil {
 		return nil, err
 	}
 	vectors := j.goarch == "amd64" && !j.scalarOnly
@@ -211,6 +212,18 @@ func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Ins
 	return k, nil
 }
 
+// checkChosen applies -only-func and -ignore-func to the function's name in Go, which is not that of its IR.
+func (j *job) checkChosen(l *gossa.Loop) error {
+	matches := func(pattern *regexp.Regexp) bool { return pattern.MatchString(j.fn.Name) }
+	switch detect := j.options.Detect; {
+	case len(detect.OnlyFuncs) > 0 && !slices.ContainsFunc(detect.OnlyFuncs, matches):
+		return j.refusal(l, "Skipped", "the function does not match -only-func")
+	case slices.ContainsFunc(detect.IgnoreFuncs, matches):
+		return j.refusal(l, "Skipped", "the function matches -ignore-func")
+	}
+	return nil
+}
+
 func (j *job) lower(instance *gossa.Instance) (*gossa.Nest, error) {
 	j.lowering.Lock()
 	defer j.lowering.Unlock()
@@ -224,9 +237,10 @@ func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, avx2 bo
 	}
 	options, machine := j.options, target.Go(j.goarch, avx2)
 	options.Target, options.PerfMonitoring = &machine, false
+	options.Detect.OnlyFuncs, options.Detect.IgnoreFuncs = nil, nil
 	// The Go compiler vectorizes nothing, so even a single loop may gain.
 	options.Detect.MinPerLoopInsts = cmp.Or(options.Detect.MinPerLoopInsts, 1)
-	results, report, err := facet.Kernels(ctx, nest.Module, []*ir.Func{nest.Func}, options)
+	results, report, err := facet.Kernels(ctx, nest.Func.Module(), []*ir.Func{nest.Func}, options)
 	if err != nil || results[0] == nil {
 		return nil, report, err
 	}

@@ -94,7 +94,7 @@ func (r *reader) locate(v ir.Value) (place, bool) {
 		if !isConst || n < 0 || len(gep.Args()) > 2 {
 			return place{}, false
 		}
-		base, offset = gep.Arg(0), offset+n*r.variant.nest.Module.Layout.SizeOf(gep.ElemType)
+		base, offset = gep.Arg(0), offset+n*r.variant.nest.Func.Module().Layout.SizeOf(gep.ElemType)
 	}
 	p, ok := r.follow(base, offset)
 	if !ok || p.offset >= r.sizeOf(p.typ) {

@@ -25,7 +25,7 @@ func Report(ctx context.Context, options facet.Options, patterns []string) (*fac
 	if err != nil {
 		return nil, err
 	}
-	pkgs, err := gossa.Load(gossa.Config{}, patterns...)
+	pkgs, err := gossa.Load(ctx, gossa.Config{}, patterns...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,6 @@
 package gocmd
 
 import (
-	"os"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -62,44 +60,4 @@ func main() {
 }
 `})
 	assert.Equal(t, "60", succeed(t, Go(), forced("run", "-C", dir, ".")...).stderr)
-}
-
-func TestTwinsKeepTheirContext(t *testing.T) {
-	dir := writeFiles(t, t.TempDir(), map[string]string{"go.mod": "module m\n\ngo 1.22\n", "a.go": `package main
-
-import "os"
-
-func say(word string, _ []int) int { print(word); return 0 }
-
-var a = say("a", Add(make([]int, 1000)))
-var b = say("b", nil)
-
-//facet:gen Add
-func add(o []int) []int {
-	for i := range o {
-		o[i] += os.PathSeparator
-	}
-	return o
-}
-
-//facet:gen Quiet
-//go:norace
-func quiet(o []int) {
-	for i := range o {
-		o[i]++
-	}
-}
-
-func main() {}
-`})
-	t.Chdir(dir)
-	assert.Contains(t, succeed(t, Gen(), "-process-unprofitable").stderr, "Quiet is a plain copy")
-	read := func(name string) string {
-		text, err := os.ReadFile(name)
-		require.NoError(t, err)
-		return string(text)
-	}
-	assert.Contains(t, read("quiet_facet.go"), "//go:norace\nfunc Quiet(")
-	assert.Regexp(t, `//go:build .*&& `+runtime.GOOS, read("add_facet_calls.go"))
-	assert.Equal(t, "ab", plainGo(t, dir, nil, "run", "."))
 }

@@ -50,6 +50,11 @@ func (t *twin) stem() string {
 	return strings.ToLower(strings.TrimLeft(t.receiver+"_"+t.name, "_")) + "_facet"
 }
 
+func (t *twin) owns(name string) bool {
+	rest, ok := strings.CutPrefix(name, t.stem())
+	return ok && (rest == ".go" || strings.HasPrefix(rest, "_")) && !strings.Contains(rest, "_facet")
+}
+
 func parseTwins(p *listed, path string) ([]*twin, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -120,20 +125,20 @@ func (g *generator) findTwins(p *listed, overlay map[string][]byte) ([]*twin, er
 	return all, nil
 }
 
-// sourceIsExcluded reports whether an old file belongs to a directive in a file that this build leaves out.
-func (g *generator) sourceIsExcluded(old string) bool {
+// excludedTwin returns the twin that a generated file belongs to, if its directive is in a file that this build leaves out.
+func (g *generator) excludedTwin(generated string) *twin {
 	for _, p := range g.pkgs {
-		if p.Dir != filepath.Dir(old) {
+		if p.Dir != filepath.Dir(generated) {
 			continue
 		}
 		for _, path := range p.paths(p.IgnoredGoFiles) {
 			twins, _ := parseTwins(p, path) // an excluded file need not parse
-			if slices.ContainsFunc(twins, func(t *twin) bool { return strings.HasPrefix(filepath.Base(old), t.stem()) }) {
-				return true
+			if i := slices.IndexFunc(twins, func(t *twin) bool { return t.owns(filepath.Base(generated)) }); i >= 0 {
+				return twins[i]
 			}
 		}
 	}
-	return false
+	return nil
 }
 
 func (g *generator) twinFiles(ctx context.Context, t *twin, p *gossa.Package) ([]file, error) {

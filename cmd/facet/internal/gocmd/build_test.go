@@ -1,0 +1,114 @@
+package gocmd
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/cli"
+)
+
+func TestNamedFilesKeepTheirMeaning(t *testing.T) {
+	t.Parallel()
+	const first = `package main
+
+const step = 1
+
+func init() {
+	var closures []func() int
+	for i := 0; i < 2; i++ {
+		closures = append(closures, func() int { return i })
+	}
+	print("first ", closures[0](), " ")
+}
+`
+	for _, c := range []struct {
+		name, language, files, extra, want string
+		assembly                           bool
+	}{
+		{name: "whole package", language: "1.22", files: "columns.go first.go main.go", want: "first 0 main ", assembly: true},
+		{name: "loop variables", language: "1.21", files: "columns.go first.go main.go", want: "first 0 main "},
+		{name: "order of files", language: "1.22", files: "main.go first.go columns.go", want: "main first 0 "},
+		{name: "newer language", language: "1.22", files: "columns.go first.go main.go", extra: "type list[T any] = []T\n", want: "first 0 main "},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			dir := writeFiles(t, t.TempDir(), map[string]string{
+				"go.mod": "module m\n\ngo " + c.language + "\n", "columns.go": columns, "first.go": first + c.extra,
+				"main.go": callsColumns + "\nfunc init() { print(\"main \") }\n",
+			})
+			b, stderr := startBuild(t, dir, strings.Fields(c.files)...)
+			require.NoError(t, b.optimize(t.Context()))
+			require.NoError(t, b.run(cli.Env{Stderr: stderr}, b.overlay, b.in.args))
+			assert.Equal(t, c.want+"result 2\n", stderr.String())
+			assert.Equal(t, c.assembly, len(b.in.args) == 1, "only a directory can hold assembly")
+			assert.Equal(t, c.extra == "", b.loops == 1)
+		})
+	}
+}
+
+func startBuild(t *testing.T, dir string, args ...string) (*build, *bytes.Buffer) {
+	t.Helper()
+	in, err := parseInvocation("run", slices.Concat([]string{"-C", dir}, args))
+	require.NoError(t, err)
+	stderr := new(bytes.Buffer)
+	b, err := newBuild(cli.Env{Stderr: stderr}, in, facet.Options{}, nil)
+	require.NoError(t, err)
+	return b, stderr
+}
+
+func TestAnEditDuringTheBuildIsNotCached(t *testing.T) {
+	t.Parallel()
+	dir := columnsModule(t)
+	b, stderr := startBuild(t, dir, ".")
+	require.NoError(t, b.survey(t.Context()))
+	b.cache = cache{t.TempDir()}
+	units, err := b.findUnits()
+	require.NoError(t, err)
+	writeFiles(t, dir, map[string]string{"one.go": "//go:build !other\n\npackage main\n\nconst step = 3\n"})
+	require.NoError(t, b.rewrite(t.Context(), units))
+	_, cached := b.cache.get(units[0].key)
+	assert.False(t, cached)
+	assert.Contains(t, stderr.String(), "files changed during the build")
+}
+
+func TestOverlayFromGOFLAGS(t *testing.T) {
+	dir := writeFiles(t, columnsModule(t), map[string]string{
+		"my overlay.json": `{"Replace": {"one.go": "seven.txt"}}`, "seven.txt": "package main\n\nconst step = 7\n",
+	})
+	t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" '-overlay=my overlay.json'")
+	got := succeed(t, Go(), forced("run", "-C", dir, ".")...)
+	assert.Contains(t, got.stderr, "result 14")
+	assert.Equal(t, []string{"columns"}, ranFast(got.stderr))
+}
+
+func TestTrimRemovesOnlyOldEntries(t *testing.T) {
+	old, unfinished, recent := digest("old"), digest("unfinished"), digest("recent")
+	c := cache{writeFiles(t, t.TempDir(), map[string]string{
+		"trimmed": "", old + "/index.json": "", unfinished + "/a.go": "", recent + "/index.json": "", "project/index.json": "",
+	})}
+	for _, name := range []string{"trimmed", old + "/index.json", unfinished, recent, "project/index.json"} {
+		require.NoError(t, os.Chtimes(filepath.Join(c.dir, name), time.Time{}, time.Now().Add(-2*keepUnused)))
+	}
+	c.trim()
+	left, err := filepath.Glob(filepath.Join(c.dir, "*"))
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{c.path("trimmed", ""), c.path(recent, ""), c.path("project", "")}, left)
+}
+
+func TestGenericSign(t *testing.T) {
+	for text, want := range map[string]bool{
+		"func F[T any]()": true, "func Größe[K,V any]()": true, "func F[\n\tT any,\n]()": true, "type (\n\tM[T any] []T\n)": true,
+		"\ta[i] = 1": false, "func F(a []int)": false,
+	} {
+		assert.Equal(t, want, genericSign.MatchString(text), text)
+	}
+}

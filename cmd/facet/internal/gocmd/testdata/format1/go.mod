@@ -1,0 +1,3 @@
+module format1
+
+go 1.22
