@@ -201,7 +201,7 @@ func (b *Block) ReplacePhiPred(from, to *Block) {
 	for phi := range b.Phis() {
 		for i, p := range phi.blocks {
 			if p == from {
-				phi.blocks[i] = to
+				phi.SetIncomingBlock(i, to)
 			}
 		}
 	}

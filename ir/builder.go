@@ -4,6 +4,9 @@ import "slices"
 
 // A Builder emits instructions at a point in a function. Methods that return a Value fold constants and identities, and
 // so may emit nothing.
+//
+// Get one from [Module.Define], or from [NewBuilder] or [BuilderBefore] to add to a function that exists. Its methods
+// return no errors: the first misuse is kept for [Builder.Err].
 type Builder struct {
 	Pos Pos   // given to each new instruction
 	Loc *Node // likewise
@@ -106,6 +109,10 @@ func (b *Builder) emit(op Op, pred Pred, flags Flags, t Type, args ...Value) Val
 
 // Binary emits any operation from OpAdd to OpFRem, with flags.
 func (b *Builder) Binary(op Op, flags Flags, x, y Value) Value {
+	if !op.IsBinary() {
+		b.misuse(nil, op.String()+" is not a binary operation")
+		return Poison(typeOf(x))
+	}
 	return b.emit(op, 0, flags, typeOf(x), x, y)
 }
 
@@ -197,7 +204,13 @@ func (b *Builder) Select(cond, x, y Value) Value {
 }
 
 // Cast emits any conversion from OpTrunc to OpAddrSpaceCast. Extending or truncating to x's own type gives x.
-func (b *Builder) Cast(op Op, x Value, to Type) Value { return b.emit(op, 0, 0, to, x) }
+func (b *Builder) Cast(op Op, x Value, to Type) Value {
+	if !op.IsCast() {
+		b.misuse(nil, op.String()+" is not a conversion")
+		return Poison(to)
+	}
+	return b.emit(op, 0, 0, to, x)
+}
 
 // IntCast truncates x, or extends it with its sign or with zeros, to the integer type to.
 func (b *Builder) IntCast(x Value, to Type, signed bool) Value {
@@ -288,7 +301,7 @@ func (b *Builder) CallIndirect(sig Type, callee Value, args ...Value) *Instr {
 }
 
 // Intrinsic calls an intrinsic whose result has the type of its first argument, and which is overloaded on that type
-// alone: "fmuladd", "sqrt", "smin", "abs" and most others.
+// alone: "fmuladd", "sqrt", "smin" and most others. The arguments are LLVM's, so "abs" and "ctlz" take a flag too.
 func (b *Builder) Intrinsic(base string, args ...Value) *Instr {
 	t := Void
 	if len(args) > 0 {
@@ -303,7 +316,7 @@ func (b *Builder) CallIntrinsic(base string, result Type, overloads []Type, args
 	for i, v := range args {
 		params[i] = typeOf(v)
 	}
-	return b.Call(b.Module().Intrinsic(base, FuncType(result, params...), overloads...), args...)
+	return b.Call(b.Module().Declare(overloadedName(base, overloads), FuncType(result, params...)), args...)
 }
 
 // SMin emits the lesser of two signed integers.

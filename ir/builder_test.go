@@ -46,6 +46,15 @@ func TestMisuse(t *testing.T) {
 		"no such parameter":                                                    func(b *ir.Builder) { b.Param(2) },
 		"needs integer bounds":                                                 func(b *ir.Builder) { b.For(b.Param(1), one, nil) },
 		"a block is missing":                                                   func(b *ir.Builder) { b.Br(nil) },
+		"fits their type":                                                      func(b *ir.Builder) { b.ForStep(b.Param(0), b.Param(0), 1<<32, nil) },
+		"add is not a conversion":                                              func(b *ir.Builder) { b.Cast(ir.OpAdd, one, ir.I64) },
+		"select is not a binary operation":                                     func(b *ir.Builder) { b.Binary(ir.OpSelect, 0, one, one) },
+		"llvm.abs cannot have type i64 (i64)":                                  func(b *ir.Builder) { b.Intrinsic("abs", one) },
+		"an integer constant cannot have type double":                          func(b *ir.Builder) { b.FNeg(ir.Int(ir.F64, 1)) },
+		"a floating-point constant cannot have type i32":                       func(b *ir.Builder) { b.Add(b.Param(0), ir.Float(ir.I32, 1)) },
+		"has 2 members, not 1":                                                 func(b *ir.Builder) { b.Freeze(ir.Aggregate(ir.ArrayType(2, ir.I64), one)) },
+		"%arg0 is not a constant":                                              func(b *ir.Builder) { b.Freeze(ir.Aggregate(ir.StructType(ir.I32), b.Param(0))) },
+		"a []float64 cannot fill a [1 x i8]":                                   func(b *ir.Builder) { b.Freeze(ir.Numbers(ir.I8, []float64{1})) },
 		"no function to call":                                                  func(b *ir.Builder) { b.Call(b.Module().Func("absent")) },
 	} {
 		m := ir.NewModule("")
@@ -55,6 +64,13 @@ func TestMisuse(t *testing.T) {
 		assert.ErrorContains(t, b.Err(), want)
 		assert.ErrorContains(t, ir.Verify(m), "prog.x:3:9: ")
 	}
+}
+
+func TestUnsignedDivision(t *testing.T) {
+	b := ir.NewModule("").Define("f", ir.Void)
+	x, y := ir.Int(ir.I8, 250), ir.Int(ir.I8, 7)
+	assert.Same(t, ir.Int(ir.I8, 35), b.UDiv(x, y))
+	assert.Same(t, ir.Int(ir.I8, 5), b.URem(x, y))
 }
 
 func TestMaskedAccessFollowsTheModule(t *testing.T) {

@@ -30,7 +30,7 @@ func (b *Builder) Shuffle(x, y Value, lanes []int) Value {
 // Splat emits a vector with x in each of n lanes.
 func (b *Builder) Splat(n int, x Value) Value {
 	if c, ok := x.(*Const); ok {
-		return Splat(n, c)
+		return splat(n, c)
 	}
 	none := Poison(VectorType(n, typeOf(x)))
 	return b.Shuffle(b.InsertElement(none, x, Int(I64, 0)), none, make([]int, n))

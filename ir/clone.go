@@ -10,7 +10,6 @@ func (in *Instr) CloneWith(t Type, args ...Value) *Instr {
 	c := NewInstr(in.Op, t, args...)
 	c.Pred, c.Flags, c.Name, c.Align, c.ElemType = in.Pred, in.Flags, in.Name, in.Align, in.ElemType
 	c.Pos, c.Loc, c.Metadata, c.blocks = in.Pos, in.Loc, in.Metadata, slices.Clone(in.blocks)
-	c.line, c.col = in.line, in.col
 	if r := in.rare; r != nil && (in.IsCall() || r.template != "" || r.indices != nil) {
 		c.rare = &rareFields{call: r.call, template: r.template, indices: r.indices}
 		c.rare.call.ArgAttrs = slices.Clone(r.call.ArgAttrs)
@@ -50,7 +49,7 @@ func (m *CloneMap) Block(b *Block) *Block {
 
 // CloneBlocks appends copies of blocks to f and returns them. Operands, successors, incoming blocks and debug records
 // go through m, which gains the copies. Edges may lead out of the copies: the phis that they reach are not changed.
-// Metadata nodes are shared with the originals.
+// Metadata nodes are shared with the originals, and a block address still names the original.
 func CloneBlocks(f *Func, blocks []*Block, m *CloneMap) []*Block {
 	if m.Blocks == nil {
 		m.Blocks = make(map[*Block]*Block, len(blocks))
@@ -102,37 +101,4 @@ func (m *CloneMap) fields(fields []Field) []Field {
 		}
 	}
 	return fields
-}
-
-// survivor returns v, or if v was erased what replaced it, or else poison.
-func survivor(v Value) Value {
-	for {
-		in, ok := v.(*Instr)
-		if !ok || in.Func() != nil {
-			return v
-		}
-		if in.rare == nil || in.rare.replacement == nil {
-			return Poison(in.typ)
-		}
-		v = in.rare.replacement
-	}
-}
-
-// Clone adds a copy of f to f's module. A subprogram belongs to one function, so the copy has no debug information,
-// though it keeps source positions.
-func (f *Func) Clone(name string) *Func {
-	c := f.module.NewFunc(name, f.sig)
-	c.Linkage, c.Qualifiers, c.UnnamedAddr, c.AddrSpace = f.Linkage, f.Qualifiers, f.UnnamedAddr, f.AddrSpace
-	c.Trailer, c.Pos, c.Attrs, c.ResultAttrs, c.CallConv = f.Trailer, f.Pos, f.Attrs, f.ResultAttrs, f.CallConv
-	var m CloneMap
-	for i, p := range f.Params {
-		c.Params[i].Name, c.Params[i].Attrs = p.Name, p.Attrs
-		m.Set(p, c.Params[i])
-	}
-	CloneBlocks(c, f.Blocks(), &m)
-	for in := range c.Instrs() {
-		in.Loc, in.Metadata = nil, in.Metadata.With("DIAssignID", nil)
-		in.SetDebugRecords(nil)
-	}
-	return c
 }

@@ -1,9 +1,7 @@
 package ir
 
 import (
-	"encoding/binary"
 	"math"
-	"slices"
 	"sync/atomic"
 )
 
@@ -17,7 +15,8 @@ const (
 	ConstZero                          // a null pointer, or a vector, array or struct of zeros
 	ConstUndef                         // undef
 	ConstPoison                        // poison
-	ConstAggregate                     // a vector, array or struct of Elems
+	ConstAggregate                     // a vector or struct of Elems, or an array of other things than numbers
+	ConstNumbers                       // an array of integers or of floating-point numbers, stored compactly: read it with Member
 	ConstBytes                         // an array of i8, in Text
 	ConstExpr                          // Op applied to Elems: a getelementptr or a cast
 	ConstMetadata                      // Node, as the argument of an intrinsic
@@ -26,15 +25,19 @@ const (
 )
 
 // A Const is an immutable constant. Equal constants are the same pointer, unless they refer to a global or a function.
+//
+// A constructor that is misused, or that would nest constants more than 500 deep, returns one that [Verify] refuses.
 type Const struct {
 	kind     ConstKind
 	op       Op
 	flags    Flags
+	depth    uint16
+	faulty   bool // a ConstOther that stands for one that could not be made
 	typ      Type
 	bits     uint64 // sign-extended integer, or the bits of the value as a float64
 	id       uint64 // 0 if not interned
 	elems    []Value
-	text     string
+	text     string // of a ConstNumbers, the bits of each member in eight bytes
 	elemType Type
 	node     *Node
 	block    *Block
@@ -61,11 +64,9 @@ func internConst(kind ConstKind, t Type, bits uint64, text string) *Const {
 // Int returns v, truncated to the integer type t. For a vector type it returns v in every lane.
 func Int(t Type, v int64) *Const {
 	if t.IsVector() {
-		return Splat(t.Len(), Int(t.Elem(), v))
+		return splat(t.Len(), Int(t.Elem(), v))
 	}
-	if n := t.Bits(); n > 0 && n < 64 {
-		v = v << (64 - n) >> (64 - n)
-	}
+	v = wrap(t, v)
 	if row := t.data().id - I1.d.id; row < uint64(len(smallInts)) && uint64(v+1) < 64 {
 		slot := &smallInts[row][v+1]
 		if slot.Load() == nil {
@@ -74,6 +75,13 @@ func Int(t Type, v int64) *Const {
 		return slot.Load()
 	}
 	return internConst(ConstInt, t, uint64(v), "")
+}
+
+func wrap(t Type, v int64) int64 {
+	if n := t.Bits(); n > 0 && n < 64 {
+		return v << (64 - n) >> (64 - n)
+	}
+	return v
 }
 
 // Bool returns the i1 constant for v.
@@ -87,8 +95,12 @@ func Bool(v bool) *Const {
 // Float returns v, rounded to t, which is F32 or F64. For a vector type it returns v in every lane.
 func Float(t Type, v float64) *Const {
 	if t.IsVector() {
-		return Splat(t.Len(), Float(t.Elem(), v))
+		return splat(t.Len(), Float(t.Elem(), v))
 	}
+	return internConst(ConstFloat, t, roundedBits(t, v), "")
+}
+
+func roundedBits(t Type, v float64) uint64 {
 	if t == F32 && !math.IsNaN(v) { // converting would quiet a signalling NaN
 		v = float64(float32(v))
 	}
@@ -98,7 +110,7 @@ func Float(t Type, v float64) *Const {
 			bits |= 1 << 51
 		}
 	}
-	return internConst(ConstFloat, t, bits, "")
+	return bits
 }
 
 // Zero returns the value of type t whose bits are all zero: 0, 0.0, null or zeroinitializer.
@@ -121,70 +133,9 @@ func Poison(t Type) *Const { return internConst(ConstPoison, t, 0, "") }
 // Bytes returns an array of i8.
 func Bytes(s string) *Const { return internConst(ConstBytes, ArrayType(len(s), I8), 0, s) }
 
-// Splat returns a vector with c in each of n lanes.
-func Splat(n int, c *Const) *Const {
-	return Aggregate(VectorType(n, c.typ), slices.Repeat([]Value{c}, n)...)
-}
-
-// Aggregate returns a vector, array or struct whose members are constants, globals or functions.
-func Aggregate(t Type, elems ...Value) *Const {
-	ids := make([]byte, 0, 2*len(elems))
-	zero := true
-	for _, e := range elems {
-		c, ok := e.(*Const)
-		if !ok || c.id == 0 {
-			return newComposite(&Const{kind: ConstAggregate, typ: t}, elems)
-		}
-		zero = zero && c.IsZero()
-		ids = binary.AppendUvarint(ids, c.id)
-	}
-	if zero {
-		return Zero(t)
-	}
-	return consts.get(constKey{ConstAggregate, t.data().id, 0, string(ids)}, func() *Const {
-		return &Const{kind: ConstAggregate, typ: t, elems: slices.Clone(elems), id: newID()}
-	})
-}
-
-// Expr returns a constant expression of type t: a cast, or a getelementptr that steps over elemType.
-func Expr(op Op, flags Flags, t, elemType Type, operands ...Value) (*Const, error) {
-	fault := "a constant expression is a getelementptr, or a cast of one operand"
-	if op == OpGEP {
-		fault = gepFault(elemType, operands)
-	} else if op.IsCast() && len(operands) == 1 {
-		fault = castFault(op, operands[0].Type(), t)
-	}
-	if fault != "" {
-		return nil, &Error{Message: fault}
-	}
-	return newComposite(&Const{kind: ConstExpr, op: op, flags: flags, typ: t, elemType: elemType}, operands), nil
-}
-
-// OtherConst returns a constant that facet knows only by its LLVM spelling.
-func OtherConst(t Type, text Text) *Const {
-	if len(text.Values) == 0 {
-		return internConst(ConstOther, t, 0, text.Template)
-	}
-	return newComposite(&Const{kind: ConstOther, typ: t, text: text.Template}, text.Values)
-}
-
 // MetadataArg returns n as an argument for an intrinsic.
 func MetadataArg(n *Node) *Const {
 	return &Const{kind: ConstMetadata, typ: OtherType("metadata"), node: n}
-}
-
-// BlockAddress returns the address of b, and marks b as having its address taken.
-func BlockAddress(b *Block) *Const {
-	b.addressTaken = true
-	return newComposite(&Const{kind: ConstBlockAddress, typ: b.fn.Type(), block: b}, []Value{b.fn})
-}
-
-func newComposite(c *Const, elems []Value) *Const {
-	c.elems = slices.Clone(elems)
-	for _, e := range elems {
-		Pin(e)
-	}
-	return c
 }
 
 // Kind returns the constant's kind.
@@ -218,7 +169,7 @@ func (c *Const) IsZero() bool { return c.kind <= ConstZero && c.bits == 0 }
 // IsUndef reports whether the constant is undef or poison.
 func (c *Const) IsUndef() bool { return c.kind == ConstUndef || c.kind == ConstPoison }
 
-// Elems returns the values that the constant is made of.
+// Elems returns the members of a ConstAggregate, or the operands of another constant. See also Member.
 func (c *Const) Elems() []Value { return c.elems }
 
 // Member returns member i of a constant vector, array or struct, or nil if it is not known.
@@ -230,6 +181,9 @@ func (c *Const) Member(i int) Value {
 	switch c.kind {
 	case ConstAggregate:
 		return c.elems[i]
+	case ConstNumbers:
+		number := c.number(i)
+		return internConst(number.kind, t, number.bits, "")
 	case ConstBytes:
 		return Int(I8, int64(c.text[i]))
 	case ConstZero:
@@ -242,8 +196,13 @@ func (c *Const) Member(i int) Value {
 	return nil
 }
 
-// Text returns the bytes of a ConstBytes, or the template of a ConstOther.
-func (c *Const) Text() string { return c.text }
+// Text returns the bytes of a ConstBytes or the template of a ConstOther, and otherwise "".
+func (c *Const) Text() string {
+	if c.kind == ConstNumbers {
+		return ""
+	}
+	return c.text
+}
 
 // Op returns the operation of a ConstExpr, and OpInvalid for other constants.
 func (c *Const) Op() Op { return c.op }

@@ -64,7 +64,10 @@ func TestEditsKeepMeaning(t *testing.T) {
 			saved.DropBody()
 		},
 		"call a clone": func(f *ir.Func, _, _, _, _ *ir.Block) {
-			clone := f.Clone("f")
+			clone := f.Module().NewFunc("f", f.Sig())
+			var copies ir.CloneMap
+			copies.Set(f.Params[0], clone.Params[0])
+			ir.CloneBlocks(clone, f.Blocks(), &copies)
 			f.DropBody()
 			b := ir.NewBuilder(f.NewBlock(""))
 			b.Ret(b.Call(clone, b.Param(0)))
@@ -116,6 +119,25 @@ func TestRemoveFunc(t *testing.T) {
 	assert.Equal(t, "f.1", m.NewFunc("f", ir.FuncType(ir.Void)).Name())
 }
 
+func TestInterposition(t *testing.T) {
+	const symbols = "@a = global i8 0\n@b = dso_local global i8 0\n@c = hidden global i8 0\n@d = internal global i8 0\n@e = weak global i8 0\n"
+	for flags, want := range map[string][]string{"": {"e"}, `!llvm.module.flags = !{!{i32 1, !"SemanticInterposition", i32 1}}`: {"a", "e"}} {
+		var got []string
+		for _, g := range parse(t, symbols+flags).Globals() {
+			if g.IsInterposable() {
+				got = append(got, g.Name())
+			}
+		}
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestAddParamKeepsVarargs(t *testing.T) {
+	f := parse(t, "declare void @f(i8, ...)").Func("f")
+	f.AddParam("p", ir.Ptr)
+	assert.Equal(t, "void (i8, ptr, ...)", f.Sig().String())
+}
+
 func TestDebugRecordsSurviveEdits(t *testing.T) {
 	m := parse(t, `
 define i32 @f(i32 %x) !dbg !0 {
@@ -153,6 +175,7 @@ declare void @old(ptr) argmemonly writeonly
 declare double @sqrt(double) nounwind willreturn memory(errnomem: write)
 declare double @llvm.sqrt.f64(double)
 declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+declare void @llvm.memset.p0i8.i64(ptr, i8, i64, i32, i1)
 define void @f(ptr %p) {
   call void @unknown(ptr %p)
   call void @unknown(ptr %p) memory(read)
@@ -162,14 +185,16 @@ define void @f(ptr %p) {
   call double @llvm.sqrt.f64(double 2.0)
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 false)
   call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 8, i1 true)
+  call void @llvm.memset.p0i8.i64(ptr %p, i8 0, i64 8, i32 1, i1 true)
   ret void
 }`).Func("f")
 	var got []string
 	for in := range f.Instrs() {
 		got = append(got, fmt.Sprint(in.Effects(), in.HasSideEffects(), in.IsSpeculatable()))
+		assert.Equal(t, in.Effects().Any()&ir.Reads != 0, in.MayRead())
 	}
 	assert.Equal(t, []string{
 		"{3 3 3 3} true false", "{1 1 1 1} true false", "{1 0 0 0} false false", "{2 0 0 0} true false", "{0 0 2 0} true false",
-		"{0 0 0 0} false true", "{2 0 0 0} true false", "{3 3 3 3} true false", "{0 0 0 0} true false",
+		"{0 0 0 0} false true", "{2 0 0 0} true false", "{3 3 3 3} true false", "{3 3 3 3} true false", "{0 0 0 0} true false",
 	}, got)
 }

@@ -29,8 +29,8 @@ func (e Effects) intersect(o Effects) Effects {
 
 func everywhere(mr ModRef) Effects { return Effects{mr, mr, mr, mr} }
 
-// Effects returns what the function attributes in the list allow, in the old spelling or in memory(…).
-func (list Attrs) Effects() Effects {
+// effects returns what the function attributes in the list allow, in the old spelling or in memory(…).
+func (list Attrs) effects() Effects {
 	e := everywhere(ReadsWrites)
 	for i := range list {
 		if list[i].Quoted {
@@ -90,10 +90,10 @@ func parseMemory(text string) Effects {
 
 // Effects returns what a call to f may do, going by its attributes or, for an intrinsic, its name.
 func (f *Func) Effects() Effects {
-	if e, ok := intrinsicEffects(f.intrinsic); ok {
+	if e, forms := knownIntrinsic(f.intrinsic); forms != "" {
 		return e
 	}
-	return f.Attrs.Effects()
+	return f.Attrs.effects()
 }
 
 // Effects returns what the instruction may do to memory. For a call it goes by attributes alone.
@@ -110,7 +110,7 @@ func (in *Instr) Effects() Effects {
 	}
 	e := everywhere(ReadsWrites)
 	if in.rare != nil {
-		e = in.rare.call.Attrs.Effects()
+		e = in.rare.call.Attrs.effects()
 	}
 	if f := in.CalledFunc(); f != nil {
 		e = e.intersect(f.Effects())
@@ -128,7 +128,8 @@ func (in *Instr) isVolatileCall() bool {
 	if c, ok := in.Callee().(*Const); ok {
 		return strings.HasPrefix(c.text, "asm sideeffect")
 	}
-	return strings.HasPrefix(in.Intrinsic(), "mem") && len(in.args) == 5 && in.args[3] != Value(Bool(false))
+	args := in.CallArgs() // the flag is the fourth, or in old text the fifth
+	return strings.HasPrefix(in.Intrinsic(), "mem") && len(args) >= 4 && args[len(args)-1] != Value(Bool(false))
 }
 
 // MayRead reports whether the instruction may read memory.
@@ -142,8 +143,8 @@ func (in *Instr) AlwaysContinues() bool {
 	if !in.IsCall() {
 		return in.Op != OpOther && in.Op != OpUnreachable
 	}
-	_, known := intrinsicEffects(in.Intrinsic())
-	return known || in.HasAttr("nounwind") && in.HasAttr("willreturn")
+	_, forms := knownIntrinsic(in.Intrinsic())
+	return forms != "" || in.HasAttr("nounwind") && in.HasAttr("willreturn")
 }
 
 // HasSideEffects reports whether the instruction must stay even if its result is unused.
@@ -152,14 +153,14 @@ func (in *Instr) HasSideEffects() bool {
 }
 
 // IsSpeculatable reports whether the instruction can run where it otherwise would not: it touches no memory and cannot
-// trap, whatever its operands.
+// trap, whatever its operands. Whoever moves a call there should drop its noundef attributes.
 func (in *Instr) IsSpeculatable() bool {
 	switch in.Op {
 	case OpUDiv, OpURem, OpSDiv, OpSRem:
 		d, ok := AsInt(in.args[1])
 		return ok && d != 0 && (d != -1 || in.Op == OpUDiv || in.Op == OpURem)
 	case OpCall:
-		return isPureIntrinsic(in.Intrinsic()) && in.Effects().Any() == 0
+		return pureSignatures(in.Intrinsic()) != "" && in.Effects().Any() == 0
 	}
 	return in.Op.IsPure()
 }

@@ -64,7 +64,8 @@ func (f *Func) NumValues() int { return f.nextValue }
 // NumBlocks returns a bound on the IDs of blocks, for sizing tables.
 func (f *Func) NumBlocks() int { return f.nextBlock }
 
-// Edits returns a number that grows whenever the function's instructions, operands or edges change.
+// Edits returns a number that grows whenever the function's instructions, operands or edges change, so that a pass can
+// tell whether it changed anything. Assigning to a field, such as Instr.Flags, is not counted.
 func (f *Func) Edits() uint64 { return f.edits }
 
 // NewBlock adds an empty block at the end. Names need not be unique: printing makes them so.
@@ -183,8 +184,7 @@ func (f *Func) Snapshot() *Func {
 func (f *Func) AddParam(name string, t Type) *Param {
 	p := &Param{Name: name, typ: t, fn: f, index: len(f.Params)}
 	f.Params = append(f.Params, p)
-	params := f.sig.Params()
-	f.sig = FuncType(f.sig.Result(), append(params[:len(params):len(params)], t)...)
+	f.sig = internType(typeData{kind: KindFunc, flag: f.sig.Variadic(), elem: f.sig.Result(), fields: append(slices.Clip(f.sig.Params()), t)})
 	f.Renumber()
 	return p
 }

@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // An Instr is an instruction, and the value that it computes. See [Op] for the operands and fields of each opcode.
 type Instr struct {
@@ -27,7 +24,6 @@ type Instr struct {
 	prev, next *Instr
 	rare       *rareFields
 	order      int32
-	line, col  int32 // in LLVM text
 }
 
 type rareFields struct {
@@ -36,16 +32,6 @@ type rareFields struct {
 	indices     []int
 	records     []*DebugRecord
 	replacement Value // for debug records to follow
-}
-
-// CallInfo is what a call has besides its operands.
-type CallInfo struct {
-	Tail        string // "tail", "musttail", "notail" or empty
-	CallConv    string
-	Attrs       Attrs
-	ResultAttrs Attrs
-	ArgAttrs    []Attrs // may be shorter than the arguments
-	Bundles     string  // a template for the operands between the arguments and the callee
 }
 
 // NewInstr returns an instruction that is in no block yet. A [Builder] is usually handier.
@@ -324,60 +310,6 @@ func (in *Instr) AccessType() Type {
 	return in.typ
 }
 
-// IsCall reports whether the instruction is a call, invoke or callbr.
-func (in *Instr) IsCall() bool { return in.Op == OpCall || in.Op == OpInvoke || in.Op == OpCallBr }
-
-// Callee returns what a call calls, and nil for other instructions.
-func (in *Instr) Callee() Value {
-	if !in.IsCall() || len(in.args) == 0 {
-		return nil
-	}
-	return in.args[len(in.args)-1]
-}
-
-// CalledFunc returns the function that a call names, if it is called with its own type, and otherwise nil.
-func (in *Instr) CalledFunc() *Func {
-	if f, ok := in.Callee().(*Func); ok && f.sig == in.ElemType {
-		return f
-	}
-	return nil
-}
-
-// CallArgs returns a call's arguments.
-func (in *Instr) CallArgs() []Value {
-	n := len(in.args) - 1
-	if in.rare != nil {
-		n -= strings.Count(in.rare.call.Bundles, OperandMark)
-	}
-	return in.args[:n:n]
-}
-
-// Call returns a call's attributes, for reading and editing.
-func (in *Instr) Call() *CallInfo { return &in.more().call }
-
-// Intrinsic returns the base name of the LLVM intrinsic that the instruction calls, such as "fmuladd", or "".
-func (in *Instr) Intrinsic() string {
-	if f := in.CalledFunc(); f != nil {
-		return f.intrinsic
-	}
-	return ""
-}
-
-// HasAttr reports whether a call, or the function that it names, has a function attribute.
-func (in *Instr) HasAttr(key string) bool {
-	f := in.CalledFunc()
-	return in.rare != nil && in.rare.call.Attrs.Has(key) || f != nil && f.Attrs.Has(key)
-}
-
-// ArgHasAttr reports whether argument i of a call, or the parameter that receives it, has an attribute.
-func (in *Instr) ArgHasAttr(i int, key string) bool {
-	if in.rare != nil && i < len(in.rare.call.ArgAttrs) && in.rare.call.ArgAttrs[i].Has(key) {
-		return true
-	}
-	f := in.CalledFunc()
-	return f != nil && i < len(f.Params) && f.Params[i].Attrs.Has(key)
-}
-
 // Indices returns the path of an extractvalue or insertvalue.
 func (in *Instr) Indices() []int { return in.more().indices }
 
@@ -397,45 +329,5 @@ func (in *Instr) Mask() []int {
 	return mask
 }
 
-// Template returns the text of an OpOther, with marks for its operands and successors.
-func (in *Instr) Template() string {
-	if in.rare == nil {
-		return ""
-	}
-	return in.rare.template
-}
-
-// SetTemplate sets the text of an OpOther.
-func (in *Instr) SetTemplate(template string) { in.more().template = template }
-
-// Mnemonic returns the instruction's name in LLVM text, also for an OpOther: "atomicrmw", or "load" for a volatile one.
-func (in *Instr) Mnemonic() string {
-	if in.Op != OpOther {
-		return in.Op.String()
-	}
-	word, _, _ := strings.Cut(in.Template(), " ")
-	return word
-}
-
 // CopyLoc gives in the source position and debug location of from.
 func (in *Instr) CopyLoc(from *Instr) { in.Pos, in.Loc = from.Pos, from.Loc }
-
-// SetTextPos records where the instruction stands in LLVM text, for the verifier's errors.
-func (in *Instr) SetTextPos(line, col int) { in.line, in.col = int32(line), int32(col) }
-
-// DebugRecords returns the records that come just before the instruction.
-func (in *Instr) DebugRecords() []*DebugRecord {
-	if in.rare == nil {
-		return nil
-	}
-	return slices.Clip(in.rare.records)
-}
-
-// SetDebugRecords replaces the records that come just before the instruction, which is not a phi.
-func (in *Instr) SetDebugRecords(records []*DebugRecord) {
-	if len(records) > 0 {
-		in.more().records = records
-	} else if in.rare != nil {
-		in.rare.records = nil
-	}
-}

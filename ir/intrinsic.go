@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -46,11 +47,7 @@ func typeSuffix(t Type) string {
 	return t.String()
 }
 
-// Intrinsic declares llvm.BASE with the given FuncType, and with a suffix for each overloaded type.
-func (m *Module) Intrinsic(base string, sig Type, overloads ...Type) *Func {
-	return m.Declare(overloadedName(base, overloads), sig)
-}
-
+// overloadedName returns llvm.BASE, with a suffix for each overloaded type.
 func overloadedName(base string, overloads []Type) string {
 	name := "llvm." + base
 	for _, t := range overloads {
@@ -59,32 +56,94 @@ func overloadedName(base string, overloads []Type) string {
 	return name
 }
 
-func isPureIntrinsic(base string) bool {
+// signatures lists the forms that an intrinsic may have, such as "f:fn". The result comes before the colon and the
+// parameters after it, a letter for each. A vector counts as its element.
+//
+//	f  the type of the result, which is floating-point
+//	i  the type of the result, which is an integer
+//	n  any integer
+//	p  any pointer
+//	?  anything
+type signatures string
+
+// pureSignatures returns "" unless the intrinsic is a function of its arguments alone.
+func pureSignatures(base string) signatures {
 	switch base {
-	case "fmuladd", "fma", "sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven",
-		"lround", "llround", "lrint", "llrint", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum",
-		"sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log", "log2",
-		"log10", "pow", "powi", "ldexp", "is.fpclass", "smin", "smax", "umin", "umax", "abs", "scmp", "ucmp",
-		"ctpop", "ctlz", "cttz", "bswap", "bitreverse", "fshl", "fshr", "expect", "expect.with.probability",
-		"sadd.sat", "uadd.sat", "ssub.sat", "usub.sat", "fptosi.sat", "fptoui.sat":
-		return true
+	case "sqrt", "fabs", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "sin", "cos", "tan", "asin",
+		"acos", "atan", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log", "log2", "log10":
+		return "f:f"
+	case "copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "atan2", "pow":
+		return "f:ff"
+	case "fmuladd", "fma":
+		return "f:fff"
+	case "powi", "ldexp":
+		return "f:fn"
+	case "vector.reduce.fadd", "vector.reduce.fmul":
+		return "f:f?"
+	case "lround", "llround", "lrint", "llrint", "fptosi.sat", "fptoui.sat":
+		return "n:?"
+	case "is.fpclass", "scmp", "ucmp":
+		return "n:?n"
+	case "ctpop", "bswap", "bitreverse":
+		return "i:i"
+	case "abs", "ctlz", "cttz":
+		return "i:in"
+	case "smin", "smax", "umin", "umax", "expect", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat":
+		return "i:ii"
+	case "fshl", "fshr":
+		return "i:iii"
+	case "expect.with.probability":
+		return "i:ii?"
 	}
-	return strings.HasSuffix(base, ".with.overflow") || strings.HasPrefix(base, "vector.reduce.")
+	switch {
+	case strings.HasSuffix(base, ".with.overflow"):
+		return "?:nn"
+	case strings.HasPrefix(base, "vector.reduce."):
+		return "?:?"
+	}
+	return ""
 }
 
-// intrinsicEffects knows the intrinsics that a Builder may declare without attributes. All of them return.
-func intrinsicEffects(base string) (Effects, bool) {
+// knownIntrinsic describes the intrinsics that a Builder may declare without attributes. All of them return. For
+// others the signatures are empty.
+func knownIntrinsic(base string) (Effects, signatures) {
 	switch base {
 	case "":
-		return Effects{}, false
-	case "memset", "masked.store":
-		return Effects{Args: Writes}, true
+		return Effects{}, ""
+	case "memset":
+		return Effects{Args: Writes}, "?:pnnn ?:pnnnn"
+	case "memcpy", "memmove":
+		return Effects{Args: ReadsWrites}, "?:ppnn ?:ppnnn"
+	case "masked.store":
+		return Effects{Args: Writes}, "?:?pn ?:?pnn"
 	case "masked.load":
-		return Effects{Args: Reads}, true
-	case "memcpy", "memmove", "lifetime.start", "lifetime.end":
-		return Effects{Args: ReadsWrites}, true
+		return Effects{Args: Reads}, "?:pn? ?:pnn?"
+	case "lifetime.start", "lifetime.end":
+		return Effects{Args: ReadsWrites}, "?:p ?:np"
 	case "assume", "experimental.noalias.scope.decl":
-		return Effects{Inaccessible: ReadsWrites}, true
+		return Effects{Inaccessible: ReadsWrites}, "?:?"
 	}
-	return Effects{}, isPureIntrinsic(base)
+	return Effects{}, pureSignatures(base)
+}
+
+// allow reports whether the function type sig has one of the forms.
+func (s signatures) allow(sig Type) bool {
+	fits := func(letter byte, t Type) bool {
+		switch scalar := t.Scalar(); {
+		case letter == '?' || t.Kind() == KindOther:
+			return true
+		case letter == 'p':
+			return scalar.IsPtr()
+		case letter == 'f':
+			return scalar.IsFloat() && t == sig.Result()
+		default:
+			return scalar.IsInt() && (letter == 'n' || t == sig.Result())
+		}
+	}
+	for form := range strings.FieldsSeq(string(s)) {
+		if fits(form[0], sig.Result()) && slices.EqualFunc([]byte(form[2:]), sig.Params(), fits) {
+			return true
+		}
+	}
+	return false
 }

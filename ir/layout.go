@@ -8,7 +8,7 @@ import (
 )
 
 // A Layout gives the sizes and alignments of types, in bytes. The zero Layout is that of a 64-bit little-endian
-// machine on which every scalar is aligned to its size.
+// machine on which every scalar is aligned to its size, up to 16 bytes.
 type Layout struct {
 	text      string
 	bigEndian bool
@@ -17,15 +17,16 @@ type Layout struct {
 
 // A layoutRule is an entry such as i64:64 or p1:32:32. Later rules win.
 type layoutRule struct {
-	class       byte // 'i', 'f', 'v' or 'p'
+	class       byte // 'i', 'f', 'v', 'p' or 'a'
 	key         int  // width in bits, or address space
 	size, align int64
 }
 
-// An extent is the size and alignment of a type under one layout.
+// An extent is the shape of a struct under one layout.
 type extent struct {
 	layout      string
 	size, align int64
+	offsets     []int64
 }
 
 // ParseLayout reads an LLVM data layout string.
@@ -34,19 +35,19 @@ func ParseLayout(text string) (Layout, error) {
 	if text == "" {
 		return l, nil
 	}
-	l.rules = []layoutRule{{class: 'i', key: 64, align: 4}} // LLVM's default
+	l.rules = []layoutRule{{'i', 8, 0, 1}, {'i', 16, 0, 2}, {'i', 32, 0, 4}, {'i', 64, 0, 4}} // LLVM's defaults
 	for spec := range strings.SplitSeq(text, "-") {
 		if spec == "" {
 			return Layout{}, fmt.Errorf("empty entry in data layout %q", text)
 		}
 		l.bigEndian = l.bigEndian || spec == "E"
-		if !strings.Contains("ifvp", spec[:1]) {
+		if !strings.Contains("ifvpa", spec[:1]) {
 			continue
 		}
 		var numbers []int64
 		for i, field := range strings.Split(strings.TrimLeft(spec[1:], "ue"), ":") {
 			n, err := strconv.ParseUint(field, 10, 24)
-			if err != nil && (i > 0 || field != "") || i > 0 && i < 3 && (n == 0 || n%8 != 0) {
+			if err != nil && (i > 0 || field != "") || i > 0 && i < 3 && (n == 0 && spec[0] != 'a' || n%8 != 0) {
 				return Layout{}, fmt.Errorf("malformed entry %q in data layout", spec)
 			}
 			numbers = append(numbers, int64(n))
@@ -97,13 +98,7 @@ func (l Layout) AlignOf(t Type) int64 {
 }
 
 // FieldOffset returns the offset of field i in the struct type t.
-func (l Layout) FieldOffset(t Type, i int) int64 {
-	offset, _ := l.measureFields(t, i)
-	if t.Packed() {
-		return offset
-	}
-	return roundUp(offset, l.AlignOf(t.Member(i)))
-}
+func (l Layout) FieldOffset(t Type, i int) int64 { return l.structExtent(t).offsets[i] }
 
 func (l Layout) measure(t Type) (size, align int64) {
 	switch t.Kind() {
@@ -115,18 +110,7 @@ func (l Layout) measure(t Type) (size, align int64) {
 		}
 		return 8, 8
 	case KindInt:
-		size = int64(t.Bits()+7) / 8
-		if r, ok := l.rule('i', t.Bits()); ok {
-			return size, r.align
-		}
-		if size == powerOfTwoAbove(size) && size <= 8 && t.Bits()%8 == 0 || size == 1 {
-			return size, size
-		}
-		// An odd width is aligned like the next wider one that has a rule, or else like the widest.
-		if _, wide := l.rule('i', 128); wide && size > 8 {
-			return size, l.AlignOf(IntType(128))
-		}
-		return size, l.AlignOf(IntType(8 * int(min(powerOfTwoAbove(size), 8))))
+		return int64(t.Bits()+7) / 8, l.intAlign(t.Bits())
 	case KindFloat:
 		return l.measureBits('f', t.Bits())
 	case KindVector:
@@ -138,12 +122,7 @@ func (l Layout) measure(t Type) (size, align int64) {
 		size, align = l.measure(t.Elem())
 		return roundUp(size, align) * int64(t.Len()), align
 	case KindStruct:
-		e := t.d.extent.Load()
-		if e == nil || e.layout != l.text {
-			size, align = l.measureFields(t, len(t.Fields()))
-			e = &extent{l.text, roundUp(size, align), align}
-			t.d.extent.Store(e)
-		}
+		e := l.structExtent(t)
 		return e.size, e.align
 	}
 	return 0, 1
@@ -157,17 +136,36 @@ func (l Layout) measureBits(class byte, width int) (size, align int64) {
 	return size, powerOfTwoAbove(size)
 }
 
-// measureFields returns the end and the greatest alignment of the first n fields.
-func (l Layout) measureFields(t Type, n int) (end, align int64) {
-	align = 1
-	for _, field := range t.Fields()[:n] {
-		size, a := l.measure(field)
-		if !t.Packed() {
-			end, align = roundUp(end, a), max(align, a)
+// intAlign follows the narrowest rule that is wide enough, or else the widest.
+func (l Layout) intAlign(width int) int64 {
+	best := layoutRule{align: min(powerOfTwoAbove(int64(width+7)/8), 16)} // for the zero Layout
+	for _, r := range l.rules {
+		if r.class == 'i' && (best.key < width && r.key >= best.key || width <= r.key && r.key <= best.key) {
+			best = r
 		}
-		end += roundUp(size, a)
 	}
-	return end, align
+	return best.align
+}
+
+func (l Layout) structExtent(t Type) *extent {
+	if e := t.d.extent.Load(); e != nil && e.layout == l.text {
+		return e
+	}
+	e := &extent{layout: l.text, align: 1, offsets: make([]int64, len(t.Fields()))}
+	for i, field := range t.Fields() {
+		size, align := l.measure(field)
+		if !t.Packed() {
+			e.size, e.align = roundUp(e.size, align), max(e.align, align)
+		}
+		e.offsets[i] = e.size
+		e.size += roundUp(size, align)
+	}
+	e.size = roundUp(e.size, e.align)
+	if r, ok := l.rule('a', 0); ok && !t.Packed() {
+		e.align = max(e.align, r.align)
+	}
+	t.d.extent.Store(e)
+	return e
 }
 
 func roundUp(n, multiple int64) int64 { return (n + multiple - 1) / multiple * multiple }

@@ -3,7 +3,6 @@ package ir
 import (
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // A Node is a metadata node: a tuple !{…}, or a specialized node such as !DILocation(…). Nodes need no registration:
@@ -50,7 +49,7 @@ func (n *Node) Field(key string) Field {
 
 // At returns field i, or the zero Field. The node may be nil.
 func (n *Node) At(i int) Field {
-	if n == nil || i >= len(n.Fields) {
+	if n == nil || i < 0 || i >= len(n.Fields) {
 		return Field{}
 	}
 	return n.Fields[i]
@@ -110,36 +109,4 @@ func (list Attachments) With(kind string, n *Node) Attachments {
 type NamedMetadata struct {
 	Name  string
 	Nodes []*Node
-}
-
-// A DebugRecord tells a debugger where a variable is: #dbg_value(…), or a call to llvm.dbg.value in older text. It
-// hangs on the instruction that follows it, and passes to the next when that one is erased or moved.
-//
-// The values in its fields are not uses. When one is erased, the record is printed with what replaced it, or poison.
-// Records are immutable.
-type DebugRecord struct {
-	Kind     string // "value", "declare", "assign" or "label"
-	Fields   []Field
-	Loc      *Node
-	CallForm bool // written as a call to llvm.dbg.KIND
-}
-
-// Declared returns the alloca whose variable the record declares, or nil.
-func (r *DebugRecord) Declared() *Instr {
-	if r.Kind != "declare" || len(r.Fields) == 0 {
-		return nil
-	}
-	return AsInstr(r.Fields[0].Value, OpAlloca)
-}
-
-// WithValue turns a declaration into a record that the variable now holds v. It is for promoting allocas, and returns
-// nil if the declaration is more than a plain address.
-func (r *DebugRecord) WithValue(v Value) *DebugRecord {
-	if len(r.Fields) != 3 || r.Fields[2].Node == nil {
-		return nil
-	}
-	if expr := r.Fields[2].Node; len(expr.Fields) > 0 && !strings.HasSuffix(expr.Fields[0].Text, "_fragment") {
-		return nil
-	}
-	return &DebugRecord{Kind: "value", Fields: []Field{{Value: v}, r.Fields[1], r.Fields[2]}, Loc: r.Loc, CallForm: r.CallForm}
 }

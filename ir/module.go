@@ -90,14 +90,7 @@ func (m *Module) Declare(name string, sig Type) *Func {
 // FreeName gives another name to the local function or global called name, if there is one, so that an external one
 // can be declared.
 func (m *Module) FreeName(name string) {
-	var s *Symbol
-	switch v := m.symbols[name].(type) {
-	case *Func:
-		s = &v.Symbol
-	case *Global:
-		s = &v.Symbol
-	}
-	if s != nil && s.IsLocal() {
+	if s := symbolOf(m.symbols[name]); s != nil && s.IsLocal() {
 		s.name = m.claim(name, m.symbols[name])
 		delete(m.symbols, name)
 	}
@@ -123,65 +116,17 @@ func (m *Module) NewGlobal(name string, t Type, init Value) *Global {
 	return g
 }
 
-// A Symbol is what functions and globals have in common.
-type Symbol struct {
-	Linkage     string // "internal", "linkonce_odr"…; empty for external linkage
-	Qualifiers  string // what follows the linkage, as written: "dso_local hidden"
-	UnnamedAddr string // "unnamed_addr", "local_unnamed_addr" or empty
-	AddrSpace   int
-	Trailer     Text // section, comdat, personality and the like, as written
-	Metadata    Attachments
-	Pos         Pos
-	uses
-	module *Module
-	name   string
-	pinned bool
-}
-
-// Name returns the symbol's name, without the @.
-func (s *Symbol) Name() string { return s.name }
-
-// Ref returns @name.
-func (s *Symbol) Ref() string { return "@" + quoteName(s.name) }
-
-// Type returns the type of the symbol's address.
-func (s *Symbol) Type() Type { return PtrType(s.AddrSpace) }
-
-// Module returns the module that holds the symbol, or nil after its removal.
-func (s *Symbol) Module() *Module { return s.module }
-
-// IsLocal reports whether other modules cannot name the symbol.
-func (s *Symbol) IsLocal() bool { return s.Linkage == "internal" || s.Linkage == "private" }
-
-// IsInterposable reports whether the linker may replace the definition with one that behaves differently.
-func (s *Symbol) IsInterposable() bool {
-	return s.Linkage == "weak" || s.Linkage == "linkonce" || s.Linkage == "common" || s.Linkage == "extern_weak"
-}
-
-// Pinned reports whether a constant, an initializer or metadata has referred to the symbol. Uses does not list those.
-func (s *Symbol) Pinned() bool { return s.pinned }
-
-// Pin records that v, if it is a function or global, is referred to from outside any instruction.
-func Pin(v Value) {
-	switch v := v.(type) {
-	case *Func:
-		v.pinned = true
-	case *Global:
-		v.pinned = true
+// flag returns the value of an entry of !llvm.module.flags, or 0.
+func (m *Module) flag(name string) int64 {
+	for _, named := range m.Metadata {
+		if named.Name != "llvm.module.flags" {
+			continue
+		}
+		for _, n := range named.Nodes {
+			if n.At(1).Text == name {
+				return n.At(2).Int()
+			}
+		}
 	}
+	return 0
 }
-
-// A Global is a variable or an alias. As a value it is its address.
-type Global struct {
-	Symbol
-	ElemType    Type
-	Init        Value // nil for a declaration; for an alias, what it stands for
-	Constant    bool
-	Alias       string // "alias" or "ifunc" if the global is not a variable, and so may share its address with another
-	ThreadLocal string // "thread_local", with its model if any; or empty
-	External    bool   // externally_initialized
-	Align       int64
-	Attrs       Attrs
-}
-
-func (g *Global) String() string { return g.Ref() }

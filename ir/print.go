@@ -11,6 +11,7 @@ type printer struct {
 	buf       []byte
 	names     *localNames
 	elsewhere map[*Func]*localNames // for blockaddress
+	unnamed   map[*Symbol]int
 	nodeIDs   map[*Node]int
 	nodes     []*Node
 	groupIDs  map[string]int
@@ -55,6 +56,7 @@ func (m *Module) WriteTo(w io.Writer) (int64, error) {
 			p.buf = p.buf[:0]
 		}
 	}
+	p.numberSymbols(m)
 	p.header(m)
 	for _, g := range m.globals {
 		p.global(g)
@@ -103,6 +105,32 @@ func (f *Func) String() string {
 	return string(p.buf)
 }
 
+// numberSymbols numbers the unnamed in the order in which they are printed, as LLVM requires.
+func (p *printer) numberSymbols(m *Module) {
+	p.unnamed = map[*Symbol]int{}
+	number := func(s *Symbol) {
+		if isNumber(s.name) {
+			next := len(p.unnamed)
+			p.unnamed[s] = next
+		}
+	}
+	for _, g := range m.globals {
+		number(&g.Symbol)
+	}
+	for _, f := range m.Funcs() {
+		number(&f.Symbol)
+	}
+}
+
+func (p *printer) symbol(s *Symbol) {
+	p.str("@")
+	if n, ok := p.unnamed[s]; ok {
+		p.int(int64(n))
+	} else {
+		p.str(quoteName(s.name))
+	}
+}
+
 func (p *printer) header(m *Module) {
 	for _, line := range [...][2]string{{"source_filename", m.SourceFile}, {"target datalayout", m.Layout.text}, {"target triple", m.Triple}} {
 		if line[1] != "" {
@@ -127,7 +155,8 @@ func (p *printer) addrSpace(space int) {
 }
 
 func (p *printer) global(g *Global) {
-	p.str(g.Ref() + " =")
+	p.symbol(&g.Symbol)
+	p.str(" =")
 	if g.Linkage == "" && g.Init == nil {
 		p.word("external")
 	}
@@ -138,7 +167,7 @@ func (p *printer) global(g *Global) {
 	if g.Alias == "" {
 		p.addrSpace(g.AddrSpace)
 	}
-	if g.External {
+	if g.ExternallyInitialized {
 		p.word("externally_initialized")
 	}
 	switch {
@@ -177,7 +206,8 @@ func (p *printer) function(f *Func) {
 	p.word(f.CallConv)
 	p.attrs(f.ResultAttrs)
 	p.word(f.sig.Result().String())
-	p.word(f.Ref())
+	p.str(" ")
+	p.symbol(&f.Symbol)
 	p.str("(")
 	for i, param := range f.Params {
 		p.comma(i)

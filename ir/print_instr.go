@@ -1,11 +1,5 @@
 package ir
 
-import (
-	"fmt"
-	"math"
-	"strconv"
-)
-
 // String returns the instruction as LLVM text, without its metadata.
 func (in *Instr) String() string {
 	var p printer
@@ -13,13 +7,6 @@ func (in *Instr) String() string {
 		return in.Op.String()
 	}
 	p.instr(in)
-	return string(p.buf)
-}
-
-// Ref returns the constant as an operand is written.
-func (c *Const) Ref() string {
-	var p printer
-	p.constant(c)
 	return string(p.buf)
 }
 
@@ -55,6 +42,8 @@ func (p *printer) value(v Value) {
 		p.localName(p.names.values[id])
 	} else if c, ok := v.(*Const); ok {
 		p.constant(c)
+	} else if s := symbolOf(v); s != nil {
+		p.symbol(s)
 	} else if v == nil {
 		p.str("<nil>")
 	} else {
@@ -237,179 +226,4 @@ func (p *printer) call(in *Instr) {
 		p.labels(in.blocks[1:])
 		p.str("]")
 	}
-}
-
-func (p *printer) constant(c *Const) {
-	switch c.kind {
-	case ConstInt:
-		if c.typ == I1 {
-			p.buf = strconv.AppendBool(p.buf, c.bits != 0)
-		} else {
-			p.int(c.Int())
-		}
-	case ConstFloat:
-		short := strconv.FormatFloat(c.Float(), 'e', 6, 64)
-		if back, _ := strconv.ParseFloat(short, 64); back == c.Float() && !math.IsInf(back, 0) {
-			p.str(short)
-		} else {
-			p.buf = fmt.Appendf(p.buf, "0x%016X", c.bits)
-		}
-	case ConstZero:
-		if c.typ.IsPtr() {
-			p.str("null")
-		} else {
-			p.str("zeroinitializer")
-		}
-	case ConstUndef:
-		p.str("undef")
-	case ConstPoison:
-		p.str("poison")
-	case ConstAggregate:
-		p.aggregate(c)
-	case ConstBytes:
-		p.str("c")
-		p.quote(c.text)
-	case ConstExpr:
-		p.str(c.op.String())
-		p.buf = append(c.flags.appendTo(p.buf), " ("...)
-		if c.op == OpGEP {
-			p.str(c.elemType.String() + ", ")
-		}
-		if p.typedList(c.elems); c.op != OpGEP {
-			p.str(" to " + c.typ.String())
-		}
-		p.str(")")
-	case ConstMetadata:
-		p.nodeRef(c.node)
-	case ConstBlockAddress:
-		p.blockAddress(c)
-	case ConstOther:
-		p.template(c.text, c.elems, nil)
-	}
-}
-
-func (p *printer) aggregate(c *Const) {
-	opening, closing := "{ ", " }"
-	switch {
-	case c.typ.IsVector():
-		opening, closing = "<", ">"
-	case c.typ.Kind() == KindArray:
-		opening, closing = "[", "]"
-	case c.typ.Packed():
-		opening, closing = "<{ ", " }>"
-	}
-	p.str(opening)
-	p.typedList(c.elems)
-	p.str(closing)
-}
-
-func (p *printer) blockAddress(c *Const) {
-	f := c.block.fn
-	if f == nil {
-		p.str("inttoptr (i32 1 to " + c.typ.String() + ")") // what LLVM leaves for a deleted block
-		return
-	}
-	if p.elsewhere[f] == nil {
-		if p.elsewhere == nil {
-			p.elsewhere = map[*Func]*localNames{}
-		}
-		p.elsewhere[f] = nameLocals(f)
-	}
-	p.str("blockaddress(" + f.Ref() + ", %")
-	p.localName(p.elsewhere[f].blocks[c.block.id])
-	p.str(")")
-}
-
-func (p *printer) attachments(separator string, list Attachments) {
-	for _, a := range list {
-		p.str(separator)
-		p.str("!")
-		p.str(a.Kind)
-		p.str(" ")
-		p.nodeRef(a.Node)
-	}
-}
-
-func (p *printer) nodeRef(n *Node) {
-	if n.Kind == "DIArgList" || n.Kind == "DIExpression" && !n.Distinct {
-		p.node(n)
-		return
-	}
-	id, ok := p.nodeIDs[n]
-	if !ok {
-		if p.nodeIDs == nil {
-			p.nodeIDs = map[*Node]int{}
-		}
-		id = len(p.nodes)
-		p.nodeIDs[n], p.nodes = id, append(p.nodes, n)
-	}
-	p.str("!")
-	p.int(int64(id))
-}
-
-func (p *printer) node(n *Node) {
-	if n.Distinct {
-		p.str("distinct ")
-	}
-	brackets := "()"
-	if n.Kind == "" {
-		brackets = "{}"
-	}
-	p.str("!")
-	p.str(n.Kind)
-	p.str(brackets[:1])
-	for i := range n.Fields {
-		p.comma(i)
-		p.field(&n.Fields[i])
-	}
-	p.str(brackets[1:])
-}
-
-func (p *printer) field(f *Field) {
-	if f.Key != "" {
-		p.str(f.Key)
-		p.str(": ")
-	}
-	switch {
-	case f.Node != nil:
-		p.nodeRef(f.Node)
-	case f.Value != nil:
-		v := survivor(f.Value)
-		if owner, _ := localTo(v); owner != nil && (p.names == nil || owner != p.names.fn) {
-			v = Poison(v.Type())
-		} else if callee, ok := v.(*Func); ok && callee.module == nil {
-			v = Poison(v.Type())
-		}
-		p.typed(v)
-	case f.IsString:
-		if f.Key == "" {
-			p.str("!")
-		}
-		p.quote(f.Text)
-	case f.Text == "":
-		p.str("null")
-	default:
-		p.str(f.Text)
-	}
-}
-
-func (p *printer) record(r *DebugRecord) {
-	opening, prefix, closing := "    #dbg_", "", ", "
-	if r.CallForm {
-		opening, prefix, closing = "  call void @llvm.dbg.", "metadata ", "), !dbg "
-	}
-	p.str(opening)
-	p.str(r.Kind)
-	p.str("(")
-	for i := range r.Fields {
-		p.comma(i)
-		p.str(prefix)
-		p.field(&r.Fields[i])
-	}
-	p.str(closing)
-	p.nodeRef(r.Loc)
-	if !r.CallForm {
-		p.str(")")
-	}
-	p.str("\n")
 }

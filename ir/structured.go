@@ -40,7 +40,8 @@ func (b *Builder) If(cond Value, then func()) {
 	b.SetBlock(done)
 }
 
-// IfElse emits the code of then, to run when cond is true, and that of otherwise, for when it is false.
+// IfElse emits the code of then, to run when cond is true, and that of otherwise, for when it is false. If both
+// return, end the function with Unreachable.
 func (b *Builder) IfElse(cond Value, then, otherwise func()) {
 	done, no, yes := b.open("if.end"), b.open("if.else"), b.open("if.then")
 	b.CondBr(cond, yes, no)
@@ -66,8 +67,8 @@ func (b *Builder) For(start, end Value, body func(i Value)) { b.ForStep(start, e
 // not overflow.
 func (b *Builder) ForStep(start, end Value, step int64, body func(i Value)) {
 	t, pos, loc := typeOf(start), b.Pos, b.Loc
-	if !t.IsInt() || step == 0 {
-		b.misuse(nil, "a counted loop needs integer bounds and a step other than zero")
+	if !t.IsInt() || step == 0 || wrap(t, step) != step {
+		b.misuse(nil, "a counted loop needs integer bounds, and a step other than zero that fits their type")
 		return
 	}
 	pred := SLT

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 )
 
@@ -13,7 +12,7 @@ type Kind uint8
 
 // The kinds of type.
 const (
-	KindInvalid Kind = iota // the zero Type
+	KindInvalid Kind = iota // the zero Type, or one past the limits
 	KindVoid
 	KindInt
 	KindFloat // also half, bfloat, x86_fp80, fp128 and ppc_fp128: compare with F32 and F64
@@ -26,6 +25,9 @@ const (
 )
 
 // A Type is the type of a value. Equal types are ==.
+//
+// A type may be nested 500 deep and have 2^24 parts. Past that, a constructor returns a type of KindInvalid, which
+// [Verify] refuses.
 type Type struct{ d *typeData }
 
 type typeData struct {
@@ -37,6 +39,9 @@ type typeData struct {
 	fields []Type
 	text   string                  // set for named structs and types without parts
 	extent *atomic.Pointer[extent] // of a struct, under the layout that last asked
+
+	depth, parts int  // with named parts spelled out
+	unsized      bool // it is, or holds, something that cannot be in memory
 }
 
 // The common types.
@@ -53,6 +58,14 @@ var (
 )
 
 const firstInternedID = 16
+
+// Nothing past these limits can be constructed, so code that walks a type or a constant may recurse.
+const (
+	maxNesting   = 500
+	maxTypeParts = 1 << 24
+)
+
+var pastLimits = Type{&typeData{id: 10, text: "<past the limits of 500 levels and 2^24 parts>", depth: maxNesting}}
 
 type typeKey struct {
 	kind         Kind
@@ -72,8 +85,15 @@ func newID() uint64 { return firstInternedID + lastID.Add(1) }
 
 func internType(d typeData) Type {
 	var ids []byte
+	if d.elem.d != nil {
+		d.include(d.elem)
+	}
 	for _, f := range d.fields {
+		d.include(f)
 		ids = binary.AppendUvarint(ids, f.data().id)
+	}
+	if d.depth > maxNesting || d.parts > maxTypeParts {
+		return pastLimits
 	}
 	return Type{types.get(typeKey{d.kind, d.flag, d.n, d.elem.data().id, string(ids), d.text}, func() *typeData {
 		fresh := d
@@ -83,6 +103,12 @@ func internType(d typeData) Type {
 		}
 		return &fresh
 	})}
+}
+
+func (d *typeData) include(part Type) {
+	d.depth = max(d.depth, part.data().depth+1)
+	d.parts = min(d.parts+part.data().parts+1, maxTypeParts+1)
+	d.unsized = d.unsized || !isSized(part)
 }
 
 func (t Type) data() *typeData {
@@ -119,12 +145,12 @@ func PtrType(space int) Type {
 
 // VectorType returns the type <n x elem>.
 func VectorType(n int, elem Type) Type {
-	return internType(typeData{kind: KindVector, n: n, elem: elem})
+	return internType(typeData{kind: KindVector, n: n, elem: elem, unsized: n < 1 || !isSized(elem)})
 }
 
 // ArrayType returns the type [n x elem].
 func ArrayType(n int, elem Type) Type {
-	return internType(typeData{kind: KindArray, n: n, elem: elem})
+	return internType(typeData{kind: KindArray, n: n, elem: elem, unsized: n < 0 || !isSized(elem)})
 }
 
 // StructType returns the unnamed struct type with the given fields.
@@ -147,22 +173,6 @@ func FuncType(result Type, params ...Type) Type {
 // VariadicFuncType returns the type of a function that takes any arguments after params.
 func VariadicFuncType(result Type, params ...Type) Type {
 	return internType(typeData{kind: KindFunc, flag: true, elem: result, fields: params})
-}
-
-// OtherType returns a type that facet knows only by its LLVM spelling, such as "half" or "token".
-func OtherType(text string) Type {
-	d := typeData{kind: KindFloat, text: text}
-	switch text {
-	case "half", "bfloat":
-		d.n = 16
-	case "x86_fp80":
-		d.n = 80
-	case "fp128", "ppc_fp128":
-		d.n = 128
-	default:
-		d.kind = KindOther
-	}
-	return internType(d)
 }
 
 // Kind returns the type's kind.
@@ -313,46 +323,4 @@ func appendTypes(buf []byte, list []Type) []byte {
 		buf = t.appendTo(buf)
 	}
 	return buf
-}
-
-// isNumber reports whether name is the number of an unnamed value.
-func isNumber(name string) bool {
-	for i := range len(name) {
-		if name[i] < '0' || name[i] > '9' {
-			return false
-		}
-	}
-	return true
-}
-
-// quoteName spells a name as LLVM text needs it after % or @.
-// A leading NUL marks a real name that consists of digits.
-func quoteName(name string) string {
-	if isNumber(name) {
-		return name
-	}
-	if name[0] == 0 {
-		return string(appendQuoted(nil, name[1:]))
-	}
-	for i := range len(name) {
-		c := name[i]
-		letter := c|0x20 >= 'a' && c|0x20 <= 'z'
-		if digit := c >= '0' && c <= '9'; !letter && (!digit || i == 0) && strings.IndexByte("-._$", c) < 0 {
-			return string(appendQuoted(nil, name))
-		}
-	}
-	return name
-}
-
-func appendQuoted(buf []byte, s string) []byte {
-	const hex = "0123456789ABCDEF"
-	buf = append(buf, '"')
-	for i := range len(s) {
-		if c := s[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
-			buf = append(buf, '\\', hex[c>>4], hex[c&15])
-		} else {
-			buf = append(buf, c)
-		}
-	}
-	return append(buf, '"')
 }

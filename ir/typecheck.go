@@ -44,12 +44,11 @@ func (in *Instr) hasShape() bool {
 func isValueType(t Type) bool { return t.Kind() > KindVoid && t.Kind() != KindFunc }
 
 // isSized reports whether a t can be in memory.
-func isSized(t Type) bool {
-	if t.Kind() == KindOther {
-		return strings.HasPrefix(t.d.text, "<") || strings.HasPrefix(t.d.text, "target") || strings.HasPrefix(t.d.text, "x86_")
-	}
-	return isValueType(t)
-}
+func isSized(t Type) bool { return isValueType(t) && !t.d.unsized }
+
+const badAlignment = "the alignment is not a power of two up to 2^32"
+
+func isAlignment(n int64) bool { return n >= 0 && n&(n-1) == 0 && n <= 1<<32 }
 
 // typeFault describes what is wrong with the instruction taken by itself, or returns "".
 func (in *Instr) typeFault() string {
@@ -60,6 +59,9 @@ func (in *Instr) typeFault() string {
 		if v == nil || !isValueType(v.Type()) {
 			return fmt.Sprintf("operand %d is not a value", i+1)
 		}
+		if c, ok := v.(*Const); ok && c.fault() != "" {
+			return c.fault()
+		}
 	}
 	if slices.Contains(in.blocks, nil) {
 		return "a block is missing"
@@ -67,8 +69,8 @@ func (in *Instr) typeFault() string {
 	if extra := in.Flags &^ in.allowedFlags(); extra != 0 {
 		return fmt.Sprintf("%s is not allowed here", extra)
 	}
-	if in.Align < 0 || in.Align&(in.Align-1) != 0 || in.Align > 1<<32 {
-		return "the alignment is not a power of two up to 2^32"
+	if !isAlignment(in.Align) {
+		return badAlignment
 	}
 	switch {
 	case in.Op.IsCast():
@@ -179,15 +181,21 @@ func castFault(op Op, from, to Type) string {
 	return ""
 }
 
-// gepFault says what is wrong with the operands of a getelementptr over elem, or returns "".
-func gepFault(elem Type, operands []Value) string {
+// gepFault says what is wrong with a getelementptr over elem, or returns "".
+func gepFault(result, elem Type, operands []Value) string {
 	if len(operands) == 0 || !operands[0].Type().Scalar().IsPtr() {
 		return "the base of getelementptr is not a pointer"
 	}
 	if !isSized(elem) && len(operands) > 1 {
 		return fmt.Sprintf("getelementptr cannot step over %s", elem)
 	}
+	want := operands[0].Type()
 	for i, index := range operands[1:] {
+		if t := index.Type(); t.IsVector() && want.IsVector() && t.Len() != want.Len() {
+			return "the vectors in a getelementptr must have one length"
+		} else if t.IsVector() {
+			want = t.WithScalar(want.Scalar())
+		}
 		if !index.Type().Scalar().IsInt() {
 			return fmt.Sprintf("the index %s has type %s, not an integer type", index.Ref(), index.Type())
 		}
@@ -208,6 +216,9 @@ func gepFault(elem Type, operands []Value) string {
 			return fmt.Sprintf("getelementptr cannot index into %s", elem)
 		}
 	}
+	if result != want {
+		return fmt.Sprintf("this getelementptr gives a %s, not a %s", want, result)
+	}
 	return ""
 }
 
@@ -215,7 +226,7 @@ func (in *Instr) memberFault() string {
 	t, last := in.args[0].Type(), in.args[len(in.args)-1]
 	switch in.Op {
 	case OpGEP:
-		return gepFault(in.ElemType, in.args)
+		return gepFault(in.typ, in.ElemType, in.args)
 	case OpShuffleVector:
 		mask, ok := last.(*Const)
 		if !ok || !t.IsVector() || mask.typ != VectorType(in.typ.Len(), I32) || in.typ.Elem() != t.Elem() || mask.Member(0) == nil ||
@@ -252,6 +263,9 @@ func (in *Instr) callFault() string {
 	}
 	if f, ok := in.Callee().(*Func); ok && f.intrinsic != "" && f.sig != sig {
 		return fmt.Sprintf("%s has type %s, but is called as %s", f.Ref(), f.sig, sig)
+	}
+	if _, forms := knownIntrinsic(in.Intrinsic()); forms != "" && !forms.allow(sig) {
+		return fmt.Sprintf("llvm.%s cannot have type %s", in.Intrinsic(), sig)
 	}
 	if n := len(sig.Params()); len(args) < n || len(args) > n && !sig.Variadic() {
 		return fmt.Sprintf("%d arguments are passed to a function that takes %d", len(args), n)
@@ -319,8 +333,9 @@ func (in *Instr) memoryOrControlFault() string {
 	case OpSwitch:
 		seen := make(map[Value]bool, len(in.args))
 		for _, v := range in.args[1:] {
-			if _, constant := v.(*Const); !constant || seen[v] {
-				return "the cases of a switch must be distinct constants"
+			c, ok := v.(*Const)
+			if !ok || c.kind != ConstInt && (c.kind != ConstOther || len(c.elems) > 0 || c.typ.Bits() <= 64) || seen[v] {
+				return "the cases of a switch must be distinct integer constants"
 			}
 			seen[v] = true
 		}

@@ -25,7 +25,7 @@ func (u *uses) Uses() []Use { return u.list }
 
 func (u *uses) useList() *uses { return u }
 
-// ReplaceAllUsesWith makes every user of the value use v instead.
+// ReplaceAllUsesWith makes every instruction that uses the value use v instead. Constants keep what they hold.
 func (u *uses) ReplaceAllUsesWith(v Value) {
 	if v.useList() == u {
 		return
@@ -63,13 +63,6 @@ func (p *Param) Ref() string { return localRef(p.Name, "arg", p.index) }
 
 func (p *Param) String() string { return p.typ.String() + " " + p.Ref() }
 
-func localRef(name, prefix string, id int) string {
-	if name == "" {
-		return fmt.Sprintf("%%%s%d", prefix, id)
-	}
-	return "%" + quoteName(name)
-}
-
 // A Pos is a position in a source file. Lines and columns start at 1, and 0 means unknown.
 type Pos struct {
 	File      string
@@ -103,15 +96,3 @@ func (e *Error) Error() string {
 	}
 	return e.Message
 }
-
-// Text is LLVM syntax that facet does not model, around operands that it does.
-type Text struct {
-	Template string // each OperandMark stands for the next of Values
-	Values   []Value
-}
-
-// The bytes that stand for an operand, without its type, and for a successor, without the word label, in a template.
-const (
-	OperandMark   = "\x00"
-	SuccessorMark = "\x01"
-)

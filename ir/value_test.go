@@ -25,6 +25,15 @@ func TestInterning(t *testing.T) {
 	assert.True(t, ir.NamedStructType("a", false, ir.I8) != ir.StructType(ir.I8))
 }
 
+func TestNumbersEqualAggregates(t *testing.T) {
+	table := ir.Numbers(ir.I8, []int64{1, 255})
+	assert.Same(t, table, ir.Aggregate(table.Type(), ir.Int(ir.I8, 1), ir.Int(ir.I8, -1)))
+	assert.Same(t, ir.Int(ir.I8, -1), table.Member(1))
+	assert.Equal(t, "[2 x i8] [i8 1, i8 -1]", table.String())
+	assert.Same(t, ir.Float(ir.F32, 0.1), ir.Numbers(ir.F32, []float64{0.1}).Member(0))
+	assert.Same(t, ir.Zero(table.Type()), ir.Numbers(ir.I8, []int64{0, 256}))
+}
+
 func TestLayout(t *testing.T) {
 	const amd64, i386 = "e-i64:64-i128:128-f80:128", "e-p:32:32-f64:32:64-f80:32"
 	record := ir.StructType(ir.I8, ir.F64, ir.Ptr, ir.I16)
@@ -34,6 +43,12 @@ func TestLayout(t *testing.T) {
 		size, align int64
 	}{
 		{"", record, 32, 8},
+		{"", ir.IntType(128), 16, 16},
+		{"e-i64:64", ir.IntType(128), 16, 8},
+		{"e-i64:64-i128:128-i256:256", ir.IntType(200), 32, 32},
+		{"e-i32:16", ir.IntType(24), 4, 2},
+		{"e-a:0:32", ir.StructType(ir.I8), 1, 1},
+		{"e-a:32", ir.StructType(ir.I8), 4, 4},
 		{i386, record, 20, 4},
 		{i386, ir.I64, 8, 4},
 		{i386, ir.OtherType("x86_fp80"), 12, 4},

@@ -5,11 +5,16 @@ import (
 	"slices"
 )
 
-// Verify checks every function of m as VerifyFunc does, and the initializers of its globals.
+// Verify checks every function of m as VerifyFunc does, and its globals. It returns the first fault as an *Error.
 func Verify(m *Module) error {
+	aliases := aliasChecker{}
 	for _, g := range m.globals {
-		if g.Init != nil && g.Alias == "" && g.Init.Type() != g.ElemType {
-			return &Error{Pos: g.Pos, Message: fmt.Sprintf("%s holds a %s, but its initializer is a %s", g.Ref(), g.ElemType, g.Init.Type())}
+		fault := g.fault()
+		if fault == "" && g.Alias == "alias" {
+			fault = aliases.fault(g)
+		}
+		if fault != "" {
+			return &Error{Pos: g.Pos, Message: "in " + g.Ref() + ": " + fault}
 		}
 	}
 	for _, f := range m.Funcs() {
@@ -20,11 +25,60 @@ func Verify(m *Module) error {
 	return nil
 }
 
+func (g *Global) fault() string {
+	switch s := symbolOf(g.Init); {
+	case g.ElemType.Kind() <= KindVoid, g.Alias == "" && g.Init != nil && !isSized(g.ElemType):
+		return fmt.Sprintf("a global cannot hold a %s", g.ElemType)
+	case !isAlignment(g.Align):
+		return badAlignment
+	case g.Alias == "" && g.Init == nil:
+		return ""
+	case g.Alias == "" && g.Init.Type() != g.ElemType:
+		return fmt.Sprintf("it holds a %s, but its initializer is a %s", g.ElemType, g.Init.Type())
+	case s != nil && !s.pinned:
+		return s.Ref() + " must be passed to Pin, since no instruction stands for this use"
+	}
+	return constantFault(g.Init)
+}
+
+// An aliasChecker holds the aliases and constants that were reached: true for those that lead to no cycle.
+type aliasChecker map[Value]bool
+
+func (done aliasChecker) fault(g *Global) string {
+	type visit struct {
+		v    Value
+		rest []Value
+	}
+	for stack := []visit{{rest: []Value{g}}}; len(stack) > 0; {
+		top := &stack[len(stack)-1]
+		if len(top.rest) == 0 {
+			done[top.v], stack = true, stack[:len(stack)-1]
+			continue
+		}
+		next := visit{v: top.rest[0]}
+		top.rest = top.rest[1:]
+		if c, ok := next.v.(*Const); ok {
+			next.rest = c.elems
+		} else if alias, ok := next.v.(*Global); ok && alias.Alias == "alias" {
+			next.rest = []Value{alias.Init}
+		}
+		if finished, seen := done[next.v]; !seen {
+			done[next.v], stack = false, append(stack, next)
+		} else if !finished {
+			return "aliases cannot form a cycle"
+		}
+	}
+	return ""
+}
+
 // VerifyFunc checks the structure of blocks, the types of operands, that phis match their predecessors, that
 // definitions dominate their uses, and that debug locations belong to f. It returns the first fault as an *Error.
 func VerifyFunc(f *Func) error {
 	if f.misuse != nil {
 		return f.misuse
+	}
+	if result := f.sig.Result(); f.sig.Kind() != KindFunc || result != Void && !isValueType(result) {
+		return &Error{Pos: f.Pos, Message: fmt.Sprintf("in %s: a function cannot have type %s", f.Ref(), f.sig)}
 	}
 	for _, p := range f.Params {
 		fault := attrFault(p.Attrs, p.typ)
@@ -63,11 +117,7 @@ func VerifyFunc(f *Func) error {
 }
 
 func (in *Instr) error(fault string) *Error {
-	f, pos := in.Func(), in.Pos
-	if in.line > 0 && f.module != nil {
-		pos = Pos{f.module.Name, int(in.line), int(in.col)}
-	}
-	return &Error{Pos: pos, Instr: in, Message: fmt.Sprintf("%s, in `%s` of %s", fault, in, f.Ref())}
+	return &Error{Pos: in.Pos, Instr: in, Message: fmt.Sprintf("%s, in `%s` of %s", fault, in, in.Func().Ref())}
 }
 
 // localFault makes the checks that need no dominators.
@@ -124,7 +174,7 @@ type verifier struct {
 	edges      []int32 // by block ID; zero between checks
 	values     []Value // by block ID; nil between checks
 	subprogram *Node
-	goodScopes map[*Node]bool
+	goodScopes map[*Node]bool // false while the way out of one is being followed
 }
 
 func (v *verifier) phiFault(in *Instr) string {
@@ -138,7 +188,7 @@ func (v *verifier) phiFault(in *Instr) string {
 		if v.edges[p.id]--; v.edges[p.id] < 0 {
 			return fmt.Sprintf("the phi has an entry for %s without an edge from it", p)
 		}
-		if other := v.values[p.id]; other != nil && other != in.args[i] && other.Ref() != in.args[i].Ref() {
+		if other := v.values[p.id]; other != nil && !sameValue(other, in.args[i]) {
 			return fmt.Sprintf("the phi has different values for %s", p)
 		}
 		v.values[p.id] = in.args[i]
@@ -149,6 +199,13 @@ func (v *verifier) phiFault(in *Instr) string {
 		}
 	}
 	return ""
+}
+
+// sameValue is ==, except that it sees through constants that are not interned.
+func sameValue(x, y Value) bool {
+	_, xConst := x.(*Const)
+	_, yConst := y.(*Const)
+	return x == y || xConst && yConst && x.Ref() == y.Ref()
 }
 
 func (v *verifier) dominanceFault(in *Instr) string {
@@ -187,21 +244,19 @@ func (v *verifier) debugFault(in *Instr) string {
 	}
 	// Follow inlinedAt to the outermost location, then its scopes to their subprogram.
 	var path []*Node
-	for n := in.Loc; n != nil && !v.goodScopes[n]; {
-		if n.Kind == "DISubprogram" || len(path) > 1<<16 {
-			return "the debug location belongs to another function"
+	for n := in.Loc; n != nil; n = enclosing(n) {
+		good, seen := v.goodScopes[n]
+		if good {
+			break
 		}
-		if n != in.Loc {
-			path = append(path, n)
-		}
-		next := n.Field("inlinedAt").Node
-		if next == nil {
-			next = n.Field("scope").Node
-		}
-		if next == in.Loc {
+		switch {
+		case seen || enclosing(n) == in.Loc:
 			return "the debug location is its own scope"
+		case n.Kind == "DISubprogram":
+			return "the debug location belongs to another function"
+		case n != in.Loc: // locations are many, and most are used once
+			v.goodScopes[n], path = false, append(path, n)
 		}
-		n = next
 	}
 	for _, n := range path {
 		v.goodScopes[n] = true
@@ -209,77 +264,9 @@ func (v *verifier) debugFault(in *Instr) string {
 	return ""
 }
 
-// A span is a block's subtree in a preorder of the dominator tree. Its size is 0 if the block is unreachable.
-type span struct{ start, size int32 }
-
-func (v *verifier) dominates(a, b *Block) bool {
-	x, y := v.tree[a.id], v.tree[b.id]
-	return y.size == 0 || x.start <= y.start && y.start < x.start+x.size
-}
-
-// dominators uses the iteration of Cooper, Harvey and Kennedy. It is separate from ir/analysis so as to check it.
-func dominators(f *Func) []span {
-	order := postorder(f)
-	index := make([]int32, f.nextBlock) // in order, plus one
-	for i, b := range order {
-		index[b.id] = int32(i + 1)
+func enclosing(n *Node) *Node {
+	if at := n.Field("inlinedAt").Node; at != nil {
+		return at
 	}
-	root := int32(len(order))
-	idom := make([]int32, root+1)
-	idom[root] = root
-	for changed := true; changed; {
-		changed = false
-		for i := root - 1; i > 0; i-- {
-			var best int32
-			for _, p := range slices.Backward(order[i-1].preds) {
-				other := index[p.id]
-				if idom[other] == 0 {
-					continue
-				}
-				for best != 0 && best != other {
-					if best < other {
-						best = idom[best]
-					} else {
-						other = idom[other]
-					}
-				}
-				best = other
-			}
-			changed = changed || idom[i] != best
-			idom[i] = best
-		}
-	}
-	tree := make([]span, f.nextBlock)
-	for i := int32(1); i <= root; i++ {
-		s := &tree[order[i-1].id]
-		if s.size++; i < root {
-			tree[order[idom[i]-1].id].size += s.size
-		}
-	}
-	used := index // how much of each span its children have taken
-	clear(used)
-	for i := root - 1; i > 0; i-- {
-		id, parent := order[i-1].id, order[idom[i]-1].id
-		tree[id].start = tree[parent].start + 1 + used[parent]
-		used[parent] += tree[id].size
-	}
-	return tree
-}
-
-func postorder(f *Func) []*Block {
-	var order []*Block
-	next := make([]int32, f.nextBlock) // the successor to visit, plus one; 0 if not seen
-	next[f.first.id] = 1
-	for stack := []*Block{f.first}; len(stack) > 0; {
-		b := stack[len(stack)-1]
-		if succs := b.Succs(); int(next[b.id]) > len(succs) {
-			order, stack = append(order, b), stack[:len(stack)-1]
-		} else {
-			s := succs[next[b.id]-1]
-			if next[b.id]++; next[s.id] == 0 {
-				next[s.id], stack = 1, append(stack, s)
-			}
-		}
-	}
-	return order
+	return n.Field("scope").Node
 }

@@ -206,10 +206,18 @@ func (c *compiler) cast(to int, op ir.Op, x ir.Value, t ir.Type) step {
 	case isWide(from) || isWide(t):
 		return c.wideCast(to, op, x, t)
 	}
+	if width(t.Scalar()) > 64 {
+		fail(ErrUnsupported, "conversion of %s to %s", from, t)
+	}
 	return c.lanewise1(to, conversion(op, from.Scalar(), t.Scalar()), x)
 }
 
 func (c *compiler) bitcast(to int, x ir.Value, t ir.Type) step {
+	for _, side := range [...]ir.Type{x.Type(), t} {
+		if lane := width(side.Scalar()); side.IsVector() && lane > 64 && lane%64 != 0 {
+			fail(ErrUnsupported, "a bitcast of %s", side)
+		}
+	}
 	fromBits, toBits := min(width(x.Type().Scalar()), 64), min(width(t.Scalar()), 64)
 	if fromBits == toBits {
 		return moves(to, c.words(x))

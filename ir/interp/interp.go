@@ -1,8 +1,9 @@
 // Package interp runs IR. It is the reference against which transformations are tested.
 //
 // Memory is checked: an access outside an object, after its lifetime, or that writes a constant is an error, and so
-// are a division that would trap and reaching unreachable. Fresh memory holds junk rather than zeros. Poison is not
-// tracked: an operation that would yield it yields some value. llvm.fmuladd rounds twice.
+// are a division that would trap and reaching unreachable. Fresh memory, undef and poison hold junk rather than
+// zeros. Poison is not tracked: an operation that would yield it yields some value. A variable that is only declared
+// starts as zeros. llvm.fmuladd rounds twice.
 //
 // Built in are the common intrinsics, facet's run-time calls, libm, the float64 functions of Go's package math under
 // names such as "math.Exp", and a little of libc: malloc and its kin, the mem functions, printf, puts and errno.
@@ -68,7 +69,8 @@ type Machine struct {
 	memory
 	symbols   map[ir.Value]uint64
 	functions map[*ir.Func]*function
-	errno     uint64 // its address, once there is one
+	unfilled  []*ir.Global // those that wait for their initializers, which may name each other in long chains
+	errno     uint64       // its address, once there is one
 
 	stepsLeft int64
 	depth     int
@@ -103,7 +105,7 @@ func (m *Machine) Call(name string, args ...Value) (result Value, err error) {
 			m.stepsLeft = math.MaxInt64
 		}
 	}
-	defer m.catch(&err, m.depth, m.current)
+	defer m.catch(&err, m.depth, len(m.allocas), m.current)
 	words := m.flatten(args, f.Sig().Params())
 	t := f.Sig().Result()
 	out := make([]uint64, wordCount(t))
@@ -113,7 +115,7 @@ func (m *Machine) Call(name string, args ...Value) (result Value, err error) {
 
 // Bytes returns the n bytes at a pointer that the program produced. They are the program's own memory, not a copy.
 func (m *Machine) Bytes(pointer Value, n int) (data []byte, err error) {
-	defer m.catch(&err, m.depth, m.current)
+	defer m.catch(&err, m.depth, len(m.allocas), m.current)
 	return m.readable(m.flatten([]Value{pointer}, []ir.Type{ir.Ptr})[0], int64(n)), nil
 }
 
@@ -140,7 +142,7 @@ func fail(cause error, format string, args ...any) {
 	panic(fault{fmt.Errorf("%w: %s", cause, fmt.Sprintf(format, args...))})
 }
 
-func (m *Machine) catch(err *error, depth int, current *ir.Instr) {
+func (m *Machine) catch(err *error, depth, stack int, current *ir.Instr) {
 	switch p := recover().(type) {
 	case nil:
 	case fault:
@@ -149,4 +151,5 @@ func (m *Machine) catch(err *error, depth int, current *ir.Instr) {
 		*err = &Error{Instr: m.current, Err: fmt.Errorf("invalid IR or a failing external: %v", p)}
 	}
 	m.depth, m.current = depth, current
+	m.unwindStack(min(stack, len(m.allocas)))
 }

@@ -4,12 +4,14 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"runtime/debug"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/interp"
 	"github.com/facet/facet/ir/llvm"
 )
@@ -32,6 +34,8 @@ func call(t *testing.T, m *interp.Machine, name string, args ...interp.Value) in
 
 const declarations = `
 @fixed = constant i64 1
+@wide = global { i8, x86_fp80 } { i8 1, x86_fp80 0xK3FFF8000000000000000 }
+@picked = ifunc ptr (), ptr @local
 declare ptr @malloc(i64)
 declare void @free(ptr)
 declare ptr @facet.alloc(i64)
@@ -64,6 +68,10 @@ func TestFaults(t *testing.T) {
 		"recursion":      {"call void @f()", interp.ErrTrap},
 		"unreachable":    {"unreachable; rest:", interp.ErrTrap},
 		"endless":        {"br label %l; l:; br label %l; rest:", interp.ErrSteps},
+		"wide overflow":  {"%m = shl i128 1, 127; %q = sdiv i128 %m, -1", interp.ErrTrap},
+		"wide lanes":     {"%w = zext <2 x i8> <i8 1, i8 2> to <2 x i128>", interp.ErrUnsupported},
+		"ifunc":          {"call ptr @picked()", interp.ErrUnsupported},
+		"initializer":    {"br i1 0, label %a, label %b; a:; load i8, ptr @wide; ret void; b:; store i8 0, ptr @wide", interp.ErrUnsupported},
 		"undefined":      {"call void @unknown()", interp.ErrUnsupported},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -74,6 +82,49 @@ func TestFaults(t *testing.T) {
 			call(t, m, "local")
 		})
 	}
+}
+
+func TestCorners(t *testing.T) {
+	const module = `
+@table = constant { i8, [3 x i16], [2 x i8] } { i8 undef, [3 x i16] [i16 1, i16 -2, i16 3], [2 x i8] c"ab" }
+@sparse = global { i32, [100000000 x i8] } { i32 9, [100000000 x i8] zeroinitializer }
+define i32 @variadic(i32 %x, ...) {
+  %y = add i32 %x, 5
+  ret i32 %y
+}
+define i32 @f() {
+`
+	for body, want := range map[string]int64{
+		"%r = call i32 (i32, ...) @variadic(i32 1, i32 20, i32 30)": 6,
+		"%r = bitcast float 0x7FF4000000000000 to i32":              0x7FA00000,
+		"%r = load i32, ptr getelementptr (i8, ptr @table, i64 6)":  'b'<<24 | 'a'<<16 | 3,
+		"%r = load i32, ptr @sparse":                                9,
+		"%r = zext i8 undef to i32":                                 0xA5,
+		"%q = bitcast i128 -1 to fp128; %w = bitcast fp128 %q to <4 x i32>; %r = extractelement <4 x i32> %w, i32 3": -1,
+	} {
+		m := load(t, module+strings.ReplaceAll(body, ";", "\n")+"\nret i32 %r\n}", interp.Options{})
+		require.Equal(t, want, call(t, m, "f").Int(), body)
+	}
+}
+
+func TestLongChainOfGlobalsNeedsLittleStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
+	const length = 20_000
+	module := ir.NewModule("")
+	var head ir.Value = ir.Zero(ir.Ptr)
+	for range length {
+		head = module.NewGlobal("link", ir.Ptr, head)
+	}
+	b := module.Define("count", ir.I64, ir.I1)
+	at, count := b.Var(head), b.Var(ir.Zero(ir.I64))
+	b.While(func() ir.Value { return b.And(b.Param(0), b.ICmp(ir.NE, at.Get(), ir.Zero(ir.Ptr))) }, func() {
+		at.Set(b.Load(ir.Ptr, at.Get()))
+		count.Set(b.Add(count.Get(), ir.Int(ir.I64, 1)))
+	})
+	b.Ret(count.Get())
+	m, err := interp.New(module, interp.Options{})
+	require.NoError(t, err)
+	require.EqualValues(t, length, call(t, m, "count", interp.Bool(true)).Int())
 }
 
 func TestSlicesOverlapAsInGo(t *testing.T) {

@@ -38,6 +38,7 @@ func (c *compiler) intrinsic(to int, in *ir.Instr) step {
 	case "trap", "ubsantrap", "debugtrap":
 		return func([]uint64) { fail(ErrTrap, "llvm.%s", name) }
 	case "scmp", "ucmp":
+		narrow(in)
 		less := comparison(map[string]ir.Pred{"scmp": ir.SLT, "ucmp": ir.ULT}[name], args[0].Type().Scalar())
 		return c.lanewise2(to, func(x, y uint64) uint64 { return (less(y, x) - less(x, y)) & lowBits(width(t)) }, args[0], args[1])
 	case "powi", "ldexp":

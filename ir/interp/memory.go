@@ -28,10 +28,11 @@ const (
 )
 
 type object struct {
-	data []byte
-	kind objectKind
-	dead bool
-	code *ir.Func
+	data   []byte
+	kind   objectKind
+	dead   bool
+	code   *ir.Func
+	broken error // why a variable that is dead could not be initialized
 }
 
 type hostSpan struct {
@@ -110,6 +111,8 @@ func (m *memory) readable(address uint64, size int64) []byte {
 			return nil
 		case o.kind == noObject:
 			fail(ErrMemory, "address %#x is in no object", address)
+		case o.broken != nil:
+			panic(fault{o.broken})
 		case o.dead:
 			fail(ErrMemory, "use of an object after it was freed or its lifetime ended")
 		}
@@ -185,7 +188,7 @@ func appendCells(cells []cell, layout ir.Layout, t ir.Type, at int64) []cell {
 		for i := range int64(t.Len()) {
 			cells = appendCells(cells, layout, t.Elem(), at+i*stride)
 		}
-	case t.IsInt() || t.IsPtr() || t == ir.F32 || t == ir.F64:
+	case t.IsInt() || t.IsPtr() || t.IsFloat():
 		for rest := width(t); rest > 0; rest, at = rest-64, at+8 {
 			cells = append(cells, cell{uint64(at), int64(min(rest, 64)+7) / 8, lowBits(rest)})
 		}
@@ -193,67 +196,4 @@ func appendCells(cells []cell, layout ir.Layout, t ir.Type, at int64) []cell {
 		fail(ErrUnsupported, "%s in memory", t)
 	}
 	return cells
-}
-
-// address returns where a global or function is, and creates it on first use.
-func (m *Machine) address(symbol ir.Value) uint64 {
-	if address, ok := m.symbols[symbol]; ok {
-		return address
-	}
-	g, isGlobal := symbol.(*ir.Global)
-	switch {
-	case !isGlobal:
-		m.symbols[symbol] = m.add(object{kind: constantObject, code: symbol.(*ir.Func)})
-	case g.Alias != "":
-		m.symbols[symbol] = m.constant(nil, g.Init)[0]
-	default:
-		address := m.allocate(m.module.Layout.SizeOf(g.ElemType), staticObject)
-		m.symbols[symbol] = address
-		if c, ok := g.Init.(*ir.Const); g.Init != nil && (!ok || !c.IsZero()) {
-			words := m.constant(nil, g.Init)
-			for i, c := range appendCells(nil, m.module.Layout, g.ElemType, 0) {
-				m.storeWord(address+c.offset, c.size, words[i])
-			}
-		}
-		if g.Constant {
-			m.object(address).kind = constantObject
-		}
-	}
-	return m.symbols[symbol]
-}
-
-// constant appends the words of a constant, global or function.
-func (m *Machine) constant(words []uint64, v ir.Value) []uint64 {
-	c, ok := v.(*ir.Const)
-	if !ok {
-		return append(words, m.address(v))
-	}
-	t := c.Type()
-	switch c.Kind() {
-	case ir.ConstInt:
-		return m.appendWords(words, Int(c.Int()), t, nil)
-	case ir.ConstFloat:
-		return append(words, fromFloat(t, c.Float()))
-	case ir.ConstZero, ir.ConstUndef, ir.ConstPoison, ir.ConstMetadata:
-		return append(words, make([]uint64, wordCount(t))...)
-	case ir.ConstAggregate, ir.ConstBytes:
-		for i := range memberCount(t) {
-			words = m.constant(words, c.Member(i))
-		}
-		return words
-	case ir.ConstExpr:
-		scratch := newCompiler(m)
-		result := scratch.reserve(t)
-		var run step
-		if c.Op() == ir.OpGEP {
-			run = scratch.gep(result, t, c.ElemType(), c.Elems())
-		} else {
-			run = scratch.cast(result, c.Op(), c.Elems()[0], t)
-		}
-		run(scratch.initial)
-		return append(words, scratch.initial[:wordCount(t)]...)
-	default:
-		fail(ErrUnsupported, "the constant %s", c)
-		return nil
-	}
 }

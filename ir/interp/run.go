@@ -15,6 +15,7 @@ type step func(frame []uint64)
 type function struct {
 	source  *ir.Func
 	initial []uint64 // a frame with the constants in place; the parameters come first
+	params  int      // how many words they take
 	entry   *block
 	calls   int
 	returns [2]int
@@ -51,7 +52,7 @@ func (m *Machine) run(f *function, args, result []uint64) {
 	}
 	f.calls++
 	frame := slices.Clone(f.initial)
-	copy(frame, args)
+	copy(frame[:f.params], args) // a variadic function may get more
 	stack := len(m.allocas)
 	m.copyByValue(f.source, frame)
 
@@ -172,6 +173,7 @@ func (c *compiler) function(f *function) {
 	for _, p := range f.source.Params {
 		c.slot(p)
 	}
+	f.params = len(c.initial)
 	blocks := map[*ir.Block]*block{}
 	for _, b := range f.source.Blocks() {
 		blocks[b] = &block{term: b.Term()}

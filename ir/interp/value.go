@@ -89,12 +89,12 @@ func (v Value) Float() float64 { return math.Float64frombits(v.bits) }
 func (v Value) Members() []Value { return v.members }
 
 // While a program runs, a value is a row of words: one for each scalar in it, holding that scalar's bits,
-// zero-extended. An integer of more than 64 bits takes several, the lowest first.
+// zero-extended. A number of more than 64 bits takes several, the lowest first.
 func wordCount(t ir.Type) int {
 	switch t.Kind() {
 	case ir.KindVoid:
 		return 0
-	case ir.KindInt:
+	case ir.KindInt, ir.KindFloat:
 		return (t.Bits() + 63) / 64
 	case ir.KindVector, ir.KindArray:
 		return t.Len() * wordCount(t.Elem())

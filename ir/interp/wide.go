@@ -39,6 +39,9 @@ func (c *compiler) wideBinary(to int, op ir.Op, left, right ir.Value) step {
 		if op >= ir.OpUDiv && op <= ir.OpSRem && y.Sign() == 0 {
 			fail(ErrTrap, "division by zero")
 		}
+		if signed && op != ir.OpAShr && y.IsInt64() && y.Int64() == -1 && x.BitLen() == bits {
+			fail(ErrTrap, "division of the least integer by -1")
+		}
 		switch count := uint(min(y.Uint64(), uint64(bits))); op {
 		case ir.OpAdd:
 			x.Add(x, y)

@@ -219,7 +219,7 @@ func (p *parser) statement(b *ir.Block) {
 			in.Metadata = append(in.Metadata, a)
 		}
 	}
-	in.SetTextPos(int(start.line), int(start.col))
+	p.places = append(p.places, place{in, start.line, start.col})
 	if in.Loc != nil {
 		in.Pos = in.Loc.Pos()
 	} else if b.Func().Metadata.Get("dbg") == nil {

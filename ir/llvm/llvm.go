@@ -15,8 +15,9 @@ import (
 const (
 	maxInputSize    = 1 << 30
 	maxNesting      = 500     // of types, constants and inline metadata
-	maxTypeNodes    = 1 << 24 // in a type with its named parts spelled out, which bounds the work of walking it
+	maxTypeSize     = 1 << 61 // in bytes, so that sizes and offsets cannot overflow
 	maxVectorLength = 1 << 16
+	maxDigits       = 20_000 // of an integer past 64 bits, since converting it takes quadratic time
 	maxIntBits      = 1 << 23
 )
 
@@ -45,9 +46,15 @@ func Parse(name string, src []byte) (m *ir.Module, err error) {
 			panic(r)
 		}
 	}()
-	m = newParser(name, text).module()
+	p := newParser(name, text)
+	m = p.module()
 	if err := ir.Verify(m); err != nil {
-		return nil, err
+		return nil, p.locate(err)
+	}
+	for _, f := range m.Funcs() { // only now, since the verifier's errors point at the text
+		if pos := f.Metadata.Get("dbg").Pos(); pos.IsValid() && !f.IsDecl() {
+			f.Pos = pos
+		}
 	}
 	return m, nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime/debug"
 	"strings"
 	"testing"
 
@@ -131,6 +132,19 @@ func TestErrors(t *testing.T) {
 		{"@g = external global " + strings.Repeat("[1 x ", 1e5), "1:2522", "limit of 500"},
 		{"@g = global i8 " + strings.Repeat("add (i8 ", 1e5), "1:4013", "limit of 500"},
 		{"!0 = " + strings.Repeat("!{", 1e5), "1:1006", "limit of 500"},
+		{"@a = alias i8, ptr @b\n@b = alias i8, getelementptr (i8, ptr @a, i64 1)", "1:1", "cannot form a cycle"},
+		{"@g = global i8 0, align 3", "1:1", "power of two"},
+		{"@g = external global [4294967296 x [4294967296 x i8]]", "1:22", "2^61 bytes"},
+		{"@g = global i99999 " + strings.Repeat("9", 1e6), "1:20", "limit of 20000 digits"},
+		{"%o = type opaque\n" + body("  %y = alloca { i8, [2 x %o] }", "  ret i32 0"), "3:3", "needs a sized type"},
+		{"declare i32 @llvm.smin.i32(i32)\n" + body("  %y = call i32 @llvm.smin.i32(i32 1)", "  ret i32 0"), "3:3", "llvm.smin cannot have type i32 (i32)"},
+		{body("  switch i32 %x, label %a [i32 undef, label %a]", "a:", "  ret i32 0"), "2:3", "integer constants"},
+		{body("  switch i32 %x, label %a [i32 1, label %a i32 u0x1, label %a]", "a:", "  ret i32 0"), "2:3", "distinct"},
+		{body("  %y = getelementptr [2 x i8], ptr %p, <2 x i8> undef, <4 x i8> undef", "  ret i32 0"), "2:3", "one length"},
+		{"define void @f() !dbg !0 {\n  ret void, !dbg !DILocation(scope: !1)\n}\n!0 = !DISubprogram()\n!1 = !DILexicalBlock(scope: !1)", "2:3", "its own scope"},
+		{chain(1000, "%%t%[1]d = type { %%t%[2]d }\n") + "%t1000 = type {}", "501:16", "limit of 500"},
+		{"%t0 = type {}\n" + chain(1000, "%%t%[2]d = type { %%t%[1]d }\n"), "502:14", "limits of 500"},
+		{chain(1000, "%%t%[1]d = type %%t%[2]d\n") + "%t1000 = type i8", "501:14", "limit of 500"},
 		{doubling.String(), "24:13", "past the limits"},
 	} {
 		_, err := llvm.Parse("bad.ll", []byte(c.text))
@@ -140,6 +154,33 @@ func TestErrors(t *testing.T) {
 			assert.Contains(t, positioned.Message, c.message)
 		}
 	}
+}
+
+// chain repeats a format, with each number below n and the next.
+func chain(n int, format string) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i, i+1)
+	}
+	return text.String()
+}
+
+func TestLongChainsNeedLittleStack(t *testing.T) {
+	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
+	const n = 70_000
+	for end, text := range map[string]string{
+		"!70000 = !{}":          "!root = !{!0}\n" + chain(n, "!%d = !{!%d}\n"),
+		"@a70000 = global i8 0": chain(n, "@a%d = alias i8, ptr @a%d\n"),
+		`!70000 = !DISubprogram(name: "f")`: "define void @f() !dbg !70000 {\n  ret void, !dbg !DILocation(scope: !0)\n}\n" +
+			chain(n, "!%d = !DILexicalBlock(scope: !%d)\n"),
+	} {
+		assert.Greater(t, strings.Count(parse(t, text+end).String(), " = "), n, end)
+	}
+}
+
+func TestUnnamedSymbolsAreNumberedInOrder(t *testing.T) {
+	m := parse(t, "declare void @0()\n@1 = global ptr @0")
+	assert.Equal(t, "@0 = global ptr @1\n\ndeclare void @1()\n\n", m.String())
 }
 
 func FuzzParse(f *testing.F) {
@@ -180,6 +221,14 @@ func BenchmarkParseAndPrint(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		_ = parse(b, string(text)).String()
+	}
+}
+
+func BenchmarkLargeTable(b *testing.B) {
+	text := "@table = constant [1000001 x i32] [" + chain(1e6, "i32 %[2]d, ") + "i32 0]"
+	b.ReportAllocs()
+	for b.Loop() {
+		_ = parse(b, text).String()
 	}
 }
 

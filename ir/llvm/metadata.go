@@ -82,6 +82,11 @@ func (p *parser) field(specialized, mayBeLocal bool) ir.Field {
 		}
 	case t.kind == tokMetadata || p.is("!") || p.is("distinct"):
 		f.Node = p.node()
+	case f.Key == "operands" && p.accept("{"): // of a GenericDINode
+		f.Node = &ir.Node{}
+		for i := 0; p.more(i, "}"); i++ {
+			f.Node.Fields = append(f.Node.Fields, p.field(false, false))
+		}
 	case p.accept("null"):
 	case f.Key != "" && t.kind == tokString:
 		f.Text, f.IsString = p.str(), true

@@ -215,7 +215,8 @@ func (p *parser) globalHead() *ir.Global {
 	}
 	g.UnnamedAddr = p.oneOf("unnamed_addr", "local_unnamed_addr")
 	g.AddrSpace = p.addrSpace()
-	g.External = p.accept("externally_initialized")
+	g.ExternallyInitialized = p.accept("externally_initialized")
+	g.External = g.ExternallyInitialized
 	g.Alias = p.oneOf("alias", "ifunc")
 	if g.Alias == "" {
 		if g.Constant = p.accept("constant"); !g.Constant {
@@ -331,7 +332,4 @@ func (p *parser) functionRest(f *ir.Func, defined bool) {
 		f.Metadata = append(f.Metadata, p.attachment())
 	}
 	p.body(f)
-	if pos := f.Metadata.Get("dbg").Pos(); pos.IsValid() {
-		f.Pos = pos
-	}
 }

@@ -1,6 +1,8 @@
 package llvm
 
 import (
+	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,12 +17,29 @@ type parser struct {
 	groups map[string]ir.Attrs
 	nodes  map[string]*ir.Node
 	labels map[*ir.Func]*labelTable // of functions that a blockaddress names
+	places []place
 	fn     *function
 	depth  int
 	out    *recording // takes the tokens that are consumed, unless nil
 	fields []ir.Field // a stack of the nodes being read
 	attrs  ir.Attrs   // scratch
 	args   []ir.Value // scratch
+}
+
+// A place is where an instruction stands in the text. Its Pos is that of its source, if it has debug information.
+type place struct {
+	in        *ir.Instr
+	line, col int32
+}
+
+// locate points an error of the verifier at the text.
+func (p *parser) locate(err error) error {
+	if e, ok := errors.AsType[*ir.Error](err); ok {
+		if i := slices.IndexFunc(p.places, func(at place) bool { return at.in == e.Instr }); i >= 0 {
+			e.Pos = p.pos(token{line: p.places[i].line, col: p.places[i].col})
+		}
+	}
+	return err
 }
 
 // A recording keeps syntax that facet does not model.

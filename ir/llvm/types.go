@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/facet/facet/ir"
 )
@@ -16,12 +17,11 @@ type namedType struct {
 	isAlias    bool // %t = type i32
 }
 
-// A shape is what the parser remembers about a composite type.
+// A shape is what the parser remembers about a type that package ir does not model.
 type shape struct {
-	nodes, depth int
-	unmodelled   bool    // it has, or holds something with, a size known only at run time
-	lanes        int     // of a scalable vector
-	elem         ir.Type // likewise
+	unmodelled bool    // it has, or holds something with, a size known only at run time
+	lanes      int     // of a scalable vector
+	elem       ir.Type // likewise
 }
 
 func isTypeWord(word string) bool {
@@ -48,7 +48,7 @@ func (p *parser) typ() ir.Type {
 	t := p.baseType()
 	for {
 		if p.is("(") {
-			t = p.signature(t)
+			t = p.composite(p.tok, p.signature(t))
 		} else if p.is("*") || p.is("addrspace") {
 			t = ir.PtrType(p.addrSpace())
 			p.expect("*")
@@ -119,18 +119,24 @@ func (p *parser) memberType() ir.Type {
 
 // composite applies the limits to t, which is made of parts.
 func (p *parser) composite(at token, t ir.Type, parts ...ir.Type) ir.Type {
-	if _, seen := p.shapes[t]; seen {
+	if t.Kind() == ir.KindInvalid {
+		p.failAt(at, "this type is %s", strings.Trim(t.String(), "<>"))
+	}
+	if t.Kind() == ir.KindFunc {
 		return t
 	}
-	var s shape
+	room := int64(maxTypeSize)
+	if t.Len() > 0 {
+		room /= int64(t.Len())
+	}
 	for _, part := range parts {
-		inner := p.shapes[part]
-		s.nodes, s.depth, s.unmodelled = s.nodes+inner.nodes+1, max(s.depth, inner.depth+1), s.unmodelled || inner.unmodelled
-		if s.nodes > maxTypeNodes || s.depth > maxNesting {
-			p.failAt(at, "this type is past the limits of %d levels and %d parts", maxNesting, maxTypeNodes)
+		if room -= p.m.Layout.SizeOf(part); room < 0 {
+			p.failAt(at, "this type is larger than the limit of 2^61 bytes")
+		}
+		if part.Kind() >= ir.KindArray && p.shapes[part].unmodelled {
+			p.shapes[t] = shape{unmodelled: true}
 		}
 	}
-	p.shapes[t] = s
 	return t
 }
 

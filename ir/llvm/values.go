@@ -1,9 +1,7 @@
 package llvm
 
 import (
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/facet/facet/ir"
@@ -89,43 +87,16 @@ func (p *parser) constant(t ir.Type) ir.Value {
 	return p.expression(t)
 }
 
-func (p *parser) literal(t ir.Type) ir.Value {
-	at := p.next()
-	text := at.text
-	hex, isHex := strings.CutPrefix(text, "0x")
-	isInteger := strings.Trim(strings.TrimPrefix(text, "-"), "0123456789") == "" && text != "-"
-	switch {
-	case t.IsInt() && isInteger:
-		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
-			return ir.Int(t, n)
-		}
-		if t.Bits() > 64 {
-			return ir.OtherConst(t, ir.Text{Template: text})
-		}
-		if n, err := strconv.ParseUint(text, 10, 64); err == nil {
-			return ir.Int(t, int64(n))
-		}
-	case t.IsInt() && at.kind == tokWord:
-		return ir.OtherConst(t, ir.Text{Template: text})
-	case !t.IsFloat() || isInteger:
-	case t != ir.F32 && t != ir.F64:
-		return ir.OtherConst(t, ir.Text{Template: text})
-	default:
-		v, err := strconv.ParseFloat(text, 64)
-		if isHex {
-			var bits uint64
-			bits, err = strconv.ParseUint(hex, 16, 64)
-			v = math.Float64frombits(bits)
-		}
-		if c := ir.Float(t, v); err == nil && math.Float64bits(c.Float()) == math.Float64bits(v) {
-			return c
-		}
-	}
-	p.failAt(at, "%s is not a constant of type %s", text, t)
-	return nil
-}
-
 func (p *parser) aggregate(t ir.Type) ir.Value {
+	var numbers ir.Value
+	if t.Kind() == ir.KindArray && t.Elem().IsInt() {
+		numbers = table(p, t, parseInt)
+	} else if t.Kind() == ir.KindArray && t.Elem().IsFloat() {
+		numbers = table(p, t, parseFloat)
+	}
+	if numbers != nil {
+		return numbers
+	}
 	at := p.tok
 	var closing string
 	want := t.Len()

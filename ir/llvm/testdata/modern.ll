@@ -19,6 +19,9 @@ $group = comdat nodeduplicate
 @far = external addrspace(3) externally_initialized global %hidden
 @maybe = extern_weak global %0
 @floats = constant [4 x float] [float 1.5, float -0.0, float 0x7FF4000000000000, float 0x3FB99999A0000000]
+@table16 = constant [2 x [3 x i16]] [[3 x i16] [i16 1, i16 -2, i16 65535], [3 x i16] [i16 4, i16 undef, i16 u0xFF]]
+@spellings = constant [5 x i128] [i128 u0x1F, i128 s0x0005, i128 340282366920938463463374607431768211455, i128 18446744073709551616, i128 -7]
+@truths = constant [2 x i1] [i1 1, i1 false]
 @lanes = global <4 x i16> splat (i16 7)
 @targets = constant [2 x ptr] [ptr blockaddress(@control, %3), ptr blockaddress(@control, %named)]
 @inside = global ptr getelementptr inbounds nuw (i8, ptr @shared, i64 4)
@@ -143,7 +146,7 @@ attributes #1 = { "bss-section"="x" }
 !llvm.dbg.cu = !{!3}
 !llvm.module.flags = !{!2}
 
-!0 = !{ptr @resolver, null, !"text", !{}}
+!0 = !{ptr @resolver, null, !"text", !{}, !GenericDINode(tag: 3, header: "h", operands: {!"a", null, !1, !{}})}
 !1 = distinct !{!1}
 !2 = !{i32 2, !"Debug Info Version", i32 3}
 !3 = distinct !DICompileUnit(language: DW_LANG_C11, file: !4, emissionKind: FullDebug)
