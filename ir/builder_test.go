@@ -117,3 +117,37 @@ func Example() {
 	//   ret void
 	// }
 }
+
+func ExampleInstr_SetTemplate() {
+	b := ir.NewModule("").Define("count", ir.I64, ir.Ptr)
+	add := ir.NewInstr(ir.OpOther, ir.I64, b.Param(0), ir.Int(ir.I64, 1))
+	add.SetTemplate("atomicrmw add ptr " + ir.OperandMark + ", i64 " + ir.OperandMark + " monotonic")
+	b.Ret(b.Insert(add))
+	fmt.Print(b.Func())
+	// Output:
+	// define i64 @count(ptr %0) {
+	// entry:
+	//   %1 = atomicrmw add ptr %0, i64 1 monotonic
+	//   ret i64 %1
+	// }
+}
+
+// A pass that turns multiplications by 8 into shifts.
+func ExampleBuilderBefore() {
+	b := ir.NewModule("").Define("f", ir.I32, ir.I32)
+	b.Ret(b.Mul(b.Param(0), ir.Int(ir.I32, 8)))
+
+	for in := range b.Func().Instrs() {
+		if in.Op == ir.OpMul && in.Arg(1) == ir.Int(in.Type(), 8) {
+			in.ReplaceAllUsesWith(ir.BuilderBefore(in).Shl(in.Arg(0), ir.Int(in.Type(), 3)))
+			in.Erase()
+		}
+	}
+	fmt.Print(b.Func())
+	// Output:
+	// define i32 @f(i32 %0) {
+	// entry:
+	//   %1 = shl i32 %0, 3
+	//   ret i32 %1
+	// }
+}

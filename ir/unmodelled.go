@@ -2,7 +2,7 @@ package ir
 
 import "strings"
 
-// Text is LLVM syntax that facet does not model, around operands that it does.
+// Text is LLVM syntax that facet does not model, around operands that it does. It is printed as it stands.
 type Text struct {
 	Template string // each OperandMark stands for the next of Values
 	Values   []Value
@@ -22,7 +22,7 @@ func (in *Instr) Template() string {
 	return in.rare.template
 }
 
-// SetTemplate sets the text of an OpOther.
+// SetTemplate sets the text of an OpOther. This is how to emit an instruction that has no opcode: see the example.
 func (in *Instr) SetTemplate(template string) { in.more().template = template }
 
 // Mnemonic returns the instruction's name in LLVM text, also for an OpOther: "atomicrmw", or "load" for a volatile one.

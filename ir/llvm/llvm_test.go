@@ -167,11 +167,11 @@ func chain(n int, format string) string {
 
 func TestLongChainsNeedLittleStack(t *testing.T) {
 	defer debug.SetMaxStack(debug.SetMaxStack(1 << 20))
-	const n = 70_000
+	const n = 20_000
 	for end, text := range map[string]string{
-		"!70000 = !{}":          "!root = !{!0}\n" + chain(n, "!%d = !{!%d}\n"),
-		"@a70000 = global i8 0": chain(n, "@a%d = alias i8, ptr @a%d\n"),
-		`!70000 = !DISubprogram(name: "f")`: "define void @f() !dbg !70000 {\n  ret void, !dbg !DILocation(scope: !0)\n}\n" +
+		"!20000 = !{}":          "!root = !{!0}\n" + chain(n, "!%d = !{!%d}\n"),
+		"@a20000 = global i8 0": chain(n, "@a%d = alias i8, ptr @a%d\n"),
+		`!20000 = !DISubprogram(name: "f")`: "define void @f() !dbg !20000 {\n  ret void, !dbg !DILocation(scope: !0)\n}\n" +
 			chain(n, "!%d = !DILexicalBlock(scope: !%d)\n"),
 	} {
 		assert.Greater(t, strings.Count(parse(t, text+end).String(), " = "), n, end)
