@@ -277,6 +277,8 @@ func TestFunctions(t *testing.T) {
 		requireSet(t, "set pullback", s.Pullback(f.Space(), []iset.PwAff{f, h}), func(x ...int64) bool { return inS(x[0], atF(x...), atH(x...)) })
 		requireFunction(t, "substitute a parameter", f.SubstituteParam("n", h), func(x ...int64) (int64, bool) { return atF(atH(x...), x[1], x[2]), true })
 		requireFunction(t, "gist", must(f.Gist(steps(), s)).IntersectDomain(s), func(x ...int64) (int64, bool) { return atF(x...), inS(x...) })
+		require.True(t, must(f.Min(h).Add(f.Max(h)).IsEqual(steps(), f.Add(h))))
+		require.False(t, must(f.IsEqual(steps(), f.AddConstant(1))))
 		requireSet(t, "graph", f.Map().Wrap(), func(x ...int64) bool { return atF(x[:3]...) == x[3] })
 	})
 }

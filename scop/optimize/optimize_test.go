@@ -175,6 +175,21 @@ func TestFloatSumsAreReorderedOnlyOnRequest(t *testing.T) {
 	require.Equal(t, float64(120*121*241/6), c[0])
 }
 
+func TestScalarsMoveOnlyIntoAlignedElements(t *testing.T) {
+	for align, want := range map[int]string{8: "scalars mapped to elements", 1: "scalars expanded"} {
+		text := testkit.CompileC(t, fmt.Sprintf(`typedef double __attribute__((aligned(%d))) cell;
+		void product(long n, cell (*c)[n], double (*a)[n], double (*b)[n]) {
+			for (long i = 0; i < n; i++) for (long j = 0; j < n; j++) {
+				double sum = 0;
+				for (long k = 0; k < n; k++) sum += a[i][k] * b[k][j];
+				c[i][j] = sum;
+			}
+		}`, align), testkit.Raw)
+		_, report := optimized(t, text, facet.Options{Target: named(t, "avx2")})
+		require.Contains(t, report.Scops[0].Transformations, want)
+	}
+}
+
 // runC builds a program with clang, with and without facet, and compares what the two print.
 func runC(t *testing.T, source string) {
 	text := testkit.CompileC(t, source, testkit.Raw, "-ffp-contract=off")

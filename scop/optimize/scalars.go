@@ -159,9 +159,8 @@ func (m *rewrite) mapOntoElement(w *web) bool {
 	var homes []*scop.Access
 	for i, op := range last.Body {
 		usedLater := slices.ContainsFunc(last.Body[i:], func(o *scop.Op) bool { return o.Access != nil && o.Access.Array == w.scalar })
-		if a := op.Access; op.Kind == scop.Store && !usedLater && a.Kind == scop.MustWrite && !a.Approximate && op.Guard == nil &&
-			a.Array.Kind == scop.Memory && len(a.Array.InPlace) == 0 && op.Type == w.scalar.Elem && op.Type == a.Array.Elem && a.Array.Dims > 0 {
-			homes = append(homes, a)
+		if !usedLater && m.isHome(op, w.scalar) {
+			homes = append(homes, op.Access)
 		}
 	}
 	// An element that moves along its row with the innermost loop suits vectors best.
@@ -184,6 +183,19 @@ func (m *rewrite) mapOntoElement(w *web) bool {
 		return true
 	}
 	return false
+}
+
+// isHome reports whether op always overwrites one whole element of memory that could hold the scalar.
+func (m *rewrite) isHome(op *scop.Op, scalar *scop.Array) bool {
+	if op.Kind != scop.Store || op.Guard != nil || op.Access.Kind != scop.MustWrite || op.Access.Approximate {
+		return false
+	}
+	// The scalar's loads and stores have no instruction of their own, so they promise the type's alignment.
+	if op.Instr != nil && op.Instr.Align != 0 && op.Instr.Align < m.Func.Module().Layout.AlignOf(op.Type) {
+		return false
+	}
+	array := op.Access.Array
+	return array.Kind == scop.Memory && array.Dims > 0 && len(array.InPlace) == 0 && op.Type == scalar.Elem && op.Type == array.Elem
 }
 
 // countsItsLoops reports whether the iterators of stmt are the counters of the web's loops.
