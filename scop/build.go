@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/internal/body"
@@ -15,21 +16,25 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-// Build returns the model of a region. It never changes the function, and its error is always a
-// *detect.Rejection. Calls for one region must not run at the same time.
+// Build returns the model of a region, whose function must not have changed since it was found.
+// A nil budget has no limit. Build never changes the function, and its error is always a
+// [*detect.Rejection]. Calls for one region must not run at the same time.
 func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
 	n := nest.Of(r)
+	if n == nil {
+		return nil, &detect.Rejection{Kind: detect.Unverified, Message: "the region was not found by package detect"}
+	}
 	// Statements add requirements of their own, which a second call must not find.
 	defer func(found []nest.Requirement) { n.Requirements, n.Budget = slices.Clip(found), nil }(n.Requirements)
 	n.Budget = b
 	m := &builder{
 		nest: n, region: r, budget: b,
-		scop:   &Scop{Func: r.Func, Entry: r.Entry, Exit: r.Exit, Blocks: r.Blocks, Depth: r.Depth, SetsErrno: n.SetsErrno},
+		scop:   &Scop{Func: r.Func, Entry: r.Entry, Exit: r.Exit, Blocks: r.Blocks, Depth: r.Depth},
 		memory: map[*nest.Array]*Array{}, scalars: map[*body.Scalar]*Array{}, names: map[string]bool{},
 		domains: map[*sym.Cond]iset.Set{},
 	}
 	m.exprs = newExprs(m)
-	err := sym.Try(m.build)
+	err := m.build()
 	var rejection *detect.Rejection
 	switch {
 	case err == nil:
@@ -38,10 +43,11 @@ func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
 		return nil, rejection
 	}
 	why := nest.GaveUp(err)
-	return nil, r.Reject(detect.Kind(why.Kind), nil, why.Message)
+	return nil, m.reject(detect.Kind(why.Kind), nil, why.Message)
 }
 
-// BuildAll models each region with a budget of its own. Where that fails, it tries the regions inside.
+// BuildAll models each region with a budget of the given steps. Where that fails, it tries the regions
+// inside. The rejections are those of found, and then its own.
 func BuildAll(found *detect.Result, steps int64) ([]*Scop, []*detect.Rejection) {
 	var scops []*Scop
 	rejections := slices.Clone(found.Rejections)
@@ -78,13 +84,18 @@ type builder struct {
 	busy       []sym.Clause // the parameters for which a nest of loops runs
 }
 
+func (m *builder) reject(kind detect.Kind, in *ir.Instr, message string) error {
+	return &detect.Rejection{Kind: kind, Instr: in, Pos: nest.Blame(in, m.region.Pos()), Message: message, Loops: m.region.Loops}
+}
+
 // maxStatements bounds a model. Dependences cost at least the square of it.
 const maxStatements = 160
 
-func (m *builder) build() error {
+func (m *builder) build() (err error) {
+	defer bail.Catch(&err)
 	s, code := m.scop, body.Make(m.nest)
 	if m.parts = code.Parts; len(m.parts) > maxStatements {
-		return m.region.Reject(detect.ComplexControl, nil, fmt.Sprintf("the region has more than %d statements", maxStatements))
+		return m.reject(detect.ComplexControl, nil, fmt.Sprintf("the region has more than %d statements", maxStatements))
 	}
 	if err := m.checkRequirements(); err != nil {
 		return err
@@ -106,9 +117,6 @@ func (m *builder) build() error {
 		return err
 	}
 	m.addSchedule()
-	for _, l := range m.region.Loops {
-		s.Loops = append(s.Loops, l.Pos())
-	}
 	for _, box := range m.nest.Boxes {
 		s.BoxedLoops += box.Loops
 	}

@@ -119,7 +119,7 @@ func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
 		return atLeast(leaf.Poly)
 	})
 	if !ok || holds.Traits&(sym.Unresolved|sym.OnData) != 0 || holds.Traits&sym.Loaded != 0 && !n.Func.Checked {
-		return m.region.Reject(detect.Assumption, r.Instr, "it cannot be checked before the loop that "+reasons[r.Reason].text+" here")
+		return m.reject(detect.Assumption, r.Instr, "it cannot be checked before the loop that "+reasons[r.Reason].text+" here")
 	}
 	if holds.Traits&sym.Loaded != 0 {
 		return m.scan(r, holds)
@@ -173,7 +173,7 @@ func (m *builder) scan(r nest.Requirement, holds *sym.Cond) error {
 			stretches := n.Stretches(piece, index.Poly(), indices[:k]...)
 			loop, ok := m.cover(stretches)
 			if !ok {
-				return m.region.Reject(detect.Assumption, r.Instr, "the rows that this check reads do not form a range")
+				return m.reject(detect.Assumption, r.Instr, "the rows that this check reads do not form a range")
 			}
 			a.Over = append(a.Over, loop)
 		}
@@ -251,7 +251,7 @@ func (m *builder) checkFeasible() error {
 	running := m.running(m.region.Depth)
 	for _, c := range m.checks {
 		if c.assumption == nil && (len(c.fails) == 0 || allImply(running, c.fails)) {
-			return m.region.Reject(detect.Assumption, c.instr, "it would have to be assumed that "+reasons[c.reason].text+" here, which is never so")
+			return m.reject(detect.Assumption, c.instr, "it would have to be assumed that "+reasons[c.reason].text+" here, which is never so")
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package scop
 
 import (
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -127,7 +128,7 @@ func (x *exprs) newAtom(a *sym.Atom) *Expr {
 	case sym.Select:
 		return x.node(ExprSelect, 0, x.cond(a.Cond), x.poly(a.X), x.poly(a.Y))
 	}
-	sym.GiveUp(sym.ErrTooComplex) // a variable was not projected out
+	bail.Out(sym.ErrTooComplex) // a variable was not projected out
 	return nil
 }
 
@@ -165,7 +166,7 @@ func (x *exprs) newCond(c *sym.Cond) *Expr {
 		n := x.m.nest
 		return x.cond(n.Or(n.GE(c.Poly.Plus(-1)), n.GE(c.Poly.Neg().Plus(-1))))
 	case c.Kind > sym.Or:
-		sym.GiveUp(sym.ErrTooComplex) // a test on data
+		bail.Out(sym.ErrTooComplex) // a test on data
 	}
 	op := ExprAnd
 	if c.Kind == sym.Or {

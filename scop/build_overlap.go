@@ -92,7 +92,7 @@ func (m *builder) assumeApart(a, b *nest.Array) error {
 		}
 	}
 	if apart == sym.False {
-		return m.region.Reject(detect.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
+		return m.reject(detect.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
 	}
 	m.assume(NoAlias, apart, text, nest.Overlap{Written: a, Other: b})
 	return nil
@@ -161,7 +161,7 @@ func (m *builder) assumeRowsApart(arrays []*nest.Array) error {
 	for _, array := range arrays {
 		span, ok := m.span(array)
 		if !ok {
-			return m.region.Reject(detect.Alias, array.Accesses[0].Instr, array.Name()+" do not form a range that can be checked for overlap")
+			return m.reject(detect.Alias, array.Accesses[0].Instr, array.Name()+" do not form a range that can be checked for overlap")
 		}
 		if a.Apart = append(a.Apart, span); !slices.Contains(names, array.Name()) {
 			names = append(names, array.Name())

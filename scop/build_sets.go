@@ -3,6 +3,7 @@ package scop
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/body"
 	"github.com/facet/facet/scop/internal/sym"
@@ -111,7 +112,7 @@ func (c columns) withDivs(p sym.Poly) columns {
 	for _, t := range p.Terms {
 		if !slices.Contains(c.atoms, t.Atom) {
 			if t.Atom.Kind != sym.Div {
-				sym.GiveUp(sym.ErrTooComplex)
+				bail.Out(sym.ErrTooComplex)
 			}
 			c = c.withDivs(t.Atom.X).with(t.Atom)
 		}

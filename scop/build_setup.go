@@ -83,7 +83,7 @@ func (s setup) checkSafe(h *nest.Hoist) error {
 	n := s.nest
 	for _, c := range s.checks {
 		if c.reason == nest.ErrorPath && !n.Func.Checked && !h.Harmless && n.MayOvertake(c.instr, h) {
-			return s.region.Reject(detect.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
+			return s.reject(detect.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
 		}
 	}
 	if h.Harmless || !n.IsChained(h) && !h.When.Any(func(a *sym.Atom) bool { return n.Rank(a) > 0 }) {
@@ -94,7 +94,7 @@ func (s setup) checkSafe(h *nest.Hoist) error {
 		for _, pair := range c.overlaps {
 			if pair.Other.Hoisted && slices.ContainsFunc(pair.Other.Accesses, earlier) &&
 				slices.ContainsFunc(pair.Written.Accesses, func(w *nest.Access) bool { return w.Write && n.MayComeAfter(h, w) }) {
-				return s.region.Reject(detect.Alias, h.Instr, "this depends on "+pair.Other.Name()+", which may be overwritten through "+pair.Written.Name())
+				return s.reject(detect.Alias, h.Instr, "this depends on "+pair.Other.Name()+", which may be overwritten through "+pair.Written.Name())
 			}
 		}
 	}

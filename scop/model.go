@@ -1,5 +1,3 @@
-// Package scop is the polyhedral model of a static control part: its statements, the integer
-// points at which they run, the array elements they touch, and what was assumed to say so.
 package scop
 
 import (
@@ -16,8 +14,6 @@ type Scop struct {
 	// Blocks lists the region's blocks, Entry first. Error blocks, which the model assumes never
 	// run, are among them only if nothing but the region leads to them.
 	Blocks []*ir.Block
-	// Loops gives the position of each loop, outer before inner.
-	Loops []ir.Pos
 	// Depth is that of the deepest loop nest, and BoxedLoops counts the loops hidden in statements.
 	Depth, BoxedLoops int
 
@@ -37,9 +33,6 @@ type Scop struct {
 	Setup []Step
 	// LiveOuts lists the values that are used after the region.
 	LiveOuts []LiveOut
-	// SetsErrno reports that some statement calls a libm function that may set errno. Such calls
-	// are unordered if they can only set one value; otherwise they write an array of kind Errno.
-	SetsErrno bool
 
 	source []record
 }
@@ -55,6 +48,7 @@ const (
 	// Temp is scratch space that generated code allocates, large enough for its accesses.
 	Temp
 	// Errno stands for the C library's errno. No operation loads or stores it; it only orders calls.
+	// Calls that can set only one value, such as sqrt, need no order and do not access it.
 	Errno
 )
 

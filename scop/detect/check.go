@@ -10,10 +10,7 @@ import (
 	"github.com/facet/facet/scop/internal/nest"
 )
 
-type detector struct {
-	*nest.Function
-	options Options
-}
+type detector struct{ *nest.Function }
 
 func newDetector(f *ir.Func, a Analyses, o Options) *detector {
 	if a.Loops == nil {
@@ -22,7 +19,7 @@ func newDetector(f *ir.Func, a Analyses, o Options) *detector {
 		}
 		a.Loops = loops.New(f, a.Dom)
 	}
-	return &detector{nest.NewFunction(f, a.Loops, f.Attrs.Has(CheckedAttribute), o.forNest()), o}
+	return &detector{nest.NewFunction(f, a.Loops, f.Attrs.Has(CheckedAttribute), nest.Options(o))}
 }
 
 func (d *detector) loopsOf(r nest.Region) []*loops.Loop {
@@ -67,22 +64,17 @@ func (d *detector) check(r nest.Region) outcome {
 		out.region = region
 		return out
 	}
-	if !d.options.KeepGoing {
+	if !d.Options.KeepGoing {
 		refusals = refusals[:1]
 	}
 	for _, refusal := range refusals {
-		out.rejections = append(out.rejections, region.Reject(Kind(refusal.Kind), refusal.Instr, refusal.Message))
+		out.rejections = append(out.rejections, region.reject(Kind(refusal.Kind), refusal.Instr, refusal.Message))
 	}
 	return out
 }
 
-// Reject returns a rejection of the region. It is placed at the instruction, if there is one.
-func (r *Region) Reject(kind Kind, in *ir.Instr, message string) *Rejection {
-	rejection := &Rejection{Kind: kind, Instr: in, Pos: r.Pos(), Message: message, Loops: r.Loops}
-	if in != nil && in.Pos.IsValid() && (in.Loc != nil || in.Pos.File == rejection.Pos.File || !rejection.Pos.IsValid()) {
-		rejection.Pos = in.Pos
-	}
-	return rejection
+func (r *Region) reject(kind Kind, in *ir.Instr, message string) *Rejection {
+	return &Rejection{Kind: kind, Instr: in, Pos: nest.Blame(in, r.Pos()), Message: message, Loops: r.Loops}
 }
 
 func (d *detector) checkOnly(r nest.Region) (*Region, *Rejection) {
@@ -100,18 +92,18 @@ func (d *detector) checkOnly(r nest.Region) (*Region, *Rejection) {
 
 // objection says why a valid region should still be left alone, or returns nil.
 func (d *detector) objection(r *Region) *Rejection {
-	if why := d.unprofitable(r); why != "" && !d.options.ProcessUnprofitable {
-		return r.Reject(Unprofitable, nil, why+"; -process-unprofitable overrides this")
+	if why := d.unprofitable(r); why != "" && !d.Options.ProcessUnprofitable {
+		return r.reject(Unprofitable, nil, why+"; -process-unprofitable overrides this")
 	}
-	if d.options.Verify {
-		fresh := newDetector(d.IR, Analyses{}, d.options)
+	if d.Options.Verify {
+		fresh := newDetector(d.IR, Analyses{}, Options(d.Options))
 		again, ok := fresh.between(r.Entry, r.Exit)
 		if ok {
 			twin := fresh.check(again).region
 			ok = twin != nil && slices.Equal(twin.Blocks, r.Blocks) && twin.Depth == r.Depth
 		}
 		if !ok {
-			return r.Reject(Unverified, nil, "the region was found from analyses that no longer fit the function")
+			return r.reject(Unverified, nil, "the region was found from analyses that no longer fit the function")
 		}
 	}
 	return nil
@@ -146,7 +138,7 @@ func (d *detector) unprofitable(r *Region) string {
 			}
 		}
 	}
-	if len(storing) > 1 || d.options.MinPerLoopInsts > 0 && instrs >= d.options.MinPerLoopInsts {
+	if len(storing) > 1 || d.Options.MinPerLoopInsts > 0 && instrs >= d.Options.MinPerLoopInsts {
 		return ""
 	}
 	return "a single loop leaves no order to improve"

@@ -146,6 +146,8 @@ func TestOutcomes(t *testing.T) {
 		{loaded, options{NoInvariantLoadHoisting: true}, "LoopBound LoopBound"},
 		{"FOR(i, n) { opaque(); *(volatile int *)a = 0; }", options{}, "FuncCall"},
 		{"FOR(i, n) { opaque(); *(volatile int *)a = 0; }", options{KeepGoing: true}, "FuncCall NonSimpleMemoryAccess"},
+		{plain, options{Budget: 1e-6}, "Budget"},
+		{plain, options{Budget: 1e300}, "2/2"},
 		{"FOR(i, n) opaque();", options{NoTrackFailures: true}, ""},
 	}
 	var bodies []string

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/nest"
 )
 
 // Function attributes that bear on detection.
@@ -14,8 +13,8 @@ const (
 	SkipAttribute = "polly.skip.fn"
 	// OptimizedAttribute marks a function that was already optimized, and is not searched again.
 	OptimizedAttribute = "polly-optimized"
-	// CheckedAttribute promises that each load of a function is safe once the explicit checks
-	// before it have passed, as in Go. Loads can then be made ahead, whatever data guards them.
+	// CheckedAttribute promises that each load and division of a function is safe once the explicit
+	// checks before it have passed, as in Go. They can then be made ahead, whatever data guards them.
 	CheckedAttribute = "facet-checked-memory"
 )
 
@@ -64,6 +63,8 @@ type Options struct {
 	KeepGoing bool
 	// Verify detects each region again from fresh analyses, and rejects it if the outcome differs.
 	Verify bool
+	// Budget scales the limit on the steps spent on one region. Unless it is positive, it means 1.
+	Budget float64
 }
 
 // excuse says why a function is not searched, or returns "".
@@ -82,21 +83,4 @@ func (o Options) excuse(f *ir.Func) string {
 		return "the function matches -ignore-func"
 	}
 	return ""
-}
-
-func (o Options) forNest() nest.Options {
-	return nest.Options{
-		Force:                   o.ProcessUnprofitable,
-		IgnoreAliasing:          o.IgnoreAliasing,
-		NoRuntimeAliasChecks:    o.NoRuntimeAliasChecks,
-		NoUnsigned:              o.NoUnsignedOperations,
-		NoDifferingElementTypes: o.NoDifferingElementTypes,
-		AllowNonAffine:          o.AllowNonAffine,
-		NoNonAffineBranches:     o.NoNonAffineBranches,
-		AllowNonAffineLoops:     o.AllowNonAffineLoops,
-		AllowModRefCalls:        o.AllowModRefCalls,
-		NoErrorBlocks:           o.NoErrorBlocks,
-		NoDelinearize:           o.NoDelinearize,
-		NoInvariantLoadHoisting: o.NoInvariantLoadHoisting,
-	}
 }

@@ -106,7 +106,7 @@ func (s *search) try(r nest.Region) outcome {
 	switch inside := s.loopsOf(r); {
 	case !s.CanStart(r.Entry), s.outer != nil && len(inside) == len(s.outer.Loops):
 		return outcome{}
-	case !strings.Contains(blockName(r.Entry), s.options.OnlyRegion):
+	case !strings.Contains(blockName(r.Entry), s.Options.OnlyRegion):
 		return outcome{loops: inside, rejections: []*Rejection{
 			{Kind: Skipped, Pos: inside[0].Pos(), Message: "the region does not match -only-region"},
 		}}
@@ -161,7 +161,7 @@ func (s *search) recheck() {
 func (s *search) finish(all []*loops.Loop) *Result {
 	s.recheck()
 	slices.SortStableFunc(s.result.Regions, func(a, b *Region) int { return s.Place(a.Entry) - s.Place(b.Entry) })
-	if s.options.NoTrackFailures {
+	if s.Options.NoTrackFailures {
 		return s.result
 	}
 	type cause struct {

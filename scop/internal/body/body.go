@@ -161,7 +161,7 @@ func (m *maker) isDetour(s *segment, nodes []*nest.Node) bool {
 			return false
 		}
 		for in := range node.Block.Instrs() {
-			if in.Op != ir.OpPhi && !in.IsTerminator() && !effects.Speculatable(in) && !effects.IsMarker(in) {
+			if in.Op != ir.OpPhi && !in.IsTerminator() && !in.IsSpeculatable() && !effects.IsMarker(in) {
 				return false
 			}
 		}

@@ -105,7 +105,7 @@ func (m *maker) isCheap(in *ir.Instr, at *nest.Node, depth int) bool {
 		return !a.Array.Written && !a.Approximate && home.Guard == sym.True && home.Loop.Encloses(at.Loop) &&
 			m.site(at).segment.domain().Includes(home.Domain)
 	case m.closedForm(in, at) != nil:
-		return in.Op == ir.OpPhi || effects.Speculatable(in)
+		return in.Op == ir.OpPhi || in.IsSpeculatable()
 	}
 	return (in.Op.IsCast() || in.Op == ir.OpICmp) && operandsAre()
 }
@@ -129,7 +129,7 @@ func (m *maker) perform(in *ir.Instr, at *nest.Node, guard *sym.Cond) *Task {
 	for _, operand := range operands {
 		t.Args = append(t.Args, m.task(operand, at))
 	}
-	if !effects.Speculatable(in) {
+	if !in.IsSpeculatable() {
 		t.Guard, t.position = m.guard(guard, at), 1+m.Position(in)
 	}
 	return t

@@ -236,7 +236,7 @@ func (n *Nest) checkAccesses() {
 			n.refuse("NonAffineAccess", a.Instr, "this subscript is not a linear function of the loop counters")
 		case a.Base.Kind == sym.Load && (a.Unbounded || !n.rowIsSound(a)):
 			n.refuse("VariantBasePtr", a.Instr, "this array's address is loaded from memory that the loops change, or only under a condition on data")
-		case n.SetsErrno && isErrno(a.Base.Value):
+		case n.setsErrno && isErrno(a.Base.Value):
 			n.refuse("FuncCall", a.Instr, "errno is used among calls that set it")
 		}
 		n.Require(a.needs, a.Instr)

@@ -50,7 +50,7 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 		return &Value{Poly: x.Poly, Needs: x.Needs, signed: true, unsigned: x.unsigned}
 	case ir.OpZExt:
 		nonNegative := in.Flags.Has(ir.NonNeg)
-		if n.Func.Options.NoUnsigned && !nonNegative || !x.unsigned && width <= 16 && x.Poly.Traits()&sym.Loaded != 0 {
+		if n.Func.Options.NoUnsignedOperations && !nonNegative || !x.unsigned && width <= 16 && x.Poly.Traits()&sym.Loaded != 0 {
 			return nil
 		}
 		if !nonNegative || !x.signed {
@@ -103,7 +103,7 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 		if isConst {
 			return with(n.divide(in, x, c), y.Needs)
 		}
-		if in.Op == ir.OpSRem || in.Op == ir.OpURem && !n.Func.Options.NoUnsigned {
+		if in.Op == ir.OpSRem || in.Op == ir.OpURem && !n.Func.Options.NoUnsignedOperations {
 			if size := n.ValueAt(n.positiveDivisor(in.Arg(1)), at); size != nil && n.wrapsAround(x.Poly, size.Poly, at) {
 				return n.wrapAround(in, x, size)
 			}
@@ -160,7 +160,7 @@ func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
 		x = asSigned(x, width)
 		return &Value{Poly: n.Div(x.Poly, c), Needs: x.Needs, signed: true, unsigned: x.unsigned}
 	case ir.OpLShr, ir.OpUDiv, ir.OpURem:
-		if c <= 0 || n.Func.Options.NoUnsigned || isData(x) && (in.Op == ir.OpURem || !x.unsigned) {
+		if c <= 0 || n.Func.Options.NoUnsignedOperations || isData(x) && (in.Op == ir.OpURem || !x.unsigned) {
 			return nil
 		}
 		x = asUnsigned(x, width)
@@ -241,7 +241,7 @@ func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {
 	switch name {
 	case "smin", "smax", "abs":
 	case "umin", "umax", "usub.sat":
-		if read = asUnsigned; n.Func.Options.NoUnsigned {
+		if read = asUnsigned; n.Func.Options.NoUnsignedOperations {
 			return nil
 		}
 	default:

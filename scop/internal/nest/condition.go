@@ -134,7 +134,7 @@ func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test
 			x, y, width = n.ValueAt(mask.Arg(0), at), &Value{Poly: sym.Const(int64(int32(c)))}, 32
 		}
 	}
-	if x == nil || y == nil || a.Type() == ir.I1 || pred.IsUnsigned() && n.Func.Options.NoUnsigned {
+	if x == nil || y == nil || a.Type() == ir.I1 || pred.IsUnsigned() && n.Func.Options.NoUnsignedOperations {
 		return test{}
 	}
 	if slices.Contains([]ir.Pred{ir.SGT, ir.SGE, ir.UGT, ir.UGE}, pred) {

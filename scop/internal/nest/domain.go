@@ -205,7 +205,7 @@ func (n *Nest) assumeNoErrors() {
 
 // isRare reports whether it is reasonable to assume that a branch to a call is not taken.
 func (n *Nest) isRare(skips test, node *Node) bool {
-	return skips.cond.Traits&sym.NotAffine == 0 && (n.Func.Options.Force || skips.cond.Traits&sym.Varying == 0 && node.Guard == sym.True)
+	return skips.cond.Traits&sym.NotAffine == 0 && (n.Func.Options.ProcessUnprofitable || skips.cond.Traits&sym.Varying == 0 && node.Guard == sym.True)
 }
 
 // forAnyData strengthens an inequality on data of a small range so that it holds for all such data.
@@ -242,7 +242,7 @@ func (n *Nest) checkable(t test, node *Node) bool {
 			deepest = max(deepest, l.Depth)
 		}
 	}
-	return n.Func.Checked && (n.Func.Options.Force || len(ScannedDims(t.cond)) < deepest) &&
+	return n.Func.Checked && (n.Func.Options.ProcessUnprofitable || len(ScannedDims(t.cond)) < deepest) &&
 		!t.cond.Any(func(a *sym.Atom) bool { return a.Kind == sym.Load && n.writes(a.Of) })
 }
 

@@ -15,7 +15,7 @@ type Function struct {
 	IR      *ir.Func
 	Loops   *loops.Forest
 	Options Options
-	// Checked reports that every load is safe once the explicit checks before it have passed.
+	// Checked reports that every load and division is safe once the explicit checks before it have passed.
 	Checked bool
 
 	claimed map[*ir.Block]bool

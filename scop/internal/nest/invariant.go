@@ -98,7 +98,7 @@ func (n *Nest) findInvariants() {
 		case in.Op == ir.OpLoad:
 			n.considerLoad(in)
 		case slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return n.Invariant(v) == nil }):
-		case in.Op == ir.OpAlloca || effects.Speculatable(in):
+		case in.Op == ir.OpAlloca || in.IsSpeculatable():
 			n.invariant[in] = firstLike(in)
 		case effects.Of(in).Pure() && !effects.IsMarker(in):
 			if first := firstLike(in); first != in {
@@ -145,7 +145,7 @@ func (n *Nest) considerLoad(load *ir.Instr) {
 		return
 	}
 	address := n.ValueAt(load.Addr(), n.NodeOf(load))
-	if address == nil || n.SetsErrno && isErrno(address.Base.Value) {
+	if address == nil || n.setsErrno && isErrno(address.Base.Value) {
 		return
 	}
 	class := n.Load(address.Base, address.Poly, load.Type())
@@ -277,7 +277,7 @@ func (n *Nest) placeHoists() {
 // placeHoist finds the parameters for which the region surely computes an invariant, and
 // requires that it does not need the value for any others.
 func (n *Nest) placeHoist(h *Hoist) {
-	if h.Base != nil && n.Func.Alias().Dereferenceable(h.Instr.Addr(), n.Func.Layout().StoreSize(h.Instr.Type())) {
+	if h.Base != nil && n.Func.Alias().Readable(h.Instr.Addr(), n.Func.Layout().StoreSize(h.Instr.Type()), 1) {
 		h.When, h.Harmless = sym.True, !n.IsChained(h)
 		return
 	}

@@ -9,32 +9,26 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
-
-// Options are the choices of detect.Options that bear on a single region.
-type Options struct {
-	Force                   bool // profit does not matter
-	IgnoreAliasing          bool
-	NoRuntimeAliasChecks    bool
-	NoUnsigned              bool
-	NoDifferingElementTypes bool
-	AllowNonAffine          bool
-	NoNonAffineBranches     bool
-	AllowNonAffineLoops     bool
-	AllowModRefCalls        bool
-	NoErrorBlocks           bool
-	NoDelinearize           bool
-	NoInvariantLoadHoisting bool
-}
 
 // A Refusal says why a region has no description.
 type Refusal struct {
 	Kind    string // one of detect's kinds
 	Instr   *ir.Instr
 	Message string
+}
+
+// Blame returns where to report a refusal: at the instruction, if there is one and the programmer
+// can find it, and otherwise at the region.
+func Blame(in *ir.Instr, region ir.Pos) ir.Pos {
+	if in != nil && in.Pos.IsValid() && (in.Loc != nil || in.Pos.File == region.File || !region.IsValid()) {
+		return in.Pos
+	}
+	return region
 }
 
 // A Nest describes one region.
@@ -54,12 +48,13 @@ type Nest struct {
 	Requirements []Requirement
 	LiveOuts     []*ir.Instr
 	// OrdersErrno reports that calls may set errno to different values.
-	SetsErrno, OrdersErrno bool
+	OrdersErrno bool
 
 	*decisions
 	memo
 	refusals  []Refusal
 	revised   bool
+	setsErrno bool
 	inside    map[*ir.Block]*Node // nil for a block that is assumed not to run
 	position  map[*ir.Instr]int
 	accesses  map[*ir.Instr][]*Access
@@ -85,16 +80,13 @@ type decisions struct {
 	boxed   map[*ir.Block]bool     // the header of a loop that becomes part of a statement
 }
 
-// analysisSteps bounds the work on one region: some tens of milliseconds.
-const analysisSteps = 5_000_000
-
 // Analyze describes a region, or says why it cannot.
 func Analyze(f *Function, r Region) (*Nest, []Refusal) {
-	b := budget.New(analysisSteps)
+	b := budget.New(f.Options.steps())
 	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]bool{}, map[*ir.Block]bool{}}
 	for {
 		n := &Nest{Func: f, Region: r, decisions: d}
-		if err := sym.Try(func() error { n.analyze(b); return nil }); err != nil {
+		if err := n.analyze(b); err != nil {
 			return nil, []Refusal{GaveUp(err)}
 		}
 		switch {
@@ -110,14 +102,15 @@ func Analyze(f *Function, r Region) (*Nest, []Refusal) {
 // GaveUp words an error of the algebra or of the integer sets.
 func GaveUp(err error) Refusal {
 	if errors.Is(err, budget.ErrSpent) {
-		return Refusal{Kind: "Budget", Message: "describing these loops takes too many steps; split the nest or simplify its conditions"}
+		return Refusal{Kind: "Budget", Message: "describing these loops takes too many steps; split the nest, simplify its conditions, or raise -budget"}
 	}
 	return Refusal{Kind: "ComplexControl", Message: "the bounds and conditions of these loops have too many cases or too large constants"}
 }
 
-func (n *Nest) analyze(b *budget.Budget) {
+func (n *Nest) analyze(b *budget.Budget) (err error) {
+	defer bail.Catch(&err)
 	if n.screen(); len(n.refusals) > 0 {
-		return
+		return nil
 	}
 	n.Algebra, n.memo = sym.New(b), newMemo()
 	n.Spend(20 * len(n.position))
@@ -128,9 +121,10 @@ func (n *Nest) analyze(b *budget.Budget) {
 		n.assumeNoErrors, n.findArrays, n.checkAliasing, n.findLiveOuts,
 	} {
 		if phase(); n.revised || len(n.refusals) > 0 {
-			return
+			break
 		}
 	}
+	return nil
 }
 
 func (n *Nest) refuse(kind string, in *ir.Instr, format string, args ...any) {

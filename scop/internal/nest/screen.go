@@ -123,7 +123,7 @@ func (n *Nest) screenCall(call *ir.Instr) {
 		n.refuseCall(call)
 	case e.Pure():
 	case e.OnlyErrno():
-		n.SetsErrno = true
+		n.setsErrno = true
 		name, _ := effects.Libm(call)
 		n.OrdersErrno = n.OrdersErrno || !slices.Contains(onlyDomainErrors, name)
 	case !n.Func.Options.AllowModRefCalls || e.MayThrow || e.MayNotReturn || e.Other.Writes() || e.Hidden.Writes() || e.Errno.Writes():

@@ -3,6 +3,9 @@
 //
 // Unlike integer sets it allows products, such as a row number times a stride, and its results
 // are expressions that a run-time check can evaluate as they are.
+//
+// Every addition may overflow, so errors as results would drown the algebra. It gives up through
+// package bail instead, and its users defer bail.Catch.
 package sym
 
 import (
@@ -10,32 +13,14 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/ir"
 )
 
-// ErrTooComplex reports that a number or a formula outgrew its limit.
+// ErrTooComplex reports that a formula outgrew its limit.
 var ErrTooComplex = errors.New("the conditions are too complex")
-
-type failure struct{ err error }
-
-// GiveUp unwinds to Try. Every addition may overflow, so errors as results would drown the algebra.
-func GiveUp(err error) { panic(failure{err}) }
-
-// Try runs work, and returns the error with which the algebra gave up, if it did.
-func Try(work func() error) (err error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case failure:
-			err = r.err
-		default:
-			panic(r)
-		}
-	}()
-	return work()
-}
 
 // Kind says what an atom stands for.
 type Kind uint8
@@ -111,7 +96,7 @@ func (a *Atom) Any(test func(*Atom) bool) bool {
 
 // An Algebra makes the atoms and conditions of one region.
 type Algebra struct {
-	// Budget is charged for all work. Once it is spent the algebra gives up; see Try.
+	// Budget is charged for all work. Once it is spent the algebra gives up.
 	Budget *budget.Budget
 
 	count   int
@@ -134,11 +119,7 @@ func New(b *budget.Budget) *Algebra {
 }
 
 // Spend charges the budget.
-func (g *Algebra) Spend(steps int) {
-	if err := g.Budget.Spend(steps); err != nil {
-		GiveUp(err)
-	}
-}
+func (g *Algebra) Spend(steps int) { bail.Out(g.Budget.Spend(steps)) }
 
 func (g *Algebra) number(a Atom) *Atom {
 	g.count++
@@ -275,7 +256,7 @@ func (g *Algebra) Mul(p, q Poly) Poly {
 	product := q.Scale(p.Const).AddScaled(q.Const, Poly{Terms: p.Terms})
 	for _, s := range p.Terms {
 		for _, t := range q.Terms {
-			product = product.AddScaled(mul(s.Coef, t.Coef), g.Monomial(slices.Concat(s.Atom.Factorize(), t.Atom.Factorize())))
+			product = product.AddScaled(bail.Mul(s.Coef, t.Coef), g.Monomial(slices.Concat(s.Atom.Factorize(), t.Atom.Factorize())))
 		}
 	}
 	return product

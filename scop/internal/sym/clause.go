@@ -1,6 +1,10 @@
 package sym
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/bail"
+)
 
 // maxClauses bounds the pieces of a condition or an expression.
 const maxClauses = 64
@@ -19,7 +23,7 @@ func (c Clause) with(p Poly) (Clause, bool) {
 	for i, q := range c {
 		if p.Parallel(q) {
 			twin = i
-		} else if p.Opposes(q) && add(p.Const, q.Const) < 0 {
+		} else if p.Opposes(q) && bail.Add(p.Const, q.Const) < 0 {
 			return c, false
 		}
 	}
@@ -148,7 +152,7 @@ func (g *Algebra) distribute(left, right []Clause) []Clause {
 			}
 		}
 		if len(product) > maxClauses {
-			GiveUp(ErrTooComplex)
+			bail.Out(ErrTooComplex)
 		}
 	}
 	return product
@@ -229,7 +233,7 @@ func (g *Algebra) Cases(domain *Cond, p Poly) []Case {
 			sides[0].Where = next.Where
 		}
 		if todo = append(todo, sides...); len(todo)+len(done) > maxClauses {
-			GiveUp(ErrTooComplex)
+			bail.Out(ErrTooComplex)
 		}
 	}
 	return done

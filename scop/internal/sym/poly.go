@@ -2,10 +2,9 @@ package sym
 
 import (
 	"encoding/binary"
-	"math"
-	"math/bits"
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
 )
 
@@ -28,25 +27,9 @@ func Const(c int64) Poly { return Poly{Const: c} }
 // Poly returns the polynomial that is just the atom.
 func (a *Atom) Poly() Poly { return Poly{Terms: []Term{{1, a}}} }
 
-func add(x, y int64) int64 {
-	sum := x + y
-	if (sum > x) != (y > 0) || sum == math.MinInt64 {
-		GiveUp(ErrTooComplex)
-	}
-	return sum
-}
-
-func mul(x, y int64) int64 {
-	hi, lo := bits.Mul64(uint64(linear.Abs(x)), uint64(linear.Abs(y)))
-	if hi != 0 || lo > math.MaxInt64 {
-		GiveUp(ErrTooComplex)
-	}
-	return x * y
-}
-
 // AddScaled returns p + k*q.
 func (p Poly) AddScaled(k int64, q Poly) Poly {
-	sum := Poly{Const: add(p.Const, mul(k, q.Const)), Terms: p.Terms}
+	sum := Poly{Const: bail.Add(p.Const, bail.Mul(k, q.Const)), Terms: p.Terms}
 	if k == 0 || len(q.Terms) == 0 {
 		return sum
 	}
@@ -56,9 +39,9 @@ func (p Poly) AddScaled(k int64, q Poly) Poly {
 		for len(rest) > 0 && rest[0].Atom.id < t.Atom.id {
 			sum.Terms, rest = append(sum.Terms, rest[0]), rest[1:]
 		}
-		coef := mul(k, t.Coef)
+		coef := bail.Mul(k, t.Coef)
 		if len(rest) > 0 && rest[0].Atom == t.Atom {
-			coef, rest = add(coef, rest[0].Coef), rest[1:]
+			coef, rest = bail.Add(coef, rest[0].Coef), rest[1:]
 		}
 		if coef != 0 {
 			sum.Terms = append(sum.Terms, Term{coef, t.Atom})
@@ -75,7 +58,7 @@ func (p Poly) Add(q Poly) Poly { return p.AddScaled(1, q) }
 func (p Poly) Sub(q Poly) Poly { return p.AddScaled(-1, q) }
 
 // Plus returns p + c.
-func (p Poly) Plus(c int64) Poly { return Poly{add(p.Const, c), p.Terms} }
+func (p Poly) Plus(c int64) Poly { return Poly{bail.Add(p.Const, c), p.Terms} }
 
 // Scale returns k*p.
 func (p Poly) Scale(k int64) Poly { return Poly{}.AddScaled(k, p) }

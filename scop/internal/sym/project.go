@@ -3,6 +3,7 @@ package sym
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
 )
 
@@ -128,7 +129,7 @@ func (e *eliminator) combine(a *Atom, l, u Poly) Poly {
 	up, down := l.Coef(a), -u.Coef(a)
 	shadow := l.Scale(down).AddScaled(up, u)
 	// A gap this wide always holds an integer (Pugh's dark shadow).
-	if up == 1 || down == 1 || shadow.IsConst() && (shadow.Const < 0 || shadow.Const >= mul(up-1, down-1)) {
+	if up == 1 || down == 1 || shadow.IsConst() && (shadow.Const < 0 || shadow.Const >= bail.Mul(up-1, down-1)) {
 		return shadow
 	}
 	other := func(t Term) bool { return t.Atom != a && e.doomed(t.Atom) }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
@@ -211,9 +212,15 @@ func TestIntervalsSaturate(t *testing.T) {
 	assert.Equal(t, sym.Everything, w.n.Poly().Plus(-5).Known())
 }
 
+func try(work func()) (err error) {
+	defer bail.Catch(&err)
+	work()
+	return nil
+}
+
 func TestGivingUpIsAnError(t *testing.T) {
-	require.ErrorIs(t, sym.Try(func() error { sym.Const(math.MaxInt64).Plus(1); return nil }), sym.ErrTooComplex)
+	require.ErrorIs(t, try(func() { sym.Const(math.MaxInt64).Plus(1) }), bail.ErrOverflow)
 	w := newWorld(0)
 	w.Budget = budget.New(20)
-	require.ErrorIs(t, sym.Try(func() error { w.Project(w.domain()); return nil }), budget.ErrSpent)
+	require.ErrorIs(t, try(func() { w.Project(w.domain()) }), budget.ErrSpent)
 }
