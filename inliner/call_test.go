@@ -126,6 +126,7 @@ func TestCallRefuses(t *testing.T) {
 		"varying amount of stack":  "define void @g() { br label %b\nb:\n %a = alloca i8\n ret void }",
 		"stay in its frame":        "declare i32 @setjmp() returns_twice\ndefine void @g() { call i32 @setjmp()\n ret void }",
 		"other processor features": `define void @g() "target-features"="+avx2" { ret void }`,
+		"attribute aarch64_pstate": `define void @g() "aarch64_pstate_sm_body" { ret void }`,
 		"attribute strictfp":       "define void @g() strictfp { ret void }",
 	} {
 		module := parse(t, text+"\ndefine void @f() { call void @g()\n ret void }")

@@ -20,7 +20,8 @@ import (
 	"github.com/facet/facet/scop/detect"
 )
 
-// Options steer the inliner. Sizes count instructions, and zero picks the default.
+// Options steer the inliner. Sizes count instructions, and zero picks the default. Whatever they
+// are, one visit adds at most 1 MiB to a function's stack frame, and 1 KiB if it is recursive.
 type Options struct {
 	// Detect decides whether a callee is a SCoP. [Pass] needs its FullFunctions to be set.
 	Detect detect.Options
@@ -132,7 +133,7 @@ func (in *inliner) choose(m *passmgr.Manager, f *ir.Func) (chosen []*ir.Instr) {
 	m.Count(instructionsVisited, size)
 
 	sites := siteFilter{inliner: in, m: m, f: f}
-	growth := 0
+	growth, stack := 0, int64(0)
 	allowed := map[*ir.Func]bool{} // by the walk's history
 	for _, call := range calls {
 		callee := call.CalledFunc()
@@ -146,13 +147,16 @@ func (in *inliner) choose(m *passmgr.Manager, f *ir.Func) (chosen []*ir.Instr) {
 		if v.refusal == "" {
 			v.refusal = in.overBudget(m, growth, v.size)
 		}
+		if v.refusal == "" && v.stack > 0 {
+			v.refusal = overStack(m, f, stack+v.stack)
+		}
 		if v.refusal == "" && !allowed[callee] {
 			if allowed[callee] = m.FirstInlining(f, callee); !allowed[callee] {
 				v.refusal = "inlining it here once already brought the call back"
 			}
 		}
 		if v.refusal == "" {
-			chosen, growth = append(chosen, call), growth+v.size
+			chosen, growth, stack = append(chosen, call), growth+v.size, stack+v.stack
 			m.Count(instructionsAdded, v.size)
 		}
 		if in.Report != nil {

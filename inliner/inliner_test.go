@@ -131,6 +131,24 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestStackGrowthIsBounded(t *testing.T) {
+	const leaf = `
+define i64 @leaf(i64 %%n, ptr %%data) {
+  %%scratch = alloca [%d x i8]
+  %%p = getelementptr i8, ptr %%scratch, i64 %%n
+  store i8 1, ptr %%p
+  ret i64 0
+}`
+	verdicts := func(bytes int, body string) []string {
+		return decide(t, parse(t, looping("main", body)+fmt.Sprintf(leaf, bytes)), inliner.Options{Selective: true})
+	}
+	assert.Contains(t, verdicts(1000, calling("leaf")+calling("main"))[0], "true")
+	assert.Contains(t, verdicts(100_000, calling("leaf")+calling("main"))[0], "false: the caller is recursive")
+	twice := verdicts(600_000, calling("leaf")+calling("leaf"))
+	assert.Contains(t, twice[0], "true")
+	assert.Contains(t, twice[1], "false: the caller's stack frame")
+}
+
 func TestSelectiveLeavesCallsOutsideLoops(t *testing.T) {
 	text := looping("leaf", bump) + "\ndefine void @once(i64 %i, ptr %data) {\n" + calling("leaf") + "ret void\n}"
 	assert.Empty(t, decide(t, parse(t, text), inliner.Options{Selective: true}))

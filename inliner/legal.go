@@ -105,6 +105,10 @@ func checkSite(call *ir.Instr) error {
 
 // changesMeaning reports whether a function attribute affects what the instructions inside do.
 func changesMeaning(key string) bool {
-	return key == "strictfp" || key == "null_pointer_is_valid" || key == "target-cpu" || key == "denormal_fpenv" ||
-		strings.Contains(key, "-fp-math") || strings.HasPrefix(key, "sanitize_") || strings.HasPrefix(key, "no-builtin")
+	switch key {
+	case "strictfp", "null_pointer_is_valid", "target-cpu", "denormal_fpenv", "use-soft-float", "reciprocal-estimates":
+		return true
+	}
+	return strings.Contains(key, "-fp-math") || strings.HasPrefix(key, "sanitize_") || strings.HasPrefix(key, "no-builtin") ||
+		strings.HasPrefix(key, "aarch64_") // the streaming mode and matrix state of SME
 }

@@ -14,6 +14,7 @@ import (
 type verdict struct {
 	refusal string // empty if it is
 	size    int
+	stack   int64 // bytes
 	loops   bool
 }
 
@@ -52,6 +53,7 @@ func (in *inliner) judge(m *passmgr.Manager, f *ir.Func) (v verdict, _ error) {
 		v.refusal = fmt.Sprintf("it has %d instructions, and the limit is %d", v.size, in.MaxCalleeSize)
 		return v, nil
 	}
+	v.stack = stackOf(f)
 	analyses := detect.Analyses{Dom: passmgr.Dominators.Must(m, f), Loops: passmgr.Loops.Must(m, f)}
 	v.loops = len(analyses.Loops.All) > 0
 	options := in.Detect
@@ -115,9 +117,13 @@ func (s *siteFilter) obstacle(call *ir.Instr) string {
 	return why
 }
 
+// maxSearched bounds the blocks of one loop in which an obstacle is sought, or a deep nest would be
+// searched in full at every level.
+const maxSearched = 256
+
 func (s *siteFilter) findObstacle(l *loops.Loop) string {
 	tree := passmgr.Dominators.Must(s.m, s.f)
-	for _, b := range l.Blocks() {
+	for _, b := range l.Blocks()[:min(len(l.Blocks()), maxSearched)] {
 		if !tree.Dominates(b, l.Latches[0]) { // it may be an error path
 			continue
 		}

@@ -172,6 +172,30 @@ func TestErrorsAndCancellationEndThePipeline(t *testing.T) {
 	assert.Equal(t, 1, runs)
 }
 
+func TestPanicsComeBackAsErrors(t *testing.T) {
+	module := parse(t, nest)
+	broken := pass("broken", func(*manager, passmgr.Loop) preserved { panic("bug") })
+	pipeline := passmgr.ForEachSCC(passmgr.ForEachMember(passmgr.ForEachLoop(broken)))
+	_, err := pipeline.Apply(passmgr.New(t.Context(), module), module)
+	require.EqualError(t, err, "broken on loop inner of @nest: panic: bug")
+	var panicked *passmgr.PanicError
+	require.ErrorAs(t, err, &panicked)
+	assert.Contains(t, panicked.Stack, t.Name())
+}
+
+func TestStandardAnalyses(t *testing.T) {
+	module := parse(t, nest)
+	m, f := passmgr.New(t.Context(), module, passmgr.VerifyEach()), module.Func("nest")
+	assert.Equal(t, "inner => latch", passmgr.Regions.Must(m, f).Of(f.Blocks()[2]).String())
+	assert.Equal(t, "%c", passmgr.Evolution.Must(m, f).Signed(f.Params[0]).String())
+	passmgr.Aliases.Must(m, f)
+
+	apply(t, m, keeping[*ir.Func](passmgr.Keep(passmgr.CFG)), f)
+	assert.Equal(t, []bool{true, true, false, false}, []bool{
+		cached(m, passmgr.Regions, f), cached(m, passmgr.PostDominators, f), cached(m, passmgr.Evolution, f), cached(m, passmgr.Aliases, f),
+	})
+}
+
 func TestLoopsRunInnerFirstAndDeadOnesAreSkipped(t *testing.T) {
 	module := parse(t, nest)
 	var log []string

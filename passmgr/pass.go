@@ -2,6 +2,7 @@ package passmgr
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/facet/facet/callgraph"
@@ -29,7 +30,8 @@ type Part interface {
 	Alive(*Manager) bool
 }
 
-// Apply runs p on unit, unless a hook vetoes it, and drops the results that p did not keep.
+// Apply runs p on unit, unless a hook vetoes it, and drops the results that p did not keep. An
+// error names the pass and the unit. If p panics, it wraps a [*PanicError].
 func (p Pass[U]) Apply(m *Manager, unit U) (changed bool, err error) {
 	if err := m.ctx.Err(); err != nil {
 		return false, err
@@ -42,7 +44,7 @@ func (p Pass[U]) Apply(m *Manager, unit U) (changed bool, err error) {
 	if f, ok := owner(unit).(*ir.Func); ok && !p.Required && f.Attrs.Has("optnone") || !m.before(event) {
 		return false, nil
 	}
-	kept, err := p.Run(m, unit)
+	kept, err := p.runRecovering(m, unit)
 	if err != nil {
 		m.Invalidate(unit, Keep())
 		return true, fmt.Errorf("%s: %w", event, err)
@@ -50,6 +52,23 @@ func (p Pass[U]) Apply(m *Manager, unit U) (changed bool, err error) {
 	m.Invalidate(unit, kept)
 	return kept.Changed(), m.after(event, kept)
 }
+
+func (p Pass[U]) runRecovering(m *Manager, unit U) (kept Preserved, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &PanicError{fmt.Sprint(value), string(debug.Stack())}
+		}
+	}()
+	return p.Run(m, unit)
+}
+
+// A PanicError is the error of a pass that panicked. Its unit may be left malformed.
+type PanicError struct {
+	Message string // the panic's value, printed
+	Stack   string
+}
+
+func (e *PanicError) Error() string { return "panic: " + e.Message }
 
 // alive reports whether unit has survived the passes so far.
 func (m *Manager) alive(unit any) bool {
@@ -114,11 +133,3 @@ func Sequence[U comparable](passes ...Pass[U]) Pass[U] {
 		return anyChanged, nil
 	})
 }
-
-// A PanicError is the error of a pass that panicked. Its unit may be left malformed.
-type PanicError struct {
-	Message string // the panic's value, printed
-	Stack   string
-}
-
-func (e *PanicError) Error() string { return "panic: " + e.Message }

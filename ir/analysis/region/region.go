@@ -1,4 +1,6 @@
 // Package region finds the single-entry, single-exit regions of a function.
+//
+// The regions of package scop/detect need not be among these: it finds its own.
 package region
 
 import (
@@ -11,10 +13,9 @@ import (
 // A Region is a set of blocks that control enters only at Entry and leaves only for Exit. Several
 // edges may do either.
 type Region struct {
-	Entry *ir.Block
-	Exit  *ir.Block // the first block after the region; nil for the whole function
-	// Parent and Children are set in the regions of a Tree.
-	Parent   *Region
+	Entry    *ir.Block
+	Exit     *ir.Block // the first block after the region; nil for the whole function
+	Parent   *Region   // nil for the whole function
 	Children []*Region
 
 	dom *dom.Tree
@@ -190,30 +191,6 @@ func (t *Tree) Of(b *ir.Block) *Region {
 		return nil
 	}
 	return t.innermost[b.ID()]
-}
-
-// Between returns the region from entry to exit, which is not part of the tree, or nil if they
-// do not bound one.
-func (t *Tree) Between(entry, exit *ir.Block) *Region {
-	if exit == nil && entry == t.Root.Entry {
-		return t.Root
-	}
-	if exit == nil || entry == exit || !t.post.Dominates(exit, entry) || !t.closed(entry, exit) {
-		return nil
-	}
-	return &Region{Entry: entry, Exit: exit, dom: t.dom}
-}
-
-// Expand returns the next larger region with the entry of r, or nil.
-func (t *Tree) Expand(r *Region) *Region {
-	for exit := r.Exit; exit != nil && t.dom.Dominates(r.Entry, exit); {
-		if exit = t.post.Idom(exit); exit != nil && !r.Contains(exit) {
-			if larger := t.Between(r.Entry, exit); larger != nil && larger.Contains(r.Exit) {
-				return larger
-			}
-		}
-	}
-	return nil
 }
 
 // Equal reports whether both trees hold the same regions.

@@ -2,6 +2,7 @@ package region_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,29 +31,31 @@ func TestRegionsMatchSearch(t *testing.T) {
 		f := irtest.Random(seed, 12)
 		d, post := dom.New(f), dom.NewPost(f)
 		tree := region.New(f, d, post)
-		for _, entry := range d.Order() {
-			for _, exit := range d.Order() {
-				blocks, r := irtest.Reach(entry, exit), tree.Between(entry, exit)
-				if want := entry != exit && post.Dominates(exit, entry) && sealed(blocks, entry, d); want != (r != nil) {
-					t.Fatalf("%v => %v is a region: want %v in\n%v", entry, exit, want, f)
-				}
-				if r == nil {
-					continue
-				}
-				found++
+		bounds := func(entry, exit *ir.Block) bool {
+			return entry != exit && post.Dominates(exit, entry) && sealed(irtest.Reach(entry, exit), entry, d)
+		}
+		for _, b := range d.Order() {
+			var exits []*ir.Block // of the regions that b enters, smallest first
+			for r := tree.Of(b); r != tree.Root; r = r.Parent {
+				blocks := irtest.Reach(r.Entry, r.Exit)
+				require.True(t, bounds(r.Entry, r.Exit) && blocks[b], "seed %d: %v", seed, r)
+				require.Contains(t, r.Parent.Children, r)
 				require.Len(t, r.Blocks(), len(blocks))
-				larger := tree.Expand(r)
-				for b := range blocks {
-					require.True(t, r.Contains(b) && (larger == nil || larger.Contains(b)))
+				for _, other := range d.Order() {
+					require.Equal(t, blocks[other], r.Contains(other))
+				}
+				if r.Entry == b {
+					exits = append(exits, r.Exit)
 				}
 			}
-			for r := tree.Of(entry); r != nil; r = r.Parent {
-				require.True(t, r.Contains(entry), "seed %d", seed)
-				require.NotNil(t, tree.Between(r.Entry, r.Exit))
+			// The region up to the nearest post-dominator is never a sequence.
+			if exit := post.Idom(b); exit != nil && len(b.Succs()) > 1 && bounds(b, exit) {
+				found++
+				require.Equal(t, 0, slices.Index(exits, exit), "seed %d: %v", seed, b)
 			}
 		}
 	}
-	require.Greater(t, found, 1000)
+	require.Greater(t, found, 500)
 }
 
 func ExampleNew() {

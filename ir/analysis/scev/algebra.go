@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/ir/analysis/loops"
 )
 
@@ -12,68 +13,68 @@ import (
 // depth of every recursion. Larger values stay opaque.
 const maxSize = 96
 
-// Const returns the constant c.
-func (a *Analysis) Const(c int64) *Expr { return a.polynomial(c, nil) }
+// constant returns the constant c.
+func (a *Analysis) constant(c int64) *Expr { return a.polynomial(c, nil) }
 
-// Product returns coef times the product of the atoms, or nil if that is too large.
-func (a *Analysis) Product(coef int64, atoms ...*Atom) *Expr {
+// product returns coef times the product of the atoms, or nil if that is too large.
+func (a *Analysis) product(coef int64, atoms ...*atom) *Expr {
 	if len(atoms) == 0 {
-		return a.Const(coef)
+		return a.constant(coef)
 	}
-	return a.polynomial(0, []Term{{coef, slices.SortedFunc(slices.Values(atoms), compareAtoms)}})
+	return a.polynomial(0, []term{{coef, slices.SortedFunc(slices.Values(atoms), compareAtoms)}})
 }
 
-// Add returns x + y. Like Sub, Mul and Scale, it returns nil if an operand is nil, if a
+// add returns x + y. Like sub, mul and scale, it returns nil if an operand is nil, if a
 // coefficient overflows or if the result is too large.
-func (a *Analysis) Add(x, y *Expr) *Expr {
+func (a *Analysis) add(x, y *Expr) *Expr {
 	if x == nil || y == nil {
 		return nil
 	}
-	c, ok := add(x.Const, y.Const)
+	c, ok := add(x.constant, y.constant)
 	if !ok {
 		return nil
 	}
-	return a.polynomial(c, slices.Concat(x.Terms, y.Terms))
+	return a.polynomial(c, slices.Concat(x.terms, y.terms))
 }
 
-// Sub returns x - y.
-func (a *Analysis) Sub(x, y *Expr) *Expr { return a.Add(x, a.Scale(y, -1)) }
+// sub returns x - y.
+func (a *Analysis) sub(x, y *Expr) *Expr { return a.add(x, a.scale(y, -1)) }
 
-// Scale returns c times x.
-func (a *Analysis) Scale(x *Expr, c int64) *Expr {
+// scale returns c times x.
+func (a *Analysis) scale(x *Expr, c int64) *Expr {
 	if c == 1 {
 		return x
 	}
-	return a.Mul(x, a.Const(c))
+	return a.mul(x, a.constant(c))
 }
 
-// Mul returns x times y.
-func (a *Analysis) Mul(x, y *Expr) *Expr {
-	if x == nil || y == nil || len(x.Terms)*len(y.Terms) > maxSize {
+// mul returns x times y.
+func (a *Analysis) mul(x, y *Expr) *Expr {
+	if x == nil || y == nil || len(x.terms)*len(y.terms) > maxSize {
 		return nil
 	}
-	c, ok := mul(x.Const, y.Const)
-	var terms []Term
-	emit := func(s, t Term) {
-		coef, fits := mul(s.Coef, t.Coef)
+	c, ok := mul(x.constant, y.constant)
+	var terms []term
+	emit := func(s, t term) {
+		coef, fits := mul(s.coef, t.coef)
 		if ok = ok && fits; coef == 0 {
 			return
 		}
-		atoms := s.Atoms
-		if len(t.Atoms) > 0 {
-			atoms = slices.Concat(s.Atoms, t.Atoms)
+		atoms := s.atoms
+		if len(t.atoms) > 0 {
+			atoms = slices.Concat(s.atoms, t.atoms)
 			slices.SortFunc(atoms, compareAtoms)
 		}
-		terms = append(terms, Term{coef, atoms})
+		terms = append(terms, term{coef, atoms})
 	}
-	for _, s := range x.Terms {
-		emit(s, Term{Coef: y.Const})
-		for _, t := range y.Terms {
+	for _, s := range x.terms {
+		emit(s, term{coef: y.constant})
+		for _, t := range y.terms {
 			emit(s, t)
 		}
 	}
-	for _, t := range y.Terms {
-		emit(t, Term{Coef: x.Const})
+	for _, t := range y.terms {
+		emit(t, term{coef: x.constant})
 	}
 	if !ok {
 		return nil
@@ -81,29 +82,29 @@ func (a *Analysis) Mul(x, y *Expr) *Expr {
 	return a.polynomial(c, terms)
 }
 
-func compareAtoms(x, y *Atom) int { return int(x.id - y.id) }
+func compareAtoms(x, y *atom) int { return int(x.id - y.id) }
 
 // polynomial interns c plus the terms, which it sorts and merges in place.
-func (a *Analysis) polynomial(c int64, terms []Term) *Expr {
-	slices.SortFunc(terms, func(s, t Term) int { return slices.CompareFunc(s.Atoms, t.Atoms, compareAtoms) })
+func (a *Analysis) polynomial(c int64, terms []term) *Expr {
+	slices.SortFunc(terms, func(s, t term) int { return slices.CompareFunc(s.atoms, t.atoms, compareAtoms) })
 	merged := terms[:0]
 	for _, t := range terms {
 		last := len(merged) - 1
-		if last < 0 || !slices.Equal(merged[last].Atoms, t.Atoms) {
+		if last < 0 || !slices.Equal(merged[last].atoms, t.atoms) {
 			merged = append(merged, t)
 			continue
 		}
 		var ok bool
-		if merged[last].Coef, ok = add(merged[last].Coef, t.Coef); !ok {
+		if merged[last].coef, ok = add(merged[last].coef, t.coef); !ok {
 			return nil
 		}
 	}
-	merged = slices.DeleteFunc(merged, func(t Term) bool { return t.Coef == 0 })
+	merged = slices.DeleteFunc(merged, func(t term) bool { return t.coef == 0 })
 
 	a.key = binary.AppendVarint(a.key[:0], c)
 	for _, t := range merged {
-		a.key = binary.AppendVarint(a.key, t.Coef)
-		for _, x := range t.Atoms {
+		a.key = binary.AppendVarint(a.key, t.coef)
+		for _, x := range t.atoms {
 			a.key = binary.AppendUvarint(a.key, uint64(x.id))
 		}
 		a.key = append(a.key, 0)
@@ -111,10 +112,10 @@ func (a *Analysis) polynomial(c int64, terms []Term) *Expr {
 	if e := a.exprs[string(a.key)]; e != nil {
 		return e
 	}
-	e := &Expr{Const: c, Terms: slices.Clip(merged), id: int32(len(a.exprs)), bounds: point(c)}
+	e := &Expr{constant: c, terms: slices.Clip(merged), id: int32(len(a.exprs)), bounds: point(c)}
 	for _, t := range merged {
-		bounds := point(t.Coef)
-		for _, x := range t.Atoms {
+		bounds := point(t.coef)
+		for _, x := range t.atoms {
 			bounds = bounds.times(x.bounds)
 			e.count(x)
 		}
@@ -127,12 +128,12 @@ func (a *Analysis) polynomial(c int64, terms []Term) *Expr {
 	return e
 }
 
-func (e *Expr) count(x *Atom) {
+func (e *Expr) count(x *atom) {
 	e.size++
-	if x.Kind == Signed || x.Kind == Unsigned {
+	if x.kind == asSigned || x.kind == asUnsigned {
 		e.wraps++
 	}
-	for _, operand := range [2]*Expr{x.X, x.Y} {
+	for _, operand := range [2]*Expr{x.left, x.right} {
 		if operand != nil {
 			e.size += operand.size
 			e.wraps += operand.wraps
@@ -141,10 +142,10 @@ func (e *Expr) count(x *Atom) {
 }
 
 // atom interns x, whose bounds follow from its other fields.
-func (a *Analysis) atom(x Atom) *Atom {
+func (a *Analysis) atom(x atom) *atom {
 	found := a.atoms[x]
 	if found == nil {
-		found = new(Atom)
+		found = new(atom)
 		*found = x
 		found.id = int32(len(a.atoms) + 1)
 		a.atoms[x] = found
@@ -152,15 +153,15 @@ func (a *Analysis) atom(x Atom) *Atom {
 	return found
 }
 
-func (a *Analysis) single(x Atom) *Expr { return a.polynomial(0, []Term{{1, []*Atom{a.atom(x)}}}) }
+func (a *Analysis) single(x atom) *Expr { return a.polynomial(0, []term{{1, []*atom{a.atom(x)}}}) }
 
-// Counter returns the number of the current iteration of l.
-func (a *Analysis) Counter(l *loops.Loop) *Expr {
-	return a.single(Atom{Kind: Counter, Loop: l, bounds: naturals})
+// counter returns the number of the current iteration of l.
+func (a *Analysis) counter(l *loops.Loop) *Expr {
+	return a.single(atom{kind: ofCounter, loop: l, bounds: naturals})
 }
 
 // wrap returns e wrapped into the given width and reading.
-func (a *Analysis) wrap(reading Kind, bits int, e *Expr) *Expr {
+func (a *Analysis) wrap(reading atomKind, bits int, e *Expr) *Expr {
 	bounds := typeRange(reading, bits)
 	if e == nil || e.bounds.within(bounds) {
 		return e
@@ -168,12 +169,12 @@ func (a *Analysis) wrap(reading Kind, bits int, e *Expr) *Expr {
 	if e = a.unwrap(e, bits); e.bounds.within(bounds) {
 		return e
 	}
-	if c, ok := e.IsConst(); ok && reading == Signed {
-		return a.Const(c << (64 - bits) >> (64 - bits))
+	if c, ok := e.IsConst(); ok && reading == asSigned {
+		return a.constant(c << (64 - bits) >> (64 - bits))
 	} else if ok && bits < 64 {
-		return a.Const(c & bounds.hi)
+		return a.constant(c & bounds.hi)
 	}
-	return a.single(Atom{Kind: reading, Bits: bits, X: e, bounds: bounds})
+	return a.single(atom{kind: reading, bits: bits, left: e, bounds: bounds})
 }
 
 // unwrap drops the wrapping that does not change e modulo 2^bits.
@@ -181,11 +182,11 @@ func (a *Analysis) unwrap(e *Expr, bits int) *Expr {
 	if e == nil || e.wraps == 0 {
 		return e
 	}
-	plain := a.rewrite(e, func(x *Atom) *Expr {
-		if (x.Kind == Signed || x.Kind == Unsigned) && x.Bits >= bits {
-			return a.unwrap(x.X, bits)
+	plain := a.rewrite(e, func(x *atom) *Expr {
+		if (x.kind == asSigned || x.kind == asUnsigned) && x.bits >= bits {
+			return a.unwrap(x.left, bits)
 		}
-		return a.Product(1, x)
+		return a.product(1, x)
 	})
 	if plain == nil {
 		return e
@@ -194,44 +195,44 @@ func (a *Analysis) unwrap(e *Expr, bits int) *Expr {
 }
 
 // rewrite replaces the outermost atoms of e.
-func (a *Analysis) rewrite(e *Expr, replace func(*Atom) *Expr) *Expr {
-	sum := a.Const(e.Const)
-	for _, t := range e.Terms {
-		product := a.Const(t.Coef)
-		for _, x := range t.Atoms {
-			product = a.Mul(product, replace(x))
+func (a *Analysis) rewrite(e *Expr, replace func(*atom) *Expr) *Expr {
+	sum := a.constant(e.constant)
+	for _, t := range e.terms {
+		product := a.constant(t.coef)
+		for _, x := range t.atoms {
+			product = a.mul(product, replace(x))
 		}
-		sum = a.Add(sum, product)
+		sum = a.add(sum, product)
 	}
 	return sum
 }
 
 // substitute replaces the counters for which value returns an expression, at any depth.
 func (a *Analysis) substitute(e *Expr, value func(*loops.Loop) *Expr) *Expr {
-	return a.rewrite(e, func(x *Atom) *Expr {
-		switch x.Kind {
-		case Value:
-		case Counter:
-			if v := value(x.Loop); v != nil {
+	return a.rewrite(e, func(x *atom) *Expr {
+		switch x.kind {
+		case ofValue:
+		case ofCounter:
+			if v := value(x.loop); v != nil {
 				return v
 			}
-		case Signed, Unsigned:
-			return a.wrap(x.Kind, x.Bits, a.substitute(x.X, value))
+		case asSigned, asUnsigned:
+			return a.wrap(x.kind, x.bits, a.substitute(x.left, value))
 		default:
-			return a.binary(x.Kind, a.substitute(x.X, value), a.substitute(x.Y, value))
+			return a.binary(x.kind, a.substitute(x.left, value), a.substitute(x.right, value))
 		}
-		return a.Product(1, x)
+		return a.product(1, x)
 	})
 }
 
 // binary returns the minimum, maximum, quotient or remainder of x and y.
-func (a *Analysis) binary(kind Kind, x, y *Expr) *Expr {
+func (a *Analysis) binary(kind atomKind, x, y *Expr) *Expr {
 	if x == nil || y == nil {
 		return nil
 	}
-	if kind == Min || kind == Max {
-		if gap := a.Sub(y, x); gap != nil && (gap.bounds.lo >= 0 || gap.bounds.hi <= 0) {
-			if (gap.bounds.lo >= 0) == (kind == Min) {
+	if kind == minOf || kind == maxOf {
+		if gap := a.sub(y, x); gap != nil && (gap.bounds.lo >= 0 || gap.bounds.hi <= 0) {
+			if (gap.bounds.lo >= 0) == (kind == minOf) {
 				return x
 			}
 			return y
@@ -242,79 +243,56 @@ func (a *Analysis) binary(kind Kind, x, y *Expr) *Expr {
 	} else if c, ok := y.IsConst(); ok {
 		return a.divide(kind, x, c)
 	}
-	return a.single(Atom{Kind: kind, X: x, Y: y, bounds: binaryRange(kind, x.bounds, y.bounds)})
+	return a.single(atom{kind: kind, left: x, right: y, bounds: binaryRange(kind, x.bounds, y.bounds)})
 }
 
 // divide is binary for a constant divisor.
-func (a *Analysis) divide(kind Kind, x *Expr, c int64) *Expr {
+func (a *Analysis) divide(kind atomKind, x *Expr, c int64) *Expr {
 	switch {
-	case x == nil || c == 0 || c == math.MinInt64 || c < 0 && (kind == FloorDiv || kind == Mod):
+	case x == nil || c == 0 || c == math.MinInt64 || c < 0 && (kind == floorDiv || kind == floorMod):
 		return nil
-	case c < 0 && kind == Div:
-		return a.Scale(a.divide(Div, x, -c), -1)
+	case c < 0 && kind == truncDiv:
+		return a.scale(a.divide(truncDiv, x, -c), -1)
 	case c < 0:
-		return a.divide(Rem, x, -c)
+		return a.divide(truncRem, x, -c)
 	}
-	quotient := kind == Div || kind == FloorDiv
-	floors := kind == FloorDiv || kind == Mod || x.bounds.lo >= 0
+	quotient := kind == truncDiv || kind == floorDiv
+	floors := kind == floorDiv || kind == floorMod || x.bounds.lo >= 0
 	if floors {
-		kind = Mod
+		kind = floorMod
 		if quotient {
-			kind = FloorDiv
+			kind = floorDiv
 		}
 	}
 	if value, ok := x.IsConst(); ok && !floors {
 		if quotient {
-			return a.Const(value / c)
+			return a.constant(value / c)
 		}
-		return a.Const(value % c)
+		return a.constant(value % c)
 	}
 	var whole *Expr // the quotient, where it is a polynomial
 	if x.bounds.within(interval{hi: c - 1}) {
-		whole = a.Const(0)
-	} else if floors || x.Const%c == 0 {
+		whole = a.constant(0)
+	} else if floors || x.constant%c == 0 {
 		whole = a.divideTerms(x, c)
 	}
 	switch {
 	case whole != nil && quotient:
 		return whole
 	case whole != nil:
-		return a.Sub(x, a.Scale(whole, c))
+		return a.sub(x, a.scale(whole, c))
 	}
-	return a.single(Atom{Kind: kind, X: x, Y: a.Const(c), bounds: binaryRange(kind, x.bounds, point(c))})
+	return a.single(atom{kind: kind, left: x, right: a.constant(c), bounds: binaryRange(kind, x.bounds, point(c))})
 }
 
 // divideTerms returns x / c rounded down if c, which is positive, divides every coefficient.
 func (a *Analysis) divideTerms(x *Expr, c int64) *Expr {
-	if x == nil || slices.ContainsFunc(x.Terms, func(t Term) bool { return t.Coef%c != 0 }) {
+	if x == nil || slices.ContainsFunc(x.terms, func(t term) bool { return t.coef%c != 0 }) {
 		return nil
 	}
-	terms := slices.Clone(x.Terms)
+	terms := slices.Clone(x.terms)
 	for i := range terms {
-		terms[i].Coef /= c
+		terms[i].coef /= c
 	}
-	return a.polynomial(floorDiv(x.Const, c), terms)
-}
-
-// Range returns bounds on e. The extreme values of int64 mean that there may be none.
-func (a *Analysis) Range(e *Expr) (lo, hi int64) { return e.bounds.lo, e.bounds.hi }
-
-// Recurrence splits e into start + step·Counter(l), neither of which varies in l.
-func (a *Analysis) Recurrence(e *Expr, l *loops.Loop) (start, step *Expr, ok bool) {
-	if e == nil {
-		return nil, nil, false
-	}
-	start, step = a.Const(e.Const), a.Const(0)
-	for _, t := range e.Terms {
-		at := slices.IndexFunc(t.Atoms, func(x *Atom) bool { return x.Loop == l })
-		if at < 0 {
-			start = a.Add(start, a.Product(t.Coef, t.Atoms...))
-		} else {
-			step = a.Add(step, a.Product(t.Coef, slices.Concat(t.Atoms[:at], t.Atoms[at+1:])...))
-		}
-	}
-	if start == nil || step == nil || start.VariesIn(l) || step.VariesIn(l) {
-		return nil, nil, false
-	}
-	return start, step, true
+	return a.polynomial(linear.FloorDiv(x.constant, c), terms)
 }

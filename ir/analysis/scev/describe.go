@@ -51,7 +51,7 @@ func (a *Analysis) describe(in *ir.Instr) form {
 		return a.mask(in)
 	case ir.OpXor:
 		if c, _ := ir.AsInt(in.Arg(1)); c == -1 {
-			return form{modular: a.Sub(a.Const(-1), a.modular(in.Arg(0))), signed: a.Sub(a.Const(-1), a.form(in.Arg(0)).signed)}
+			return form{modular: a.sub(a.constant(-1), a.modular(in.Arg(0))), signed: a.sub(a.constant(-1), a.form(in.Arg(0)).signed)}
 		}
 		return form{}
 	}
@@ -59,8 +59,8 @@ func (a *Analysis) describe(in *ir.Instr) form {
 }
 
 // exact returns the form of a value of which one reading is e.
-func (a *Analysis) exact(reading Kind, in *ir.Instr, e *Expr) form {
-	if reading == Signed {
+func (a *Analysis) exact(reading atomKind, in *ir.Instr, e *Expr) form {
+	if reading == asSigned {
 		return form{modular: a.unwrap(e, a.bits(in)), signed: e}
 	}
 	return form{modular: a.unwrap(e, a.bits(in)), unsigned: e}
@@ -68,18 +68,18 @@ func (a *Analysis) exact(reading Kind, in *ir.Instr, e *Expr) form {
 
 func (a *Analysis) arithmetic(in *ir.Instr) form {
 	x, y, flags := in.Arg(0), in.Arg(1), in.Flags
-	combine := a.Add
+	combine := a.add
 	switch in.Op {
 	case ir.OpSub:
-		combine = a.Sub
+		combine = a.sub
 	case ir.OpMul:
-		combine = a.Mul
+		combine = a.mul
 	case ir.OpShl:
 		factor, ok := powerOfTwo(y)
 		if !ok {
 			return form{}
 		}
-		combine = func(x, _ *Expr) *Expr { return a.Scale(x, factor) }
+		combine = func(x, _ *Expr) *Expr { return a.scale(x, factor) }
 	case ir.OpOr:
 		if !flags.Has(ir.Disjoint) && !a.fitsBelow(y, x) {
 			return form{}
@@ -89,10 +89,10 @@ func (a *Analysis) arithmetic(in *ir.Instr) form {
 	flags |= a.guardedFlags(in)
 	f := form{modular: combine(a.modular(x), a.modular(y))}
 	if flags.Has(ir.NSW) {
-		f.signed = combine(a.read(Signed, x), a.read(Signed, y))
+		f.signed = combine(a.read(asSigned, x), a.read(asSigned, y))
 	}
 	if flags.Has(ir.NUW) {
-		f.unsigned = combine(a.read(Unsigned, x), a.read(Unsigned, y))
+		f.unsigned = combine(a.read(asUnsigned, x), a.read(asUnsigned, y))
 	}
 	return f
 }
@@ -113,43 +113,43 @@ func (a *Analysis) fitsBelow(low, v ir.Value) bool {
 		return false
 	}
 	e, unit := a.modular(v), int64(1)<<bits.Len64(uint64(c))
-	return e.Const%unit == 0 && a.divideTerms(e, unit) != nil
+	return e.constant%unit == 0 && a.divideTerms(e, unit) != nil
 }
 
 func (a *Analysis) cast(in *ir.Instr) form {
 	x := in.Arg(0)
 	switch {
 	case in.Op == ir.OpSExt, in.Op == ir.OpZExt && in.Flags.Has(ir.NonNeg):
-		f := a.exact(Signed, in, a.read(Signed, x))
+		f := a.exact(asSigned, in, a.read(asSigned, x))
 		if in.Op == ir.OpZExt {
 			f.unsigned = f.signed
 		}
 		return f
 	case a.bits(in) > a.bits(x):
-		e := a.read(Unsigned, x)
+		e := a.read(asUnsigned, x)
 		return form{modular: e, signed: e, unsigned: e}
 	}
 	f := form{modular: a.unwrap(a.modular(x), a.bits(in))}
 	if in.Flags.Has(ir.NSW) {
-		f.signed = a.read(Signed, x)
+		f.signed = a.read(asSigned, x)
 	}
 	if in.Flags.Has(ir.NUW) {
-		f.unsigned = a.read(Unsigned, x)
+		f.unsigned = a.read(asUnsigned, x)
 	}
 	return f
 }
 
 func (a *Analysis) quotient(in *ir.Instr) form {
-	reading, kind := Unsigned, FloorDiv
+	reading, kind := asUnsigned, floorDiv
 	switch in.Op {
 	case ir.OpURem:
-		kind = Mod
+		kind = floorMod
 	case ir.OpSDiv:
-		reading, kind = Signed, Div
+		reading, kind = asSigned, truncDiv
 	case ir.OpSRem:
-		reading, kind = Signed, Rem
+		reading, kind = asSigned, truncRem
 	case ir.OpAShr:
-		reading = Signed
+		reading = asSigned
 	}
 	x, y := a.read(reading, in.Arg(0)), a.read(reading, in.Arg(1))
 	if in.Op == ir.OpAShr || in.Op == ir.OpLShr {
@@ -158,11 +158,11 @@ func (a *Analysis) quotient(in *ir.Instr) form {
 			return form{}
 		}
 		// Shifting left and back extends the low bits.
-		if low := a.modular(in.Arg(0)); x.wraps > 0 && low.Const%factor == 0 && a.divideTerms(low, factor) != nil {
+		if low := a.modular(in.Arg(0)); x.wraps > 0 && low.constant%factor == 0 && a.divideTerms(low, factor) != nil {
 			width := a.bits(in) - bits.TrailingZeros64(uint64(factor))
 			return a.exact(reading, in, a.wrap(reading, width, a.divideTerms(low, factor)))
 		}
-		y = a.Const(factor)
+		y = a.constant(factor)
 	}
 	return a.exact(reading, in, a.binary(kind, x, y))
 }
@@ -177,49 +177,49 @@ func (a *Analysis) mask(in *ir.Instr) form {
 	}
 	x := a.modular(in.Arg(0))
 	if high == 0 { // the run reaches the sign bit, so this rounds down
-		roundDown := func(e *Expr) *Expr { return a.Scale(a.divide(FloorDiv, e, low), low) }
+		roundDown := func(e *Expr) *Expr { return a.scale(a.divide(floorDiv, e, low), low) }
 		f := a.form(in.Arg(0))
 		return form{modular: roundDown(x), signed: roundDown(f.signed), unsigned: roundDown(f.unsigned)}
 	}
-	e := a.Scale(a.divide(FloorDiv, a.divide(Mod, x, high), low), low)
+	e := a.scale(a.divide(floorDiv, a.divide(floorMod, x, high), low), low)
 	return form{modular: e, signed: e, unsigned: e}
 }
 
 func (a *Analysis) intrinsic(call *ir.Instr) form {
-	name, reading := call.Intrinsic(), Unsigned
+	name, reading := call.Intrinsic(), asUnsigned
 	if name[0] != 'u' {
-		reading = Signed
+		reading = asSigned
 	}
 	x, y := a.read(reading, call.Arg(0)), a.read(reading, call.Arg(1))
 	switch name {
 	case "abs": // of the least integer, it is right only when read as unsigned
-		return a.exact(Unsigned, call, a.binary(Max, x, a.Scale(x, -1)))
+		return a.exact(asUnsigned, call, a.binary(maxOf, x, a.scale(x, -1)))
 	case "usub.sat":
-		return a.exact(Unsigned, call, a.binary(Max, a.Sub(x, y), a.Const(0)))
+		return a.exact(asUnsigned, call, a.binary(maxOf, a.sub(x, y), a.constant(0)))
 	case "smin", "umin":
-		return a.exact(reading, call, a.binary(Min, x, y))
+		return a.exact(reading, call, a.binary(minOf, x, y))
 	}
-	return a.exact(reading, call, a.binary(Max, x, y))
+	return a.exact(reading, call, a.binary(maxOf, x, y))
 }
 
 // address describes a getelementptr.
 func (a *Analysis) address(args []ir.Value, t ir.Type, flags ir.Flags) form {
 	f, offset := a.form(args[0]), a.offset(args, t)
-	sum := form{modular: a.Add(f.modular, offset.modular), base: f.base}
+	sum := form{modular: a.add(f.modular, offset.modular), base: f.base}
 	if flags&(ir.InBounds|ir.NUSW) != 0 {
-		sum.signed = a.Add(f.signed, offset.signed)
+		sum.signed = a.add(f.signed, offset.signed)
 	}
 	return sum
 }
 
 // offset returns the bytes that a getelementptr adds. The signed reading presumes no overflow.
 func (a *Analysis) offset(args []ir.Value, t ir.Type) form {
-	sum := form{modular: a.Const(0), signed: a.Const(0)}
+	sum := form{modular: a.constant(0), signed: a.constant(0)}
 	width := a.bits(args[0])
 	for i, index := range args[1:] {
 		var bytes *Expr
 		if field, _ := ir.AsInt(index); i > 0 && t.Kind() == ir.KindStruct {
-			bytes, t = a.Const(a.layout.FieldOffset(t, int(field))), t.Member(int(field))
+			bytes, t = a.constant(a.layout.FieldOffset(t, int(field))), t.Member(int(field))
 		} else {
 			if i > 0 {
 				t = t.Elem()
@@ -227,9 +227,9 @@ func (a *Analysis) offset(args []ir.Value, t ir.Type) form {
 			if a.layout.SizeOf(t) == 0 && t.Kind() != ir.KindArray || a.bits(index) > width {
 				return form{}
 			}
-			bytes = a.Scale(a.read(Signed, index), a.layout.SizeOf(t))
+			bytes = a.scale(a.read(asSigned, index), a.layout.SizeOf(t))
 		}
-		sum.modular, sum.signed = a.Add(sum.modular, a.unwrap(bytes, width)), a.Add(sum.signed, bytes)
+		sum.modular, sum.signed = a.add(sum.modular, a.unwrap(bytes, width)), a.add(sum.signed, bytes)
 	}
 	return sum
 }

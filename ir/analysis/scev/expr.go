@@ -2,107 +2,97 @@ package scev
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
 )
 
-// An Expr is a polynomial over the mathematical integers: Const plus the sum of Terms. It has no
-// width and no flags. Where the program may wrap around, a Signed or Unsigned atom says so, so
-// that an Expr means the same wherever it is used.
+// An Expr is a polynomial over the mathematical integers, in values of the function and in the
+// counters of its loops, which number the iterations from 0. It has no width and no flags. Where the
+// program may wrap around, the Expr says so, and so it means the same wherever it is used.
 //
-// The value that starts at a and grows by s in each iteration of loop L is a + s·Counter(L).
-// With i = Counter(L1) and j = Counter(L2), the subscript of x[i*n+j] is n·i + j if the arithmetic
-// is nsw, and Unsigned32(n·i + j) if it is C's unsigned int.
+// The value that starts at a and grows by s in each iteration of loop L is a + s·#L. With i = #L1 and
+// j = #L2, the subscript of x[i*n+j] is n·i + j if the arithmetic is nsw, and unsigned32(n·i + j) if
+// it is C's unsigned int.
 //
-// The expressions of one Analysis are interned, so == compares them. They must not be changed.
+// The expressions of one Analysis are interned, so == compares them. A nil *Expr means unknown.
 type Expr struct {
-	Const int64
-	Terms []Term
+	constant int64
+	terms    []term // added to constant
 
 	id     int32
 	size   int32 // the number of atoms, nested ones included
-	wraps  int32 // how many of them are Signed or Unsigned
+	wraps  int32 // how many of them are asSigned or asUnsigned
 	bounds interval
 }
 
-// A Term is Coef times the product of Atoms, in which a power repeats its atom.
-type Term struct {
-	Coef  int64
-	Atoms []*Atom
+// A term is coef times the product of atoms, in which a power repeats its atom.
+type term struct {
+	coef  int64
+	atoms []*atom
 }
 
-// An Atom is a factor that is not a polynomial. Atoms are interned too.
-type Atom struct {
-	Kind  Kind
-	Value ir.Value    // of a Value
-	Loop  *loops.Loop // of a Counter
-	Bits  int         // of a Signed or Unsigned
-	X, Y  *Expr
+// An atom is a factor that is not a polynomial. Atoms are interned too.
+type atom struct {
+	kind        atomKind
+	value       ir.Value    // for ofValue
+	loop        *loops.Loop // for ofCounter
+	bits        int         // for asSigned and asUnsigned
+	left, right *Expr
 
 	id     int32
 	bounds interval
 }
 
-// Kind says what an Atom stands for.
-type Kind uint8
+// atomKind says what an atom stands for.
+type atomKind uint8
 
 const (
-	// Value is an integer read as signed, or a pointer read as its address. It may vary in loops.
-	Value Kind = iota
-	// Counter numbers the iterations of Loop from 0. After the loop it is that of the last one.
-	Counter
-	// Signed is X wrapped into Bits bits and read as signed. It equals X when X fits.
-	Signed
-	// Unsigned is X wrapped into Bits bits and read as unsigned. It equals X when X fits.
-	Unsigned
-	// Min is the lesser of X and Y.
-	Min
-	// Max is the greater of X and Y.
-	Max
-	// Div is X / Y rounded towards zero.
-	Div
-	// Rem is the remainder of Div.
-	Rem
-	// FloorDiv is X / Y rounded down. Y is positive wherever the program divides by it.
-	FloorDiv
-	// Mod is the remainder of FloorDiv.
-	Mod
+	ofValue    atomKind = iota // an integer read as signed, or a pointer read as its address; it may vary in loops
+	ofCounter                  // the iteration of loop; after the loop, the last one
+	asSigned                   // left wrapped into bits and read as signed; it equals left when that fits
+	asUnsigned                 // the same, read as unsigned
+	minOf                      // the lesser of left and right
+	maxOf                      // the greater
+	truncDiv                   // left / right rounded towards zero
+	truncRem                   // its remainder
+	floorDiv                   // left / right rounded down; right is positive wherever the program divides by it
+	floorMod                   // its remainder
 )
 
-// IsConst returns the value of e if it is a constant. e may be nil.
+// IsConst returns the value of e if it is a constant.
 func (e *Expr) IsConst() (int64, bool) {
-	if e == nil || len(e.Terms) > 0 {
+	if e == nil || len(e.terms) > 0 {
 		return 0, false
 	}
-	return e.Const, true
+	return e.constant, true
 }
 
-// Any reports whether an atom of e, at any depth, passes the test.
-func (e *Expr) Any(test func(*Atom) bool) bool {
-	for _, t := range e.Terms {
-		for _, x := range t.Atoms {
-			if x.Any(test) {
-				return true
-			}
-		}
+// Range returns bounds on e. The extreme values of int64 mean that there may be none.
+func (e *Expr) Range() (lo, hi int64) {
+	if e == nil {
+		return everything.lo, everything.hi
 	}
-	return false
-}
-
-// Any reports whether x or an atom inside it passes the test.
-func (x *Atom) Any(test func(*Atom) bool) bool {
-	return test(x) || x.X != nil && x.X.Any(test) || x.Y != nil && x.Y.Any(test)
+	return e.bounds.lo, e.bounds.hi
 }
 
 // VariesIn reports whether e may change while l runs.
-func (e *Expr) VariesIn(l *loops.Loop) bool { return e.Any(varying(l)) }
+func (e *Expr) VariesIn(l *loops.Loop) bool {
+	return e == nil || slices.ContainsFunc(e.terms, func(t term) bool {
+		return slices.ContainsFunc(t.atoms, func(x *atom) bool { return x.variesIn(l) })
+	})
+}
 
-func varying(l *loops.Loop) func(*Atom) bool {
-	return func(x *Atom) bool {
-		return x.Kind == Counter && l.ContainsLoop(x.Loop) || x.Kind == Value && !l.Invariant(x.Value)
+func (x *atom) variesIn(l *loops.Loop) bool {
+	switch x.kind {
+	case ofValue:
+		return !l.Invariant(x.value)
+	case ofCounter:
+		return l.ContainsLoop(x.loop)
 	}
+	return x.left.VariesIn(l) || x.right != nil && x.right.VariesIn(l)
 }
 
 // String prints e, as in "4*%n*#loop + 8", where #loop counts the loop with that header.
@@ -111,35 +101,34 @@ func (e *Expr) String() string {
 		return "unknown"
 	}
 	var parts []string
-	for _, t := range e.Terms {
+	for _, t := range e.terms {
 		var factors []string
-		if t.Coef != 1 {
-			factors = append(factors, fmt.Sprint(t.Coef))
+		if t.coef != 1 {
+			factors = append(factors, fmt.Sprint(t.coef))
 		}
-		for _, x := range t.Atoms {
+		for _, x := range t.atoms {
 			factors = append(factors, x.String())
 		}
 		parts = append(parts, strings.Join(factors, "*"))
 	}
-	if e.Const != 0 || len(parts) == 0 {
-		parts = append(parts, fmt.Sprint(e.Const))
+	if e.constant != 0 || len(parts) == 0 {
+		parts = append(parts, fmt.Sprint(e.constant))
 	}
 	return strings.NewReplacer("+ -1*", "- ", "+ -", "- ").Replace(strings.Join(parts, " + "))
 }
 
-// String prints x.
-func (x *Atom) String() string {
-	switch x.Kind {
-	case Value:
-		return x.Value.Ref()
-	case Counter:
-		return "#" + x.Loop.Header.String()
-	case Signed:
-		return fmt.Sprintf("signed%d(%s)", x.Bits, x.X)
-	case Unsigned:
-		return fmt.Sprintf("unsigned%d(%s)", x.Bits, x.X)
+func (x *atom) String() string {
+	switch x.kind {
+	case ofValue:
+		return x.value.Ref()
+	case ofCounter:
+		return "#" + x.loop.Header.String()
+	case asSigned:
+		return fmt.Sprintf("signed%d(%s)", x.bits, x.left)
+	case asUnsigned:
+		return fmt.Sprintf("unsigned%d(%s)", x.bits, x.left)
 	default:
-		names := [...]string{Min: "min", Max: "max", Div: "div", Rem: "rem", FloorDiv: "floordiv", Mod: "mod"}
-		return fmt.Sprintf("%s(%s, %s)", names[x.Kind], x.X, x.Y)
+		names := [...]string{minOf: "min", maxOf: "max", truncDiv: "div", truncRem: "rem", floorDiv: "floordiv", floorMod: "mod"}
+		return fmt.Sprintf("%s(%s, %s)", names[x.kind], x.left, x.right)
 	}
 }

@@ -1,6 +1,10 @@
 package scev
 
-import "math"
+import (
+	"math"
+
+	"github.com/facet/facet/internal/linear"
+)
 
 // An interval bounds an expression. An open end is unbounded, and holds the extreme int64.
 type interval struct {
@@ -16,11 +20,11 @@ var (
 func point(c int64) interval { return interval{lo: c, hi: c} }
 
 // typeRange returns the values of an integer of the given width and reading.
-func typeRange(reading Kind, bits int) interval {
+func typeRange(reading atomKind, bits int) interval {
 	switch {
-	case reading == Unsigned && bits >= 64:
+	case reading == asUnsigned && bits >= 64:
 		return naturals
-	case reading == Unsigned:
+	case reading == asUnsigned:
 		return interval{hi: math.MaxInt64 >> (63 - bits)}
 	case bits > 64:
 		return everything
@@ -67,23 +71,23 @@ func (r interval) times(s interval) interval {
 }
 
 // binaryRange bounds an atom of two operands.
-func binaryRange(kind Kind, x, y interval) interval {
+func binaryRange(kind atomKind, x, y interval) interval {
 	positive := y.lo > 0
 	switch {
-	case kind == Min:
+	case kind == minOf:
 		return interval{min(x.lo, y.lo), min(x.hi, y.hi), x.openLo || y.openLo, x.openHi && y.openHi}
-	case kind == Max:
+	case kind == maxOf:
 		return interval{max(x.lo, y.lo), max(x.hi, y.hi), x.openLo && y.openLo, x.openHi || y.openHi}
-	case kind == Mod && !y.openHi && y.hi > 0:
+	case kind == floorMod && !y.openHi && y.hi > 0:
 		return interval{hi: y.hi - 1}
-	case kind == Mod:
+	case kind == floorMod:
 		return naturals
-	case kind == Rem && positive && !y.openHi:
+	case kind == truncRem && positive && !y.openHi:
 		return interval{lo: 1 - y.hi, hi: y.hi - 1}
-	case kind == FloorDiv || kind == Div && positive:
+	case kind == floorDiv || kind == truncDiv && positive:
 		least := max(y.lo, 1)
 		if !x.openLo {
-			x.lo = min(floorDiv(x.lo, least), 0)
+			x.lo = min(linear.FloorDiv(x.lo, least), 0)
 		}
 		if !x.openHi {
 			x.hi = max(x.hi/least, 0)
@@ -104,12 +108,4 @@ func mul(x, y int64) (int64, bool) {
 	}
 	product := x * y
 	return product, product/y == x && (y != -1 || x != math.MinInt64)
-}
-
-// floorDiv divides by a positive y, rounding down.
-func floorDiv(x, y int64) int64 {
-	if x%y < 0 {
-		return x/y - 1
-	}
-	return x / y
 }

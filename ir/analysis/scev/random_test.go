@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -33,41 +34,6 @@ func (s *state) signed(v ir.Value) int64 {
 
 func (s *state) unsigned(v ir.Value) int64 { return s.signed(v) & (1<<v.Type().Bits() - 1) }
 
-func (s *state) expr(e *scev.Expr) *big.Int {
-	sum := big.NewInt(e.Const)
-	for _, term := range e.Terms {
-		product := big.NewInt(term.Coef)
-		for _, x := range term.Atoms {
-			product.Mul(product, s.atom(x))
-		}
-		sum.Add(sum, product)
-	}
-	return sum
-}
-
-func (s *state) atom(a *scev.Atom) *big.Int {
-	switch a.Kind {
-	case scev.Value:
-		return big.NewInt(s.signed(a.Value))
-	case scev.Counter:
-		return big.NewInt(s.counters[a.Loop])
-	case scev.Signed, scev.Unsigned:
-		x, modulus := s.expr(a.X), new(big.Int).Lsh(big.NewInt(1), uint(a.Bits))
-		if x.Mod(x, modulus); a.Kind == scev.Signed && x.Bit(a.Bits-1) == 1 {
-			x.Sub(x, modulus)
-		}
-		return x
-	}
-	x, y := s.expr(a.X), s.expr(a.Y)
-	if a.Kind == scev.Min || a.Kind == scev.Max {
-		if (x.Cmp(y) < 0) == (a.Kind == scev.Min) {
-			return x
-		}
-		return y
-	}
-	return map[scev.Kind]func(x, y *big.Int) *big.Int{scev.Div: x.Quo, scev.Rem: x.Rem, scev.FloorDiv: x.Div, scev.Mod: x.Mod}[a.Kind](x, y)
-}
-
 // poisoned reports whether in has broken the promise of its flags.
 func (s *state) poisoned(in *ir.Instr) bool {
 	wraps := func(read func(ir.Value) int64) bool {
@@ -94,7 +60,7 @@ func TestRandomPrograms(t *testing.T) {
 		a := scev.New(f, d, forest)
 		var s state
 		expect := func(want int64, e *scev.Expr, what ir.Value) {
-			if lo, hi := a.Range(e); s.expr(e).Cmp(big.NewInt(want)) != 0 || want < lo || want > hi {
+			if lo, hi := e.Range(); e.Evaluate(s.signed, s.counters).Cmp(big.NewInt(want)) != 0 || want < lo || want > hi {
 				t.Fatalf("seed %d: %v is %d, not %v in [%d, %d]\n%v", seed, what, want, e, lo, hi, f)
 			}
 		}
@@ -133,7 +99,7 @@ func TestRandomPrograms(t *testing.T) {
 				after = in.Block().FirstNonPhi()
 			}
 			signed, unsigned := a.Signed(in), a.Unsigned(in)
-			if in.Op == ir.OpPhi && signed.Any(func(x *scev.Atom) bool { return x.Kind == scev.Counter }) {
+			if in.Op == ir.OpPhi && strings.Contains(signed.String(), "#") {
 				recurrences++
 			}
 			probes = append(probes, probe{after, in, func(x int64) error {

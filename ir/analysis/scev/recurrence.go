@@ -97,10 +97,10 @@ func (a *Analysis) phi(phi *ir.Instr) form {
 	step := a.step(c)
 	step.modular = a.unwrap(step.modular, a.bits(phi))
 	advance := func(start, step *Expr) *Expr {
-		if step == nil || step.VariesIn(c.loop) {
+		if step.VariesIn(c.loop) {
 			return nil
 		}
-		return a.Add(start, a.Mul(step, a.Counter(c.loop)))
+		return a.add(start, a.mul(step, a.counter(c.loop)))
 	}
 	start := a.form(c.start)
 	f := form{modular: advance(start.modular, step.modular), base: start.base}
@@ -113,16 +113,16 @@ func (a *Analysis) phi(phi *ir.Instr) form {
 	} else if flags.Has(ir.NUW) {
 		step.unsigned = step.modular
 	}
-	f.signed = advance(a.read(Signed, c.start), step.signed)
-	f.unsigned = advance(a.read(Unsigned, c.start), step.unsigned)
+	f.signed = advance(a.read(asSigned, c.start), step.signed)
+	f.unsigned = advance(a.read(asUnsigned, c.start), step.unsigned)
 	return f
 }
 
 // step returns what one pass through the chain adds. A reading is nil if it may wrap.
 func (a *Analysis) step(c *chain) form {
-	sum := form{modular: a.Const(0), signed: a.Const(0), unsigned: a.Const(0)}
+	sum := form{modular: a.constant(0), signed: a.constant(0), unsigned: a.constant(0)}
 	for _, l := range c.links {
-		add, combine := form{modular: a.Const(0)}, a.Add
+		add, combine := form{modular: a.constant(0)}, a.add
 		switch in := l.in; in.Op {
 		case ir.OpGEP:
 			if add = a.offset(in.Args(), in.ElemType); in.Flags&(ir.InBounds|ir.NUSW) == 0 {
@@ -132,13 +132,13 @@ func (a *Analysis) step(c *chain) form {
 			v := in.Arg(1 - l.operand)
 			add.modular = a.modular(v)
 			if in.Flags.Has(ir.NSW) {
-				add.signed = a.read(Signed, v)
+				add.signed = a.read(asSigned, v)
 			}
 			if in.Flags.Has(ir.NUW) {
-				add.unsigned = a.read(Unsigned, v)
+				add.unsigned = a.read(asUnsigned, v)
 			}
 			if in.Op == ir.OpSub {
-				combine = a.Sub
+				combine = a.sub
 			}
 		}
 		sum = form{modular: combine(sum.modular, add.modular), signed: combine(sum.signed, add.signed),
@@ -174,9 +174,9 @@ func (a *Analysis) guardedChain(phi *ir.Instr, c *chain) ir.Flags {
 		return flags
 	}
 	// If the test is on the next value, it covers every step but the first.
-	flags, reading := a.strictlyBounded(next, step, c.loop.Latch(), c.loop.Header), Signed
+	flags, reading := a.strictlyBounded(next, step, c.loop.Latch(), c.loop.Header), asSigned
 	if flags == ir.NUW {
-		reading = Unsigned
+		reading = asUnsigned
 	}
 	if !a.read(reading, c.start).bounds.plus(point(step)).within(typeRange(reading, a.bits(phi))) {
 		return 0

@@ -1,14 +1,19 @@
 // Package scev describes how integers and pointers evolve in loops, and counts iterations.
+//
+// It relies on the flags nsw, nuw and inbounds, and on a loop's own tests, to show that arithmetic does
+// not wrap, and makes no assumptions. Package scop/detect, which may assume and then check, does not use it.
 package scev
 
 import (
+	"slices"
+
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
 )
 
 // An Analysis describes the values of one function, on demand. The function must not change
-// while it is in use. A value that it cannot see through is a Value atom, so the descriptions of
+// while it is in use. A value that it cannot see through stands for itself, so the descriptions of
 // integers and pointers are never nil.
 type Analysis struct {
 	layout ir.Layout
@@ -19,7 +24,7 @@ type Analysis struct {
 	chains map[*ir.Instr]*chain
 	counts map[*loops.Loop]*Expr
 	exprs  map[string]*Expr
-	atoms  map[Atom]*Atom
+	atoms  map[atom]*atom
 	key    []byte
 }
 
@@ -37,26 +42,20 @@ func New(f *ir.Func, d *dom.Tree, forest *loops.Forest) *Analysis {
 	return &Analysis{
 		layout: f.Module().Layout, dom: d, loops: forest,
 		forms: map[ir.Value]form{}, chains: map[*ir.Instr]*chain{}, counts: map[*loops.Loop]*Expr{},
-		exprs: map[string]*Expr{}, atoms: map[Atom]*Atom{},
+		exprs: map[string]*Expr{}, atoms: map[atom]*atom{},
 	}
 }
 
-// Signed returns the value of v read as a signed number, unless v is poison.
+// Signed returns the integer or pointer v read as a signed number, unless v is poison.
 func (a *Analysis) Signed(v ir.Value) *Expr {
 	a.evaluate(v)
-	return a.read(Signed, v)
+	return a.read(asSigned, v)
 }
 
-// Unsigned returns the value of v read as an unsigned number, unless v is poison.
+// Unsigned returns the integer or pointer v read as an unsigned number, unless v is poison.
 func (a *Analysis) Unsigned(v ir.Value) *Expr {
 	a.evaluate(v)
-	return a.read(Unsigned, v)
-}
-
-// Modular returns an expression that is congruent to v modulo 2^bits.
-func (a *Analysis) Modular(v ir.Value) *Expr {
-	a.evaluate(v)
-	return a.modular(v)
+	return a.read(asUnsigned, v)
 }
 
 // An Address is a pointer seen as a number of bytes past another.
@@ -73,40 +72,25 @@ func (a *Analysis) Pointer(p ir.Value) Address {
 	return Address{f.base, f.modular, f.signed != nil && f.signed == f.modular}
 }
 
-// A Relation compares two integers.
-type Relation uint8
-
-// The relations.
-const (
-	Eq Relation = iota
-	Ne
-	Lt
-	Le
-	Gt
-	Ge
-)
-
-// Compare restates a comparison of integers or pointers as x rel y over the mathematical integers.
-func (a *Analysis) Compare(cmp *ir.Instr) (rel Relation, x, y *Expr) {
-	return a.compare(cmp.Pred, cmp.Arg(0), cmp.Arg(1))
-}
-
-func (a *Analysis) compare(pred ir.Pred, p, q ir.Value) (rel Relation, x, y *Expr) {
-	rel = [...]Relation{ir.EQ: Eq, ir.NE: Ne, ir.ULT: Lt, ir.SLT: Lt, ir.ULE: Le, ir.SLE: Le,
-		ir.UGT: Gt, ir.SGT: Gt, ir.UGE: Ge, ir.SGE: Ge}[pred]
-	if p.Type().IsPtr() && !pred.IsSigned() {
-		if from, to := a.Pointer(p), a.Pointer(q); from.Base == to.Base && a.form(p).signed != nil && a.form(q).signed != nil {
-			return rel, a.form(p).signed, a.form(q).signed
+// Recurrence splits e into start + step·#l, neither of which varies in l. A value that may wrap
+// around while l runs is no recurrence.
+func (a *Analysis) Recurrence(e *Expr, l *loops.Loop) (start, step *Expr, ok bool) {
+	if e == nil {
+		return nil, nil, false
+	}
+	start, step = a.constant(e.constant), a.constant(0)
+	for _, t := range e.terms {
+		at := slices.IndexFunc(t.atoms, func(x *atom) bool { return x.loop == l })
+		if at < 0 {
+			start = a.add(start, a.product(t.coef, t.atoms...))
+		} else {
+			step = a.add(step, a.product(t.coef, slices.Concat(t.atoms[:at], t.atoms[at+1:])...))
 		}
 	}
-	x, y = a.Signed(p), a.Signed(q)
-	if pred.IsSigned() {
-		return rel, x, y
+	if start.VariesIn(l) || step.VariesIn(l) {
+		return nil, nil, false
 	}
-	if ux, uy := a.Unsigned(p), a.Unsigned(q); pred.IsUnsigned() || ux.wraps+uy.wraps < x.wraps+y.wraps {
-		return rel, ux, uy
-	}
-	return rel, x, y
+	return start, step, true
 }
 
 // evaluate describes v after the values that it depends on, without recursion. A value that is
@@ -148,7 +132,7 @@ func (a *Analysis) form(v ir.Value) form {
 		}
 	}
 	if v.Type().IsPtr() {
-		return form{modular: a.Const(0), signed: a.Const(0), base: v}
+		return form{modular: a.constant(0), signed: a.constant(0), base: v}
 	}
 	e := a.opaque(v)
 	return form{modular: e, signed: e}
@@ -156,12 +140,12 @@ func (a *Analysis) form(v ir.Value) form {
 
 func (a *Analysis) opaque(v ir.Value) *Expr {
 	if c, ok := ir.AsInt(v); ok {
-		return a.Const(c)
+		return a.constant(c)
 	}
 	if c, ok := v.(*ir.Const); ok && c.IsZero() {
-		return a.Const(0)
+		return a.constant(0)
 	}
-	return a.single(Atom{Kind: Value, Value: v, bounds: typeRange(Signed, a.bits(v))})
+	return a.single(atom{kind: ofValue, value: v, bounds: typeRange(asSigned, a.bits(v))})
 }
 
 func (a *Analysis) bits(v ir.Value) int {
@@ -176,26 +160,26 @@ func (a *Analysis) modular(v ir.Value) *Expr {
 	if f.base == nil {
 		return f.modular
 	}
-	if sum := a.Add(a.opaque(f.base), f.modular); sum != nil {
+	if sum := a.add(a.opaque(f.base), f.modular); sum != nil {
 		return sum
 	}
 	return a.opaque(v)
 }
 
-// read returns the Signed or Unsigned reading of v.
-func (a *Analysis) read(reading Kind, v ir.Value) *Expr {
+// read returns the value of v read as signed or as unsigned.
+func (a *Analysis) read(reading atomKind, v ir.Value) *Expr {
 	f := a.form(v)
 	exact, other := f.signed, f.unsigned
-	if reading == Unsigned {
+	if reading == asUnsigned {
 		exact, other = other, exact
 	}
-	switch signedRange := typeRange(Signed, a.bits(v)); {
+	switch signedRange := typeRange(asSigned, a.bits(v)); {
 	case f.base != nil:
-	case reading == Unsigned && other != nil && other.bounds.lo >= 0:
+	case reading == asUnsigned && other != nil && other.bounds.lo >= 0:
 		return other
 	case exact != nil:
 		return exact
-	case reading == Signed && other != nil && other.bounds.within(signedRange):
+	case reading == asSigned && other != nil && other.bounds.within(signedRange):
 		return other
 	}
 	if e := a.wrap(reading, a.bits(v), a.modular(v)); e != nil {

@@ -88,24 +88,19 @@ func TestDescriptions(t *testing.T) {
 	}
 }
 
-func TestPointersAndScopes(t *testing.T) {
-	f, l, a := analyse("2", "slt i32 %i, 12", "add nsw i32 %i, 1", "%r = getelementptr inbounds i32, ptr %p, i64 2; %x = icmp ult ptr %p, %r")
+func TestRecurrences(t *testing.T) {
+	f, l, a := analyse("2", "slt i32 %i, 12", "add nsw i32 %i, 1", "%wraps = mul i32 %i, %n")
 	address := a.Pointer(irtest.Find(f, "p"))
 	require.Equal(t, ir.Value(f.Params[2]), address.Base)
 	require.True(t, address.Exact)
 	start, step, ok := a.Recurrence(address.Offset, l)
 	require.True(t, ok)
 	require.Equal(t, "0, 16*%m + 8", fmt.Sprint(start, ", ", step))
-	require.Equal(t, "160*%m + 80", a.AtScope(address.Offset, nil).String())
-	require.Same(t, address.Offset, a.AtScope(address.Offset, l))
+	require.False(t, step.VariesIn(l))
+	require.Same(t, a.Signed(ir.Int(ir.I32, 10)), a.BackedgeCount(l))
 
-	rel, x, y := a.Compare(irtest.Find(f, "x"))
-	require.Equal(t, scev.Lt, rel)
-	require.Same(t, a.Const(8), a.Sub(y, x))
-
-	trips, _ := a.ConstTrips(l)
-	most, _ := a.MaxTrips(l)
-	require.Equal(t, []int64{11, 11}, []int64{trips, most})
+	_, _, ok = a.Recurrence(a.Signed(irtest.Find(f, "wraps")), l)
+	require.False(t, ok)
 }
 
 func TestLongChainsAndLargeCoefficients(t *testing.T) {
@@ -121,6 +116,6 @@ func TestLongChainsAndLargeCoefficients(t *testing.T) {
 	b.Ret(sum)
 	d := dom.New(f)
 	a := scev.New(f, d, loops.New(f, d))
-	require.Equal(t, int64(50_000), a.Signed(sum).Const)
+	require.Equal(t, "%arg0 + 50000", a.Signed(sum).String())
 	require.Less(t, len(a.Signed(power).String()), 2000)
 }

@@ -18,47 +18,11 @@ func (a *Analysis) BackedgeCount(l *loops.Loop) *Expr {
 		if i == 0 {
 			count = a.ExitCount(l, b)
 		} else {
-			count = a.binary(Min, count, a.ExitCount(l, b))
+			count = a.binary(minOf, count, a.ExitCount(l, b))
 		}
 	}
 	a.counts[l] = count
 	return count
-}
-
-// ConstTrips returns how often the header of l runs, if that is constant.
-func (a *Analysis) ConstTrips(l *loops.Loop) (int64, bool) {
-	count, ok := a.BackedgeCount(l).IsConst()
-	return count + 1, ok && count < math.MaxInt64
-}
-
-// MaxTrips returns a bound on how often the header of l runs.
-func (a *Analysis) MaxTrips(l *loops.Loop) (int64, bool) {
-	least := int64(math.MaxInt64)
-	for _, b := range l.Exiting() {
-		if count := a.ExitCount(l, b); count != nil {
-			least = min(least, count.bounds.hi)
-		}
-	}
-	return least + 1, least < math.MaxInt64
-}
-
-// AtScope returns e as it is seen from scope, which is nil outside all loops: the counters of
-// loops that have ended are replaced by their last values, where those are known.
-func (a *Analysis) AtScope(e *Expr, scope *loops.Loop) *Expr {
-	// A count may in turn mention loops that have ended.
-	for range maxChain {
-		next := a.substitute(e, func(l *loops.Loop) *Expr {
-			if l.ContainsLoop(scope) {
-				return nil
-			}
-			return a.BackedgeCount(l)
-		})
-		if next == nil || next == e {
-			break
-		}
-		e = next
-	}
-	return e
 }
 
 // ExitCount returns the iteration in which l leaves from the block exiting, unless it has left
@@ -81,7 +45,7 @@ func (a *Analysis) ExitCount(l *loops.Loop, exiting *ir.Block) *Expr {
 	if count := a.solve(l, rel, x, y); count != nil {
 		return count
 	}
-	if rel == Ne {
+	if rel == ne {
 		if count := a.solveModular(l, cmp.Arg(0), cmp.Arg(1)); count != nil {
 			return count
 		}
@@ -89,11 +53,42 @@ func (a *Analysis) ExitCount(l *loops.Loop, exiting *ir.Block) *Expr {
 	return a.simulate(l, rel, x, y)
 }
 
+// A relation compares two integers.
+type relation uint8
+
+const (
+	eq relation = iota
+	ne
+	lt
+	le
+	gt
+	ge
+)
+
+// compare restates a comparison of integers or pointers as x rel y over the mathematical integers.
+func (a *Analysis) compare(pred ir.Pred, p, q ir.Value) (rel relation, x, y *Expr) {
+	rel = [...]relation{ir.EQ: eq, ir.NE: ne, ir.ULT: lt, ir.SLT: lt, ir.ULE: le, ir.SLE: le,
+		ir.UGT: gt, ir.SGT: gt, ir.UGE: ge, ir.SGE: ge}[pred]
+	if p.Type().IsPtr() && !pred.IsSigned() {
+		if from, to := a.Pointer(p), a.Pointer(q); from.Base == to.Base && a.form(p).signed != nil && a.form(q).signed != nil {
+			return rel, a.form(p).signed, a.form(q).signed
+		}
+	}
+	x, y = a.Signed(p), a.Signed(q)
+	if pred.IsSigned() {
+		return rel, x, y
+	}
+	if ux, uy := a.Unsigned(p), a.Unsigned(q); pred.IsUnsigned() || ux.wraps+uy.wraps < x.wraps+y.wraps {
+		return rel, ux, uy
+	}
+	return rel, x, y
+}
+
 // solve returns the first iteration in which x rel y fails, if the gap changes by a constant.
-func (a *Analysis) solve(l *loops.Loop, rel Relation, x, y *Expr) *Expr {
-	gap := a.Sub(y, x)
-	if rel == Gt || rel == Ge {
-		gap = a.Scale(gap, -1)
+func (a *Analysis) solve(l *loops.Loop, rel relation, x, y *Expr) *Expr {
+	gap := a.sub(y, x)
+	if rel == gt || rel == ge {
+		gap = a.scale(gap, -1)
 	}
 	start, step, _ := a.Recurrence(gap, l)
 	s, ok := step.IsConst()
@@ -101,22 +96,22 @@ func (a *Analysis) solve(l *loops.Loop, rel Relation, x, y *Expr) *Expr {
 		return nil
 	}
 	switch {
-	case rel == Ne:
+	case rel == ne:
 		// The sides cannot wrap, so if nothing else ends the loop they must meet.
 		if s > 0 {
-			start, s = a.Scale(start, -1), -s
+			start, s = a.scale(start, -1), -s
 		}
 		if len(l.Exiting()) > 1 || !alwaysContinues(l) {
 			return nil
 		}
-		return a.binary(Max, a.divide(FloorDiv, start, -s), a.Const(0))
-	case rel == Eq || s > 0:
+		return a.binary(maxOf, a.divide(floorDiv, start, -s), a.constant(0))
+	case rel == eq || s > 0:
 		return nil
-	case rel == Lt || rel == Gt:
-		start = a.Add(start, a.Const(-1))
+	case rel == lt || rel == gt:
+		start = a.add(start, a.constant(-1))
 	}
 	// The loop goes on while start + s·i >= 0.
-	return a.binary(Max, a.divide(FloorDiv, a.Add(start, a.Const(-s)), -s), a.Const(0))
+	return a.binary(maxOf, a.divide(floorDiv, a.add(start, a.constant(-s)), -s), a.constant(0))
 }
 
 func alwaysContinues(l *loops.Loop) bool {
@@ -132,9 +127,9 @@ func alwaysContinues(l *loops.Loop) bool {
 
 // solveModular returns the first iteration in which p equals q, if their gap changes by one.
 func (a *Analysis) solveModular(l *loops.Loop, p, q ir.Value) *Expr {
-	start, step, _ := a.Recurrence(a.Sub(a.Modular(q), a.Modular(p)), l)
+	start, step, _ := a.Recurrence(a.sub(a.modular(q), a.modular(p)), l)
 	if s, _ := step.IsConst(); s == 1 || s == -1 {
-		return a.wrap(Unsigned, a.bits(p), a.Scale(start, -s))
+		return a.wrap(asUnsigned, a.bits(p), a.scale(start, -s))
 	}
 	return nil
 }
@@ -143,8 +138,8 @@ func (a *Analysis) solveModular(l *loops.Loop, p, q ir.Value) *Expr {
 const maxSimulated = 32
 
 // simulate finds the short counts that wrapping hides from solve.
-func (a *Analysis) simulate(l *loops.Loop, rel Relation, x, y *Expr) *Expr {
-	gap := a.Sub(x, y)
+func (a *Analysis) simulate(l *loops.Loop, rel relation, x, y *Expr) *Expr {
+	gap := a.sub(x, y)
 	if gap == nil {
 		return nil
 	}
@@ -153,13 +148,13 @@ func (a *Analysis) simulate(l *loops.Loop, rel Relation, x, y *Expr) *Expr {
 			if other != l {
 				return nil
 			}
-			return a.Const(i)
+			return a.constant(i)
 		}).IsConst()
 		if !ok {
 			break
 		}
-		if stays := [...]bool{Eq: c == 0, Ne: c != 0, Lt: c < 0, Le: c <= 0, Gt: c > 0, Ge: c >= 0}; !stays[rel] {
-			return a.Const(i)
+		if stays := [...]bool{eq: c == 0, ne: c != 0, lt: c < 0, le: c <= 0, gt: c > 0, ge: c >= 0}; !stays[rel] {
+			return a.constant(i)
 		}
 	}
 	return nil
