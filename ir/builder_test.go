@@ -79,8 +79,8 @@ func TestMaskedAccessFollowsTheModule(t *testing.T) {
 	loaded := b.MaskedLoad(b.Param(0), b.Param(1), ir.Zero(ir.VectorType(2, ir.F64)))
 	stored := b.MaskedStore(loaded, b.Param(0), b.Param(1))
 	require.NoError(t, b.Err())
-	assert.Contains(t, loaded.String(), "(ptr %arg0, i32 8, <2 x i1> %arg1, <2 x double> zeroinitializer)")
-	assert.Contains(t, stored.String(), "ptr align 8 %arg0, <2 x i1> %arg1)")
+	assert.Contains(t, loaded.String(), "(ptr %arg0, i32 1, <2 x i1> %arg1, <2 x double> zeroinitializer)")
+	assert.Contains(t, stored.String(), "ptr align 1 %arg0, <2 x i1> %arg1)")
 }
 
 func Example() {

@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"slices"
-	"strconv"
-)
+import "slices"
 
 // ExtractElement emits one lane of a vector.
 func (b *Builder) ExtractElement(vector, lane Value) Value {
@@ -36,27 +33,27 @@ func (b *Builder) Splat(n int, x Value) Value {
 	return b.Shuffle(b.InsertElement(none, x, Int(I64, 0)), none, make([]int, n))
 }
 
-// MaskedLoad reads the lanes that mask selects, and takes the others from rest. The call's arguments are address,
-// alignment, mask and rest, unless the module already declares the form of LLVM 22, which has no alignment.
+// MaskedLoad reads the lanes that mask selects, and takes the others from rest. The address need not be aligned.
+// The call's arguments are address, alignment (1), mask and rest, unless the module already declares the form of
+// LLVM 22, which has no alignment.
 func (b *Builder) MaskedLoad(addr, mask, rest Value) *Instr {
 	t := typeOf(rest)
 	return b.masked("masked.load", t, t, 0, addr, mask, rest)
 }
 
-// MaskedStore writes the lanes of v that mask selects. The call's arguments are v, address, alignment and mask, with
-// the same exception as for MaskedLoad.
+// MaskedStore writes the lanes of v that mask selects. The address need not be aligned. The call's arguments are v,
+// address, alignment (1) and mask, with the same exception as for MaskedLoad.
 func (b *Builder) MaskedStore(v, addr, mask Value) *Instr {
 	return b.masked("masked.store", Void, typeOf(v), 1, v, addr, mask)
 }
 
 func (b *Builder) masked(base string, result, vector Type, addr int, args ...Value) *Instr {
 	overloads := []Type{vector, typeOf(args[addr])}
-	align := b.Module().Layout.AlignOf(vector.Scalar())
 	if f := b.Module().Func(overloadedName(base, overloads)); f == nil || len(f.Params) != len(args) {
-		return b.CallIntrinsic(base, result, overloads, slices.Insert(args, addr+1, Value(Int(I32, align)))...)
+		return b.CallIntrinsic(base, result, overloads, slices.Insert(args, addr+1, Value(Int(I32, 1)))...)
 	}
 	call := b.CallIntrinsic(base, result, overloads, args...)
-	call.Call().ArgAttrs = append(make([]Attrs, addr), Attrs{{Key: "align", Value: strconv.FormatInt(align, 10)}})
+	call.Call().ArgAttrs = append(make([]Attrs, addr), Attrs{{Key: "align", Value: "1"}})
 	return call
 }
 
