@@ -1,5 +1,7 @@
 package ir
 
+import "strconv"
+
 // String returns the instruction as LLVM text, without its metadata.
 func (in *Instr) String() string {
 	var p printer
@@ -183,7 +185,10 @@ func (p *printer) call(in *Instr) {
 	p.word(info.CallConv)
 	p.attrs(info.ResultAttrs)
 	if callee := in.Callee(); callee != nil {
-		p.addrSpace(callee.Type().AddrSpace())
+		// Where code has an address space of its own, LLVM takes that for the default.
+		if space, f := callee.Type().AddrSpace(), in.Func(); space != 0 || f != nil && f.AddrSpace != 0 {
+			p.str(" addrspace(" + strconv.Itoa(space) + ")")
+		}
 	}
 	p.str(" ")
 	if in.ElemType.Variadic() {
