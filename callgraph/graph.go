@@ -75,6 +75,7 @@ func (g *Graph) Node(f *ir.Func) *Node {
 // Func returns the node's function.
 func (n *Node) Func() *ir.Func { return n.fn }
 
+// String returns the name of the function.
 func (n *Node) String() string { return n.fn.Name() }
 
 // Edges returns the edges that leave n. The caller must not change the slice.

@@ -232,6 +232,24 @@ func TestReferencesThroughInitializers(t *testing.T) {
 	assert.Equal(t, []Edge{{g.Node(second), Ref}}, g.Node(user).Edges())
 }
 
+// Searching the list afresh for each function would take count * count steps.
+func TestLinkedDataIsSearchedOnce(t *testing.T) {
+	const count = 20_000
+	module := ir.NewModule("list")
+	var next ir.Value = ir.Zero(ir.Ptr)
+	for i := range count {
+		global := module.NewGlobal(fmt.Sprint("g", i), ir.Ptr, next)
+		second, err := ir.Expr(ir.OpGEP, 0, ir.Ptr, ir.I8, global, ir.Int(ir.I64, 1))
+		require.NoError(t, err)
+		ir.NewBuilder(module.NewFunc(fmt.Sprint("f", i), ir.FuncType(ir.Ptr)).NewBlock("")).Ret(second)
+		next = global
+	}
+	g := New(module)
+	require.Empty(t, g.Node(module.Funcs()[count-1]).Edges())
+	require.Len(t, g.mentions, count)
+	require.Len(t, slices.Collect(g.PostOrder()), count)
+}
+
 func TestLongRingSplitsIntoAChain(t *testing.T) {
 	const count = 30_000
 	p := newProgram(count)

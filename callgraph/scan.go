@@ -16,27 +16,25 @@ func (g *Graph) scan(f *ir.Func) []Edge {
 			edges[n.low-1].Kind = Call
 		}
 	}
-	var seen map[*ir.Global]bool
+	seen := map[ir.Value]bool{}
+	var work []ir.Value
 	mention := func(v ir.Value) {
-		var funcs []*ir.Func
-		switch v := v.(type) {
-		case *ir.Func:
-			add(v, Ref)
-		case *ir.Const:
-			if len(v.Elems()) > 0 {
-				funcs = mentionedBy(v)
+		for work = append(work, v); len(work) > 0; {
+			switch v := pop(&work).(type) {
+			case *ir.Func:
+				add(v, Ref)
+			case *ir.Const:
+				if len(v.Elems()) > 0 && !seen[v] {
+					seen[v], work = true, append(work, v.Elems()...)
+				}
+			case *ir.Global:
+				if funcs := g.mentionedBy(v); len(funcs) > 0 && !seen[v] {
+					seen[v] = true
+					for _, to := range funcs {
+						add(to, Ref)
+					}
+				}
 			}
-		case *ir.Global:
-			if funcs = g.mentionedByGlobal(v); seen[v] || len(funcs) == 0 {
-				return
-			}
-			if seen == nil {
-				seen = map[*ir.Global]bool{}
-			}
-			seen[v] = true
-		}
-		for _, to := range funcs {
-			add(to, Ref)
 		}
 	}
 	for _, v := range f.Trailer.Values {
@@ -56,17 +54,13 @@ func (g *Graph) scan(f *ir.Func) []Edge {
 	return edges
 }
 
-func (g *Graph) mentionedByGlobal(global *ir.Global) []*ir.Func {
-	funcs, known := g.mentions[global]
-	if !known {
-		funcs = mentionedBy(global)
-		g.mentions[global] = funcs
+// mentionedBy returns the functions that a global leads to, through any initializers.
+func (g *Graph) mentionedBy(root *ir.Global) []*ir.Func {
+	funcs, known := g.mentions[root]
+	if known {
+		return funcs
 	}
-	return funcs
-}
-
-// mentionedBy returns the functions that a constant or a global leads to, through any initializers.
-func mentionedBy(root ir.Value) (funcs []*ir.Func) {
+	var globals []*ir.Global
 	seen := map[ir.Value]bool{}
 	for work := []ir.Value{root}; len(work) > 0; work = work[1:] {
 		if c, ok := work[0].(*ir.Const); ok && len(c.Elems()) == 0 || seen[work[0]] {
@@ -77,10 +71,24 @@ func mentionedBy(root ir.Value) (funcs []*ir.Func) {
 		case *ir.Func:
 			funcs = append(funcs, v)
 		case *ir.Global:
-			work = append(work, v.Init)
+			if inner, known := g.mentions[v]; !known || len(inner) > 0 {
+				globals, work = append(globals, v), append(work, v.Init)
+			}
 		case *ir.Const:
 			work = append(work, v.Elems()...)
 		}
 	}
+	g.mentions[root] = funcs
+	if len(funcs) == 0 { // so data that holds no function is searched once, however it is linked
+		for _, global := range globals {
+			g.mentions[global] = nil
+		}
+	}
 	return funcs
+}
+
+func pop(stack *[]ir.Value) ir.Value {
+	top := (*stack)[len(*stack)-1]
+	*stack = (*stack)[:len(*stack)-1]
+	return top
 }

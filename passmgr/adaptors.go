@@ -69,13 +69,14 @@ func (l Loop) Info(m *Manager) *loops.Loop {
 	return nil
 }
 
+// String names the header and the function.
 func (l Loop) String() string { return "loop " + l.Header.String() + " of " + l.Func.Ref() }
 
 // ForEachLoop gives the loops of a function preheaders, single latches and dedicated exits, and then
 // runs p on each, inner loops first.
 func ForEachLoop(p Pass[Loop]) Pass[*ir.Func] {
 	simplify := Pass[*ir.Func]{Name: "loop-simplify", Run: func(_ *Manager, f *ir.Func) (Preserved, error) {
-		return KeepIf(transform.SimplifyLoops(f), CallGraph), nil
+		return KeepIf(transform.SimplifyLoops(f)), nil // it may erase unreachable calls
 	}}
 	each := ForEachPart("loop", innerLoopsFirst, p)
 	both := Sequence(simplify, each)

@@ -196,6 +196,14 @@ func TestStandardAnalyses(t *testing.T) {
 	})
 }
 
+func TestLoopAdaptorReportsErasedCalls(t *testing.T) {
+	module := parse(t, nest+"\ndefine void @f() {\n ret void\ndead:\n call void @nest(i1 true)\n ret void\n}")
+	m, f := passmgr.New(t.Context(), module, passmgr.VerifyEach()), module.Func("f")
+	require.Len(t, m.Graph().Node(f).Edges(), 1)
+	apply(t, m, passmgr.ForEachLoop(keeping[passmgr.Loop](passmgr.Unchanged())), f)
+	assert.Empty(t, m.Graph().Node(f).Edges())
+}
+
 func TestLoopsRunInnerFirstAndDeadOnesAreSkipped(t *testing.T) {
 	module := parse(t, nest)
 	var log []string

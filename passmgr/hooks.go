@@ -26,6 +26,7 @@ type Event struct {
 	Required bool
 }
 
+// String returns "PASS on UNIT".
 func (e Event) String() string { return e.Pass + " on " + describe(e.Unit) }
 
 // Funcs returns the defined functions that the unit consists of or lies in.

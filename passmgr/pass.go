@@ -68,6 +68,7 @@ type PanicError struct {
 	Stack   string
 }
 
+// Error returns the message without the stack.
 func (e *PanicError) Error() string { return "panic: " + e.Message }
 
 // alive reports whether unit has survived the passes so far.

@@ -17,6 +17,7 @@ type TextError struct {
 	Message string
 }
 
+// Error returns "pipeline:1:COLUMN: message".
 func (e *TextError) Error() string { return fmt.Sprintf("pipeline:1:%d: %s", e.Column, e.Message) }
 
 // An element is name, name<params>, name(inner) or name<params>(inner).

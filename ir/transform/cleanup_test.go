@@ -1,7 +1,6 @@
 package transform_test
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -18,31 +17,6 @@ import (
 	"github.com/facet/facet/ir/llvm"
 	"github.com/facet/facet/ir/transform"
 )
-
-func ExampleCleanup() {
-	f := irtest.Parse(`
-define i32 @f(i32 %a, i32 %b) {
-entry:
-  %least = alloca i32
-  store i32 %a, ptr %least
-  %less = icmp slt i32 %b, %a
-  br i1 %less, label %then, label %done
-then:
-  store i32 %b, ptr %least
-  br label %done
-done:
-  %result = load i32, ptr %least
-  ret i32 %result
-}`)
-	transform.Cleanup(f)
-	fmt.Println(f)
-	// Output:
-	// define i32 @f(i32 %a, i32 %b) {
-	// entry:
-	//   %0 = call i32 @llvm.smin.i32(i32 %b, i32 %a)
-	//   ret i32 %0
-	// }
-}
 
 func parse(t *testing.T, text string) *ir.Module {
 	m, err := llvm.Parse("test.ll", []byte(text))

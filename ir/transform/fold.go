@@ -330,7 +330,7 @@ func simplifyExtract(in *ir.Instr) ir.Value {
 // loadConstant returns the number that a load finds in a constant global.
 func loadConstant(load *ir.Instr) ir.Value {
 	g, ok := alias.Object(load.Addr()).(*ir.Global)
-	if !ok || !g.Constant || g.Init == nil || g.External || g.Alias != "" || g.IsInterposable() {
+	if !ok || !g.Constant || g.Init == nil || g.ExternallyInitialized || g.Alias != "" || g.IsInterposable() {
 		return nil
 	}
 	layout := load.Func().Module().Layout

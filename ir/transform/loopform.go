@@ -9,7 +9,8 @@ import (
 )
 
 // SimplifyLoops gives each loop a preheader, one latch, and exit blocks that only it branches to,
-// except where that would split an edge of an exception or a computed goto.
+// except where that would split an edge of an exception or a computed goto. It erases
+// unreachable blocks.
 func SimplifyLoops(f *ir.Func) bool { return apply(f, simplifyLoops) }
 
 func simplifyLoops(f *ir.Func) {

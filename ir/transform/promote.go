@@ -79,24 +79,6 @@ func (p *promoter) variable(v ir.Value) *variable {
 	return nil
 }
 
-// takeDeclares removes the debug records that place a variable in one of the allocas.
-func (p *promoter) takeDeclares(f *ir.Func) {
-	for in := range f.Instrs() {
-		if records := in.DebugRecords(); records != nil {
-			in.SetDebugRecords(slices.DeleteFunc(slices.Clone(records), func(r *ir.DebugRecord) bool {
-				if r.Declared() == nil {
-					return false
-				}
-				v := p.variable(r.Declared())
-				if v != nil {
-					v.declares = append(v.declares, r)
-				}
-				return v != nil
-			}))
-		}
-	}
-}
-
 // placePhis makes a variable of each slot whose phis the function can afford, and returns those phis.
 func (p *promoter) placePhis(f *ir.Func, slots []*ir.Instr) (phis []*ir.Instr) {
 	allowed, used := phiAllowance(f)
@@ -172,15 +154,6 @@ func (p *promoter) rename(b *ir.Block) {
 			placed.variable.describe(placed.phi, at)
 		}
 		at.SetDebugRecords(append(at.DebugRecords(), later...))
-	}
-}
-
-// describe tells a debugger that the variable holds value from just before at.
-func (v *variable) describe(value ir.Value, at *ir.Instr) {
-	for _, declare := range v.declares {
-		if r := declare.WithValue(value); r != nil {
-			at.SetDebugRecords(append(at.DebugRecords(), r))
-		}
 	}
 }
 

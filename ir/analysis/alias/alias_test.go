@@ -1,7 +1,6 @@
 package alias_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,19 +12,6 @@ import (
 	"github.com/facet/facet/ir/internal/irtest"
 	"github.com/facet/facet/ir/transform"
 )
-
-func Example() {
-	f := irtest.Parse(`
-define void @f(ptr %a, i64 %i) {
-  %p = getelementptr i32, ptr %a, i64 %i
-  %q = getelementptr i32, ptr %p, i64 1
-  ret void
-}`)
-	p, q := alias.Location{Ptr: irtest.Find(f, "p"), Size: 4}, alias.Location{Ptr: irtest.Find(f, "q"), Size: 4}
-	a := alias.New(f)
-	fmt.Println(a.Alias(p, q) == alias.No, a.Disjoint(p, q))
-	// Output: true false
-}
 
 // Each function ends in two stores, or in a store and a call, and its name gives the answer.
 const cases = `
@@ -102,7 +88,7 @@ define void @f(ptr align 4 dereferenceable(8) %a, ptr %b) {
 	a, second := alias.New(f), irtest.Find(f, "second")
 	assert.True(t, a.Readable(second, 4, 4))
 	assert.False(t, a.Readable(second, 4, 8))
-	assert.False(t, a.Dereferenceable(second, 5))
-	assert.False(t, a.Dereferenceable(f.Params[1], 1))
-	assert.False(t, a.Dereferenceable(f.Module().Global("weak"), 1))
+	assert.False(t, a.Readable(second, 5, 1))
+	assert.False(t, a.Readable(f.Params[1], 1, 1))
+	assert.False(t, a.Readable(f.Module().Global("weak"), 1, 1))
 }

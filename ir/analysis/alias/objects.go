@@ -99,10 +99,7 @@ func capturesArg(call *ir.Instr, i int) bool {
 	return !call.ArgHasAttr(i, "nocapture") && !call.ArgHasAttr(i, "byval")
 }
 
-// Dereferenceable reports whether size bytes at p can be read wherever p is defined.
-func (a *Analysis) Dereferenceable(p ir.Value, size int64) bool { return a.Readable(p, size, 1) }
-
-// Readable is like Dereferenceable, and also demands that p be a multiple of align.
+// Readable reports whether size bytes at p can be read wherever p is defined, and p is a multiple of align.
 func (a *Analysis) Readable(p ir.Value, size, align int64) bool {
 	base, offset := ConstOffset(a.layout, p)
 	extent, baseAlign := a.extent(base)

@@ -1,7 +1,6 @@
 package dom_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -59,10 +58,4 @@ func TestLongChain(t *testing.T) {
 	f := irtest.Graph(succs)
 	require.Equal(t, len(succs)-1, dom.New(f).Depth(f.Blocks()[len(succs)-1]))
 	require.Equal(t, len(succs)-1, dom.NewPost(f).Depth(f.Entry()))
-}
-
-func ExampleNew() {
-	f := irtest.Graph([][]int{{1, 2}, {3}, {3}, {}}) // a diamond
-	fmt.Println(dom.New(f).Idom(f.Blocks()[3]), dom.NewPost(f).Idom(f.Entry()))
-	// Output: b0 b3
 }

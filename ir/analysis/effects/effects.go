@@ -168,11 +168,10 @@ func Lifetime(in *ir.Instr) ir.Value {
 
 // A Transfer is a memset, memcpy or memmove.
 type Transfer struct {
-	Dst, Len   ir.Value
-	Src        ir.Value // nil for memset
-	Byte       ir.Value // what memset writes
-	MayOverlap bool     // memmove; the operands of memcpy are disjoint or equal
-	Volatile   bool
+	Dst, Len ir.Value
+	Src      ir.Value // nil for memset
+	Byte     ir.Value // what memset writes
+	Volatile bool
 }
 
 // AsTransfer recognises the memory intrinsics.
@@ -181,19 +180,16 @@ func AsTransfer(in *ir.Instr) (Transfer, bool) {
 		return Transfer{}, false
 	}
 	t := Transfer{Dst: in.Arg(0), Len: in.Arg(2), Volatile: in.Arg(3) != ir.Value(ir.Bool(false))}
-	switch name := in.Intrinsic(); name {
+	switch in.Intrinsic() {
 	case "memset":
 		t.Byte = in.Arg(1)
 	case "memcpy", "memmove":
-		t.Src, t.MayOverlap = in.Arg(1), name == "memmove"
+		t.Src = in.Arg(1)
 	default:
 		return Transfer{}, false
 	}
 	return t, true
 }
-
-// Speculatable reports whether in may run where it otherwise would not.
-func Speculatable(in *ir.Instr) bool { return in.IsSpeculatable() }
 
 // Removable reports whether in may be erased if its result is unused.
 func Removable(in *ir.Instr) bool {

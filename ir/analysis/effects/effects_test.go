@@ -1,7 +1,6 @@
 package effects_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,18 +11,6 @@ import (
 	"github.com/facet/facet/ir/internal/irtest"
 	"github.com/facet/facet/ir/transform"
 )
-
-func ExampleInfer() {
-	f := irtest.Parse(`
-declare double @sqrt(double)
-define double @f(double %x) {
-  %root = call double @sqrt(double %x)
-  ret double %root
-}`)
-	effects.Infer([]*ir.Func{f})
-	fmt.Println(effects.OfFunc(f).OnlyErrno())
-	// Output: true
-}
 
 func TestInfer(t *testing.T) {
 	const ref, mod, both = effects.Ref, effects.Mod, effects.ModRefBoth

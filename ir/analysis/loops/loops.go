@@ -198,8 +198,8 @@ func (l *Loop) Invariant(v ir.Value) bool {
 	return !ok || !l.Contains(in.Block())
 }
 
-// Entering returns the only block outside l that branches to its header, or nil.
-func (l *Loop) Entering() *ir.Block {
+// entering returns the only block outside l that branches to its header, or nil.
+func (l *Loop) entering() *ir.Block {
 	var entering *ir.Block
 	for _, p := range l.Header.Preds() {
 		if !l.Contains(p) {
@@ -212,9 +212,9 @@ func (l *Loop) Entering() *ir.Block {
 	return entering
 }
 
-// Preheader returns the only entering block if it does nothing but jump to the header, or nil.
+// Preheader returns the only block outside l that branches to its header, if it can go nowhere else, or nil.
 func (l *Loop) Preheader() *ir.Block {
-	if b := l.Entering(); b != nil && len(b.Succs()) == 1 && b.Term().Op == ir.OpBr {
+	if b := l.entering(); b != nil && len(b.Succs()) == 1 && b.Term().Op == ir.OpBr {
 		return b
 	}
 	return nil

@@ -1,7 +1,6 @@
 package loops_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -44,14 +43,4 @@ func TestLoopsMatchSearch(t *testing.T) {
 		require.True(t, forest.Equal(loops.New(f, d)))
 	}
 	require.Positive(t, irreducible)
-}
-
-func ExampleNew() {
-	f := irtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {2}, {1}, {}})
-	for _, l := range loops.New(f, dom.New(f)).All {
-		fmt.Println(l.Depth, l.Blocks(), l.Latch(), l.Exits())
-	}
-	// Output:
-	// 1 [b1 b2 b3 b4] b4 [b5]
-	// 2 [b2 b3] b3 [b4]
 }

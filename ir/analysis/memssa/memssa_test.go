@@ -1,7 +1,6 @@
 package memssa_test
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -31,13 +30,6 @@ spin:
   br label %spin
 }`
 
-func ExampleGraph_Clobber() {
-	f := irtest.Parse(shift)
-	g := memssa.New(dom.New(f), alias.New(f))
-	fmt.Println(g.Clobber(g.Of(irtest.Find(f, "fixed"))).Instr)
-	// Output: store i8 1, ptr %a
-}
-
 func TestVersions(t *testing.T) {
 	f := irtest.Parse(shift)
 	d := dom.New(f)
@@ -48,6 +40,8 @@ func TestVersions(t *testing.T) {
 	require.Equal(t, memssa.Phi, moving.Defining.Kind)
 	require.Same(t, moving.Defining, g.Clobber(moving), "the previous iteration wrote it")
 	require.Equal(t, memssa.Def, g.Of(irtest.Find(f, "late")).Defining.Kind, "a loop without writes needs no phi")
+
+	require.Same(t, f.Entry().First(), g.Clobber(g.Of(irtest.Find(f, "fixed"))).Instr)
 
 	inLoop := memssa.NewInLoop(loops.New(f, d).All[0], d, alias.New(f))
 	require.Len(t, inLoop.Accesses(), 3)

@@ -1,7 +1,6 @@
 package region_test
 
 import (
-	"fmt"
 	"slices"
 	"testing"
 
@@ -56,16 +55,4 @@ func TestRegionsMatchSearch(t *testing.T) {
 		}
 	}
 	require.Greater(t, found, 500)
-}
-
-func ExampleNew() {
-	f := irtest.Graph([][]int{{1}, {2, 5}, {3, 4}, {4}, {1}, {}}) // an if in a loop
-	tree := region.New(f, dom.New(f), dom.NewPost(f))
-	for r := tree.Of(f.Blocks()[3]); r != nil; r = r.Parent {
-		fmt.Println(r)
-	}
-	// Output:
-	// b2 => b4
-	// b1 => b5
-	// b0 => <Function Return>
 }

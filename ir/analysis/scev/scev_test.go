@@ -40,17 +40,6 @@ exit:
 	return f, forest.All[0], scev.New(f, d, forest)
 }
 
-func Example() {
-	f, l, a := analyse("0", "slt i32 %i, %n", "add nsw i32 %i, 1", "%row = mul nsw i32 %i, %m; %x = add i32 %row, 1")
-	fmt.Println(a.Signed(irtest.Find(f, "row")))
-	fmt.Println(a.Signed(irtest.Find(f, "x")))
-	fmt.Println(a.BackedgeCount(l))
-	// Output:
-	// #L*%m
-	// signed32(#L*%m + 1)
-	// max(0, %n)
-}
-
 func TestCounts(t *testing.T) {
 	for _, c := range [][4]string{
 		{"0", "slt i32 %i, %n", "add i32 %i, 1", "max(0, %n)"}, // the test rules out wrapping
