@@ -1,9 +1,6 @@
 package ir
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A DebugRecord tells a debugger where a variable is: #dbg_value(…), or a call to llvm.dbg.value in older text. It
 // hangs on the instruction that follows it, and passes to the next when that one is erased or moved.
@@ -15,26 +12,6 @@ type DebugRecord struct {
 	Fields   []Field
 	Loc      *Node
 	CallForm bool // written as a call to llvm.dbg.KIND
-}
-
-// Declared returns the alloca whose variable the record declares, or nil.
-func (r *DebugRecord) Declared() *Instr {
-	if r.Kind != "declare" || len(r.Fields) == 0 {
-		return nil
-	}
-	return AsInstr(r.Fields[0].Value, OpAlloca)
-}
-
-// WithValue turns a declaration into a record that the variable now holds v. It is for promoting allocas, and returns
-// nil if the declaration is more than a plain address.
-func (r *DebugRecord) WithValue(v Value) *DebugRecord {
-	if len(r.Fields) != 3 || r.Fields[2].Node == nil {
-		return nil
-	}
-	if expr := r.Fields[2].Node; len(expr.Fields) > 0 && !strings.HasSuffix(expr.Fields[0].Text, "_fragment") {
-		return nil
-	}
-	return &DebugRecord{Kind: "value", Fields: []Field{{Value: v}, r.Fields[1], r.Fields[2]}, Loc: r.Loc, CallForm: r.CallForm}
 }
 
 // DebugRecords returns the records that come just before the instruction.

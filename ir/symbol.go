@@ -78,7 +78,6 @@ type Global struct {
 	Attrs       Attrs
 
 	ExternallyInitialized bool // Init may be overwritten before the program starts
-	External              bool // the old name of ExternallyInitialized
 }
 
 func (g *Global) String() string { return g.Ref() }

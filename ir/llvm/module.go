@@ -216,7 +216,6 @@ func (p *parser) globalHead() *ir.Global {
 	g.UnnamedAddr = p.oneOf("unnamed_addr", "local_unnamed_addr")
 	g.AddrSpace = p.addrSpace()
 	g.ExternallyInitialized = p.accept("externally_initialized")
-	g.External = g.ExternallyInitialized
 	g.Alias = p.oneOf("alias", "ifunc")
 	if g.Alias == "" {
 		if g.Constant = p.accept("constant"); !g.Constant {
