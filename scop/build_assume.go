@@ -16,6 +16,8 @@ type check struct {
 	position int
 	reason   nest.Reason
 	instr    *ir.Instr
+	// errorPaths lists the branches to error paths that it shows not to be taken.
+	errorPaths []*ir.Instr
 	// Either fails gives the parameters that it rules out, or assumption is ready.
 	fails      sym.Clause
 	assumption *Assumption
@@ -138,13 +140,17 @@ func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
 // ruleOut adds a check, unless another covers it. Checks arrive in program order.
 func (m *builder) ruleOut(c check) {
 	m.nest.Spend(len(m.checks) * len(c.fails))
-	if slices.ContainsFunc(m.checks, func(old check) bool { return old.assumption == nil && c.fails.Implies(old.fails) }) {
+	if c.reason == nest.ErrorPath {
+		c.errorPaths = []*ir.Instr{c.instr}
+	}
+	if i := slices.IndexFunc(m.checks, func(old check) bool { return old.assumption == nil && c.fails.Implies(old.fails) }); i >= 0 {
+		m.checks[i].errorPaths = append(m.checks[i].errorPaths, c.errorPaths...)
 		return
 	}
 	m.checks = slices.DeleteFunc(m.checks, func(old check) bool {
 		covered := old.assumption == nil && old.fails.Implies(c.fails)
 		if covered {
-			c.position = min(c.position, old.position)
+			c.position, c.errorPaths = min(c.position, old.position), append(c.errorPaths, old.errorPaths...)
 		}
 		return covered
 	})

@@ -81,8 +81,9 @@ func (s setup) flush(ready, before int) {
 // cannot be made yet: the region might first take an error path, or overwrite a loaded operand.
 func (s setup) checkSafe(h *nest.Hoist) error {
 	n := s.nest
+	overtakes := func(branch *ir.Instr) bool { return n.MayOvertake(branch, h) }
 	for _, c := range s.checks {
-		if c.reason == nest.ErrorPath && !n.Func.Checked && !h.Harmless && n.MayOvertake(c.instr, h) {
+		if !n.Func.Checked && !h.Harmless && slices.ContainsFunc(c.errorPaths, overtakes) {
 			return s.reject(detect.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
 		}
 	}

@@ -3,6 +3,7 @@ package scop_test
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -118,6 +119,8 @@ func TestAssumptionsAreTight(t *testing.T) {
 		{"FOR(i, n) FOR(j, 4) a[(unsigned char)(m + i)] += j;", []call{{6, 250, 0, true}, {7, 250, 0, false}, {2, -1, 0, false}}},
 		{"FOR(i, n) FOR(j, b[0] % 8) a[j] += 8;", []call{{3, 0, 20, true}, {3, 0, 0, false}}},
 		{"FOR(i, n) { if (m > 5) a[i] += b[400]; if (m < 9) FOR(j, n) a[j]++; }", []call{{3, 6, 0, true}, {3, 5, 200, true}}},
+		// The divisor is 3, since the sum wraps.
+		{"FOR(i, n) FOR(j, n) a[j / ((i + 0x7fffffffu) + 0x7fffffffu - i + 5)] += j;", []call{{9, 0, 0, true}}},
 		// The divisor is zero until the first loop has run.
 		{"FOR(i, 4) a[i] = i + 1; FOR(i, n) FOR(j, n) a[8 + j] += m / (b[1] - 64);", []call{{3, 9, 0, false}}},
 		// The first load never runs, and the second seems to if wrapping is overlooked.
@@ -147,6 +150,32 @@ func TestAssumptionsAreTight(t *testing.T) {
 			got, ran := run(module, args)
 			assert.Equal(t, want, got, "%s with %+v", c.body, args)
 			assert.Equal(t, args.fast, ran, "%s with %+v", c.body, args)
+		}
+	}
+}
+
+func TestIgnoringAliasingStillChecksOneBasePointer(t *testing.T) {
+	for _, c := range []struct {
+		body             string
+		apart, overlapAt int
+	}{
+		{"FOR(i, n) FOR(j, n) a[m + j + 1] += a[0];", 0, -1},
+		{"int *out = a + m; FOR(i, n) FOR(j, n) out[i * n + j] += a[j];", 4, 1},
+	} {
+		text := raw.compile(t, prelude+"void f(int n, int m, int *a) { "+c.body+" }")
+		module := raw.parse(t, text)
+		fast := regenerate(t, []*scop.Scop{only(t, module.Func("f"), detect.Options{IgnoreAliasing: true})})[0]
+		for _, shift := range []int{c.apart, c.overlapAt} {
+			run := func(m *ir.Module) ([]int32, bool) {
+				memory, machine := slices.Repeat([]int32{1, 2, 3}, 10), newMachine(t, m)
+				_, err := machine.Call("f", interp.Int(4), interp.Int(shift), interp.Slice(memory))
+				require.NoError(t, err)
+				return memory, machine.Returns(fast, true) > 0
+			}
+			want, _ := run(parse(t, text))
+			got, ran := run(module)
+			assert.Equal(t, want, got, "%s with m = %d", c.body, shift)
+			assert.Equal(t, shift == c.apart, ran, "%s with m = %d", c.body, shift)
 		}
 	}
 }
@@ -209,14 +238,33 @@ void ranged(long n, struct row *a) { FOR(i, n) FOR(j, a[i].len) a[i].cells[a[i].
 	}
 }
 
+func TestRowsAreCheckedForNull(t *testing.T) {
+	text := raw.compile(t, prelude+"void f(int n, int **a) { FOR(i, n) FOR(j, n) { if (!a[i]) abort(); a[i][j] += j; } }")
+	module := raw.parse(t, text)
+	f := module.Func("f")
+	f.Attrs = f.Attrs.With(ir.Attr{Key: detect.CheckedAttribute, Quoted: true})
+	fast := regenerate(t, []*scop.Scop{only(t, f, detect.Options{})})[0]
+	memory, machine := make([]int32, 4), newMachine(t, module)
+	first := interp.Slice(memory)
+	_, err := machine.Call("f", interp.Int(2), interp.Table(first, first.Offset(8)))
+	require.NoError(t, err)
+	_, err = machine.Call("f", interp.Int(2), interp.Table(first, interp.Int(0)))
+	require.Error(t, err)
+	assert.Equal(t, []int32{0, 2, 0, 1}, memory)
+	assert.Equal(t, 1, machine.Returns(fast, true))
+}
+
 func TestNothingIsComputedAheadOfAnEarlierErrorPath(t *testing.T) {
-	f := raw.parse(t, raw.compile(t, prelude+`void f(int n, int d, double *a, int *limit) {
-  FOR(i, n) FOR(j, n) { if (i > 0) a[j] += n / d; if (*limit < n) abort(); }
-}`)).Func("f")
-	_, rejections := models(f, forced)
-	require.NotEmpty(t, rejections)
-	assert.Equal(t, detect.Assumption, rejections[0].Kind)
-	assert.Equal(t, ir.OpSDiv, rejections[0].Instr.Op)
+	// One check can stand for both error paths of the second function.
+	for _, tail := range []string{"", "FOR(i, n) { if (*limit < n + 5) abort(); a[i] = 0; }"} {
+		f := raw.parse(t, raw.compile(t, prelude+`void f(int n, int d, double *a, int *limit) {
+  FOR(i, n) FOR(j, n) { if (i > 0) a[j] += n / d; if (*limit < n) abort(); }`+tail+"}")).Func("f")
+		_, err := scop.Build(nil, detect.Find(f, detect.Analyses{}, forced).Regions[0])
+		var rejection *detect.Rejection
+		require.ErrorAs(t, err, &rejection, tail)
+		assert.Equal(t, detect.Assumption, rejection.Kind)
+		assert.Equal(t, ir.OpSDiv, rejection.Instr.Op)
+	}
 }
 
 func TestNothingIsReadAheadOnABoundThatMayChange(t *testing.T) {
@@ -229,13 +277,16 @@ func TestNothingIsReadAheadOnABoundThatMayChange(t *testing.T) {
 	assert.Equal(t, detect.Alias, rejections[0].Kind)
 }
 
-func TestErrnoIsNotReadAhead(t *testing.T) {
-	f := raw.parse(t, raw.compile(t, prelude+`__attribute__((const)) int *__errno_location(void);
-void f(int n, double *a, long *e) { FOR(i, n) FOR(j, n) a[j] = sqrt(a[j]), e[j] = *__errno_location(); }`)).Func("f")
-	scops, rejections := models(f, forced)
-	assert.Empty(t, scops)
-	require.NotEmpty(t, rejections)
-	assert.Equal(t, detect.FuncCall, rejections[0].Kind)
+func TestErrnoIsNotReadOutOfOrder(t *testing.T) {
+	for _, read := range []string{"*__errno_location()", "last_error(j)"} {
+		f := raw.parse(t, raw.compile(t, prelude+`__attribute__((const)) int *__errno_location(void);
+__attribute__((pure)) int last_error(int);
+void f(int n, double *a, long *e) { FOR(i, n) FOR(j, n) a[j] = sqrt(a[j]), e[j] = `+read+"; }")).Func("f")
+		scops, rejections := models(f, detect.Options{ProcessUnprofitable: true, AllowModRefCalls: true})
+		assert.Empty(t, scops, read)
+		require.NotEmpty(t, rejections, read)
+		assert.Equal(t, detect.FuncCall, rejections[0].Kind)
+	}
 }
 
 func TestHopelessAssumptionLeavesTheInnerLoops(t *testing.T) {

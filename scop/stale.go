@@ -12,6 +12,7 @@ type record struct {
 	instr  *ir.Instr
 	op     ir.Op
 	pred   ir.Pred
+	elem   ir.Type
 	args   []ir.Value
 	blocks []*ir.Block
 }
@@ -21,7 +22,7 @@ func snapshot(blocks []*ir.Block) []record {
 	for _, b := range blocks {
 		for in := range b.Instrs() {
 			if effects.Lifetime(in) == nil {
-				records = append(records, record{in, in.Op, in.Pred, slices.Clone(in.Args()), slices.Clone(in.Succs())})
+				records = append(records, record{in, in.Op, in.Pred, in.ElemType, slices.Clone(in.Args()), slices.Clone(in.Succs())})
 			}
 		}
 	}
@@ -32,6 +33,7 @@ func snapshot(blocks []*ir.Block) []record {
 // Lifetime markers do not count. A model that Build did not make is never stale.
 func (s *Scop) Stale() bool {
 	return s.source != nil && !slices.EqualFunc(s.source, snapshot(s.Blocks), func(old, now record) bool {
-		return old.instr == now.instr && old.op == now.op && old.pred == now.pred && slices.Equal(old.args, now.args) && slices.Equal(old.blocks, now.blocks)
+		return old.instr == now.instr && old.op == now.op && old.pred == now.pred && old.elem == now.elem &&
+			slices.Equal(old.args, now.args) && slices.Equal(old.blocks, now.blocks)
 	})
 }

@@ -36,11 +36,11 @@ func (d *detector) between(entry, exit *ir.Block) (nest.Region, bool) {
 	if exit == nil {
 		return d.Whole(), entry == d.IR.Entry()
 	}
-	if !d.CanStart(entry) {
+	if d.Place(entry) < 0 || !d.CanStart(entry) {
 		return nest.Region{}, false
 	}
 	var run []nest.Region
-	for piece := range d.Chain(entry) {
+	for piece := range d.Chain(entry, nest.Wear{}) {
 		if run = append(run, piece); piece.Exit == exit {
 			return nest.Join(run), true
 		}

@@ -81,7 +81,7 @@ func Find(f *ir.Func, a Analyses, o Options) *Result {
 	s := d.newSearch(nil)
 	if excuse := o.excuse(f); excuse != "" {
 		s.blame(d.Loops.All, []*Rejection{{Kind: Skipped, Pos: f.Pos, Message: excuse}})
-	} else if !o.FullFunctions || !s.offer(d.check(d.Whole())) {
+	} else if !o.FullFunctions || !s.offer(s.try(d.Whole())) {
 		s.run(d.Loops.Order())
 	}
 	return s.finish(d.Loops.All)
@@ -91,6 +91,9 @@ func Find(f *ir.Func, a Analyses, o Options) *Result {
 // be of no use. Call it before the function changes. Loops that are valid but in none of those
 // regions get no rejection, since the caller's reason stands for them.
 func (r *Result) Inside(outer *Region) *Result {
+	if r.detector == nil {
+		return &Result{Func: r.Func}
+	}
 	s := r.detector.newSearch(outer)
 	s.run(nest.Of(outer).Region.Blocks)
 	return s.finish(outer.Loops)
@@ -109,10 +112,13 @@ func Whole(f *ir.Func, a Analyses, o Options) (*Region, *Rejection) {
 }
 
 // Between checks the region from entry up to exit, whatever the function's attributes say.
+// A nil exit stands for the end of the function.
 func Between(f *ir.Func, a Analyses, o Options, entry, exit *ir.Block) (*Region, *Rejection) {
-	d := newDetector(f, a, o)
-	if r, ok := d.between(entry, exit); ok {
-		return d.checkOnly(r)
+	if entry != nil && entry.Func() == f {
+		d := newDetector(f, a, o)
+		if r, ok := d.between(entry, exit); ok {
+			return d.checkOnly(r)
+		}
 	}
 	return nil, &Rejection{Kind: Entry, Pos: f.Pos, Message: "these blocks do not bound a region with one entry and one exit"}
 }

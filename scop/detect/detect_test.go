@@ -120,6 +120,7 @@ func TestOutcomes(t *testing.T) {
 		{plain, options{IgnoreFuncs: []*regexp.Regexp{regexp.MustCompile("^f")}}, "Skipped"},
 		{plain, options{OnlyRegion: "for.cond"}, "2/2"},
 		{plain, options{OnlyRegion: "elsewhere"}, "Skipped"},
+		{plain, options{OnlyRegion: "elsewhere", FullFunctions: true}, "Skipped"},
 		{plain, options{NoRuntimeAliasChecks: true}, "Alias"},
 		{"NEST own[i * n + j] += b[j];", options{NoRuntimeAliasChecks: true}, "2/2"},
 		{plain, options{NoRuntimeAliasChecks: true, IgnoreAliasing: true}, "2/2"},
@@ -201,6 +202,27 @@ func TestCheckedMemoryAllowsLoadsUnderData(t *testing.T) {
 	f := compile(t, "NEST if (b[j]) rows[j][i] = 0;")[0]
 	f.Attrs = f.Attrs.With(ir.Attr{Key: detect.CheckedAttribute, Quoted: true})
 	assert.Equal(t, "2/2", summary(find(f, detect.Options{})))
+}
+
+func TestGuardOnARowMayBeItsOnlyCheck(t *testing.T) {
+	const declare = "struct row { int *cells; long len; } **r = (void *)rows, *flat = (void *)rows; "
+	cases := [][2]string{
+		{"FOR(i, n) if (b[i]) FOR(j, n) r[i]->cells[j] = 0;", "2/2"},
+		{"FOR(i, n) if (r[i]->len) FOR(j, n) r[i]->cells[j] = 0;", "2/2"},
+		{"FOR(i, n) if (flat[i].cells) FOR(j, n) flat[i].cells[j] = 0;", "2/2"},
+		{"FOR(i, n) if (r[i]) FOR(j, n) r[i]->cells[j] = 0;", "VariantBasePtr Unprofitable"},
+		{"FOR(i, n) if (r[i]) FOR(j, n) { if (j >= r[i]->len) abort(); a[j] += i; }", "NonAffBranch Unprofitable"},
+		{"FOR(i, n) if (flat[i].cells) FOR(j, ((struct row *)flat[i].cells)->len) a[j] += i;", "LoopBound Unprofitable"},
+		{"FOR(i, n) FOR(k, n) if (k < flat[i].len) FOR(j, n) ((int **)flat[i].cells)[k][j] = 0;", "2/2 VariantBasePtr"},
+	}
+	var bodies []string
+	for _, c := range cases {
+		bodies = append(bodies, declare+c[0])
+	}
+	for i, f := range compile(t, bodies...) {
+		f.Attrs = f.Attrs.With(ir.Attr{Key: detect.CheckedAttribute, Quoted: true})
+		assert.Equal(t, cases[i][1], summary(find(f, detect.Options{})), cases[i][0])
+	}
 }
 
 func TestInsideOffersSmallerRegions(t *testing.T) {

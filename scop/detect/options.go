@@ -14,7 +14,8 @@ const (
 	// OptimizedAttribute marks a function that was already optimized, and is not searched again.
 	OptimizedAttribute = "polly-optimized"
 	// CheckedAttribute promises that each load and division of a function is safe once the explicit
-	// checks before it have passed, as in Go. They can then be made ahead, whatever data guards them.
+	// checks before it have passed, as in Go. They can then be made ahead, whatever other data guards them.
+	// A branch on a row's pointer, or on what is stored beside it, counts as a check.
 	CheckedAttribute = "facet-checked-memory"
 )
 

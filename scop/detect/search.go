@@ -33,12 +33,13 @@ func (s *search) run(blocks []*ir.Block) {
 	if len(s.Loops.All) == 0 {
 		return
 	}
+	wear := nest.Wear{}
 	for _, b := range blocks {
 		if s.settled[b] || s.Doomed(b) {
 			continue
 		}
 		var chain []nest.Region
-		for piece := range s.Chain(b) {
+		for piece := range s.Chain(b, wear) {
 			if s.settled[piece.Entry] || s.outer != nil && piece.Entry == s.outer.Exit {
 				break
 			}
@@ -59,7 +60,7 @@ func (s *search) searchChain(chain []nest.Region) {
 		from, to := looping[first], looping[last]+1
 		out := s.try(nest.Join(chain[from:to]))
 		// An optimizer may have moved the first load of a bound to just before the loop.
-		if out.region == nil && from > 0 && !slices.Contains(looping, from-1) && reloadsBound(out) {
+		if out.region == nil && from > 0 && (first == 0 || looping[first-1] < from-1) && reloadsBound(out) {
 			if wider := s.try(nest.Join(chain[from-1 : to])); wider.region != nil {
 				return wider
 			}
@@ -107,9 +108,8 @@ func (s *search) try(r nest.Region) outcome {
 	case !s.CanStart(r.Entry), s.outer != nil && len(inside) == len(s.outer.Loops):
 		return outcome{}
 	case !strings.Contains(blockName(r.Entry), s.Options.OnlyRegion):
-		return outcome{loops: inside, rejections: []*Rejection{
-			{Kind: Skipped, Pos: inside[0].Pos(), Message: "the region does not match -only-region"},
-		}}
+		region := &Region{Func: s.IR, Loops: inside}
+		return outcome{loops: inside, rejections: []*Rejection{region.reject(Skipped, nil, "the region does not match -only-region")}}
 	}
 	return s.check(r)
 }
@@ -176,8 +176,8 @@ func (s *search) finish(all []*loops.Loop) *Result {
 			merged[key] = &Rejection{Kind: r.Kind, Instr: r.Instr, Pos: r.Pos, Message: r.Message}
 			s.result.Rejections = append(s.result.Rejections, merged[key])
 		}
-		if blocked != nil && !slices.Contains(merged[key].Loops, blocked) {
-			merged[key].Loops = append(merged[key].Loops, blocked)
+		if named := merged[key].Loops; blocked != nil && (named == nil || named[len(named)-1] != blocked) {
+			merged[key].Loops = append(named, blocked)
 		}
 	}
 	for _, l := range all {

@@ -118,8 +118,8 @@ func (m *maker) split(s *segment) {
 		return
 	}
 	slices.SortStableFunc(p.ordered, func(a, b *Task) int { return a.position - b.position })
-	for p.keepOrder() {
-		m.Spend(len(p.ordered) * len(p.ordered))
+	for changed := true; changed; changed = p.keepOrder() {
+		m.Spend(len(p.ordered) * len(p.ordered) / 2)
 	}
 	ends := p.ends()
 	for i, end := range p.ordered {

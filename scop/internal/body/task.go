@@ -260,9 +260,13 @@ func (m *maker) test(c *sym.Cond, at *nest.Node) *Task {
 // so the variables that it reads must keep their values on all paths: they share no scalar.
 func (m *maker) testedValue(v ir.Value, at *nest.Node) *Task {
 	t := m.task(v, at)
+	seen := map[*Task]bool{}
 	var isolate func(t *Task)
 	isolate = func(t *Task) {
-		if t.variable != nil && t.variable.phi == nil {
+		if seen[t] {
+			return
+		}
+		if seen[t] = true; t.variable != nil && t.variable.phi == nil {
 			t.variable.isolated = true
 		}
 		if t.Kind == Compute && t.Instr.Block() != nil && m.site(m.NodeOf(t.Instr)).segment != m.site(at).segment {

@@ -61,6 +61,7 @@ func (n *Nest) findAccesses() {
 			}
 		}
 	}
+	n.Spend(len(n.all) * (len(n.all) + len(n.Hoists)) / 8) // later phases compare them in pairs
 }
 
 func (node *Node) blocks() []*ir.Block {
@@ -94,9 +95,12 @@ func (n *Nest) findAccessesOf(in *ir.Instr, node *Node) {
 			n.addAccess(in, node, t.Dst, true, size)
 			return
 		}
+		if n.setsErrno && effects.Of(in).Errno.Reads() {
+			n.refuseErrno(in)
+		}
 		for _, write := range [...]bool{false, true} {
 			for i, arg := range in.CallArgs() {
-				if use := effects.OfArg(in, i); arg.Type().IsPtr() && (write && use.Writes() || !write && use.Reads()) {
+				if use := effects.OfArg(in, i); write && use.Writes() || !write && use.Reads() {
 					n.addAccess(in, node, arg, write, nil)
 				}
 			}
@@ -237,7 +241,7 @@ func (n *Nest) checkAccesses() {
 		case a.Base.Kind == sym.Load && (a.Unbounded || !n.rowIsSound(a)):
 			n.refuse("VariantBasePtr", a.Instr, "this array's address is loaded from memory that the loops change, or only under a condition on data")
 		case n.setsErrno && isErrno(a.Base.Value):
-			n.refuse("FuncCall", a.Instr, "errno is used among calls that set it")
+			n.refuseErrno(a.Instr)
 		}
 		n.Require(a.needs, a.Instr)
 	}
@@ -256,11 +260,7 @@ func isErrno(base ir.Value) bool {
 // rowIsSound reports whether the row pointers of an access stay the same, and can be read ahead.
 func (n *Nest) rowIsSound(a *Access) bool {
 	for row := a.Base; row.Kind == sym.Load; row = row.Of {
-		readAnyway := func(load *Access) bool {
-			return load.Base == row.Of && !load.Approximate && load.Offset.Equal(row.X) &&
-				load.Node.Guard == sym.True && a.Node.Domain.Includes(load.Node.Domain)
-		}
-		if n.writes(row.Of) || n.Func.Options.NoInvariantLoadHoisting || !n.Func.Checked && !slices.ContainsFunc(n.all, readAnyway) {
+		if n.writes(row.Of) || n.Func.Options.NoInvariantLoadHoisting || !n.canReadAhead(row, a.Node) {
 			return false
 		}
 	}

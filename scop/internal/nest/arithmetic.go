@@ -68,7 +68,9 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 			signed: x.signed && y.signed && flags.Has(ir.NSW), unsigned: x.unsigned && y.unsigned && flags.Has(ir.NUW),
 		}
 	}
-	c, isConst := y.Poly.Const, y.Poly.IsConst()
+	// A constant that comes out of arithmetic is only congruent to the operand.
+	excess := 64 - in.Type().Bits()
+	c, isConst := y.Poly.Const<<excess>>excess, y.Poly.IsConst()
 	switch in.Op {
 	case ir.OpAdd:
 		return ring(x.Poly.Add(y.Poly), in.Flags)

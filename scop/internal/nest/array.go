@@ -107,15 +107,12 @@ func (array *Array) add(a *Access) {
 const maxOverlaps = 400
 
 func (n *Nest) checkAliasing() {
-	if n.Func.Options.IgnoreAliasing {
-		return
-	}
 	for i, written := range n.Arrays {
 		if !written.Written {
 			continue
 		}
 		for j, other := range n.Arrays {
-			if i == j && len(written.Tables) == 0 || j < i && other.Written {
+			if i == j && len(written.Tables) == 0 || j < i && other.Written || n.Func.Options.IgnoreAliasing && !shareBase(written, other) {
 				continue
 			}
 			culprit := n.conflict(written, other)
@@ -133,6 +130,12 @@ func (n *Nest) checkAliasing() {
 			n.Overlaps = append(n.Overlaps, Overlap{written, other})
 		}
 	}
+}
+
+// shareBase reports whether two arrays are parts of what one base pointer leads to, as are a
+// hoisted element and the rest of its array.
+func shareBase(a, b *Array) bool {
+	return len(a.Tables)+len(b.Tables) == 0 && alias.Object(a.Root.Value) == alias.Object(b.Root.Value)
 }
 
 // conflict returns an access to one array that may overlap one to the other, where either writes.

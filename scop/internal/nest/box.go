@@ -28,7 +28,8 @@ func (n *Nest) box(l *Loop) bool {
 			return false
 		}
 	}
-	n.boxed[l.IR.Header], n.revised = true, true
+	n.boxed[l.IR.Header] = true
+	n.revise()
 	return true
 }
 

@@ -70,8 +70,8 @@ type Nest struct {
 	strides   []sym.Poly  // the factors by which the source multiplies counters
 }
 
-// decisions are what one attempt at a description learns for the next. Attempts end because pins only grow,
-// and so does the rest between one pin and the next.
+// decisions are what one attempt at a description learns for the next. Attempts end because all but
+// the copies only grow, and so do those between one other decision and the next.
 type decisions struct {
 	pinned  map[*ir.Instr]bool     // looks invariant, but must stay where it is
 	uniform map[*ir.Instr]bool     // a row's length, assumed to be that of the first row
@@ -127,6 +127,12 @@ func (n *Nest) analyze(b *budget.Budget) (err error) {
 	return nil
 }
 
+// revise asks for another attempt. What is invariant may change, so the copies must be found again.
+func (n *Nest) revise() {
+	clear(n.copies)
+	n.revised = true
+}
+
 func (n *Nest) refuse(kind string, in *ir.Instr, format string, args ...any) {
 	n.refusals = append(n.refusals, Refusal{kind, in, fmt.Sprintf(format, args...)})
 }
@@ -179,55 +185,6 @@ func (n *Nest) instrs(visit func(*ir.Instr, *Node)) {
 		if node.Block != nil {
 			for in := range node.Block.Instrs() {
 				visit(in, node)
-			}
-		}
-	}
-}
-
-// Blocks lists the region's blocks and the error blocks to which nothing else leads.
-func (n *Nest) Blocks() []*ir.Block {
-	blocks := slices.Clone(n.Region.Blocks)
-	own := map[*ir.Block]bool{}
-	for _, b := range blocks {
-		own[b] = true
-	}
-	for i := 0; i < len(blocks); i++ {
-		for _, next := range blocks[i].Succs() {
-			if !own[next] && next != n.Region.Exit && !slices.ContainsFunc(next.Preds(), func(p *ir.Block) bool { return !own[p] }) {
-				own[next], blocks = true, append(blocks, next)
-			}
-		}
-	}
-	return blocks
-}
-
-func (n *Nest) findLiveOuts() {
-	if n.Region.Exit == nil {
-		if last := n.Root.Back.Preds; len(last) > 0 && len(last[0].Origin.Term().Args()) > 0 {
-			n.LiveOuts = []*ir.Instr{last[0].Origin.Term()}
-		}
-		return
-	}
-	own := map[*ir.Block]bool{}
-	for _, b := range n.Blocks() {
-		own[b] = true
-	}
-	n.LiveOuts = slices.Collect(n.Region.Exit.Phis())
-	for _, b := range n.Region.Blocks {
-		for in := range b.Instrs() {
-			escapes := false
-			for _, use := range in.Uses() {
-				at := use.Block()
-				if at == nil || own[at] || n.Func.Place(at) < 0 {
-					continue
-				}
-				if escapes = true; n.Func.Doomed(at) && n.Func.errorPathTo(at, own) {
-					n.refuse("ErrorBlock", use.User, "an error path that the loop shares with later code uses a value of the loop")
-					return
-				}
-			}
-			if escapes {
-				n.LiveOuts = append(n.LiveOuts, in)
 			}
 		}
 	}

@@ -80,15 +80,7 @@ func (n *Nest) recurrence(phi *ir.Instr, l *Loop) *Value {
 		return nil
 	}
 	lo, self := n.start(l).lo, n.NewUnknown()
-	n.values[phi] = &Value{Base: first.Base, Poly: self.Poly()}
-	mark := len(n.undo)
-	n.solving, l.solving = n.solving+1, l.solving+1
-	next := n.Merge(phi, l.Back.Preds)
-	n.solving, l.solving = n.solving-1, l.solving-1
-	for _, undo := range n.undo[mark:] {
-		undo()
-	}
-	n.undo, n.values[phi] = n.undo[:mark], nil
+	next := n.iterate(phi, l, &Value{Base: first.Base, Poly: self.Poly()})
 	if next == nil || next.Base != first.Base {
 		return nil
 	}
@@ -112,6 +104,20 @@ func (n *Nest) recurrence(phi *ir.Instr, l *Loop) *Value {
 		}
 	}
 	return x
+}
+
+// iterate describes a phi's next value, given this one. It forgets what it found on the way, also
+// if the algebra gives up, since the model may be built again with a larger budget.
+func (n *Nest) iterate(phi *ir.Instr, l *Loop, current *Value) *Value {
+	mark := len(n.undo)
+	n.values[phi], n.solving, l.solving = current, n.solving+1, l.solving+1
+	defer func() {
+		for _, undo := range n.undo[mark:] {
+			undo()
+		}
+		n.undo, n.values[phi], n.solving, l.solving = n.undo[:mark], nil, n.solving-1, l.solving-1
+	}()
+	return n.Merge(phi, l.Back.Preds)
 }
 
 func (n *Nest) solve(l *Loop, first, next sym.Poly, self *sym.Atom, lo sym.Poly) (sym.Poly, bool) {

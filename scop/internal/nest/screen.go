@@ -131,6 +131,10 @@ func (n *Nest) screenCall(call *ir.Instr) {
 	}
 }
 
+func (n *Nest) refuseErrno(in *ir.Instr) {
+	n.refuse("FuncCall", in, "errno may be used here, among calls that set it")
+}
+
 // onlyDomainErrors are the libm functions that set errno to EDOM or not at all.
 var onlyDomainErrors = []string{"sqrt", "acos", "acosh", "cos", "fmod", "remainder"}
 

@@ -224,7 +224,8 @@ func (n *Nest) separate(array *Array) bool {
 			continue
 		}
 		if x := n.value(gep); x != nil && !x.Poly.IsConst() {
-			n.carved[gep], n.revised = true, true
+			n.carved[gep] = true
+			n.revise()
 		}
 	}
 	return n.revised

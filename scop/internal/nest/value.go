@@ -113,8 +113,8 @@ func (n *Nest) value(v ir.Value) *Value {
 }
 
 func moderate(x *Value) *Value {
-	const maxTerms = 48
-	if x == nil || x.Poly.Magnitude() > largest || len(x.Poly.Terms) > maxTerms {
+	const maxTerms, maxSize = 48, 1024
+	if x == nil || x.Poly.Magnitude() > largest || len(x.Poly.Terms) > maxTerms || x.Poly.Size() > maxSize {
 		return nil
 	}
 	return x

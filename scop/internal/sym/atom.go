@@ -72,7 +72,7 @@ type Atom struct {
 	Cond     *Cond
 	// Known bounds the atom whatever the parameters; Assumed does so for moderate parameters.
 	Known, Assumed Interval
-	id             int
+	id, size       int
 }
 
 // Varies reports whether the atom may change while the region runs.
@@ -199,6 +199,16 @@ func (g *Algebra) Distance(p, q *Atom) Poly {
 	return g.intern(Atom{Kind: Distance, Factors: []*Atom{p, q}}).Poly()
 }
 
+// maxSize bounds an atom or condition, written out as a tree. They share their parts, so each
+// operation can double that size, and with it the cost of every walk.
+const maxSize = 1 << 16
+
+func (g *Algebra) admit(size int) {
+	if g.Spend(size / 8); size > maxSize {
+		bail.Out(ErrTooComplex)
+	}
+}
+
 func (g *Algebra) intern(a Atom) *Atom {
 	g.Spend(10)
 	var room [64]byte
@@ -225,6 +235,17 @@ func (g *Algebra) intern(a Atom) *Atom {
 			a.Traits |= Nonlinear
 		}
 	}
+	a.size = a.X.Size() + a.Y.Size()
+	for _, f := range a.Factors {
+		a.size += 1 + f.size
+	}
+	if a.Of != nil {
+		a.size += 1 + a.Of.size
+	}
+	if a.Cond != nil {
+		a.size += a.Cond.size
+	}
+	g.admit(a.size)
 	made := g.number(a)
 	g.atoms[string(key)] = made
 	return made
@@ -375,8 +396,11 @@ func (g *Algebra) substAtom(in, a *Atom, with Poly) Poly {
 	if in == a {
 		return with
 	}
-	if in.Kind == Load {
+	switch in.Kind {
+	case Load:
 		return g.SubstBase(in, a, with).Poly()
+	case Distance:
+		return g.Distance(g.SubstBase(in.Factors[0], a, with), g.SubstBase(in.Factors[1], a, with))
 	}
 	x, y := g.Subst(in.X, a, with), g.Subst(in.Y, a, with)
 	switch in.Kind {

@@ -30,10 +30,10 @@ type Cond struct {
 	Value  ir.Value
 	Args   []*Cond
 
-	id      int
-	not     *Cond
-	clauses []Clause // see Clauses
-	split   bool
+	id, size int
+	not      *Cond
+	clauses  []Clause // see Clauses
+	split    bool
 }
 
 // True is the empty conjunction, and False the empty disjunction.
@@ -81,13 +81,15 @@ func (g *Algebra) internCond(c Cond) *Cond {
 	g.Spend(10)
 	var room [64]byte
 	key := c.Poly.appendKey(append(room[:0], byte(c.Kind)))
-	c.Traits = c.Poly.Traits()
+	c.Traits, c.size = c.Poly.Traits(), c.Poly.Size()
 	for _, arg := range c.Args {
+		c.size += 1 + arg.size
 		key, c.Traits = binary.AppendUvarint(key, uint64(arg.id)), c.Traits|arg.Traits
 	}
 	if old := g.conds[string(key)]; old != nil {
 		return old
 	}
+	g.admit(c.size)
 	g.count++
 	made := c
 	made.id = g.count

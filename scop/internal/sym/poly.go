@@ -96,6 +96,15 @@ func (p Poly) Magnitude() int64 {
 	return m
 }
 
+// Size counts the atoms of p at any depth, each as often as it occurs.
+func (p Poly) Size() int {
+	size := 0
+	for _, t := range p.Terms {
+		size += 1 + t.Atom.size
+	}
+	return size
+}
+
 // IsConst reports whether p has no atoms.
 func (p Poly) IsConst() bool { return len(p.Terms) == 0 }
 
