@@ -62,6 +62,7 @@ func newOptimizer(options Options) *optimizer {
 	if options.Output == nil {
 		options.Output = io.Discard
 	}
+	options.Detect.Budget = cmp.Or(options.Detect.Budget, options.Budget)
 	o := &optimizer{Options: options, funcs: map[*ir.Func]*funcState{}, enter: func(string, *ir.Func) {}}
 	o.searches = &passmgr.Analysis[*ir.Func, *search]{Name: "SCoPs", Run: o.findScops}
 	return o

@@ -37,6 +37,7 @@ type Options struct {
 	// code, for a back end that has its own. Otherwise they become calls of libc and libgomp.
 	KeepRuntimeCalls bool
 	// Budget scales the limits on the steps that each phase may spend on one SCoP. Zero means 1.
+	// Detect.Budget, if not zero, takes its place for detection.
 	Budget float64
 
 	// Verified skips the verification of the input, for a module that ir/llvm or ir.Verify has just
@@ -74,8 +75,10 @@ func (o Options) check() error {
 	if o.L1 < 0 || o.L2 < 0 {
 		return errors.New("a cache size is negative")
 	}
-	if !(o.Budget >= 0 && o.Budget <= maxBudget) {
-		return fmt.Errorf("the budget %v is not between 0 and %v", o.Budget, maxBudget)
+	for _, budget := range []float64{o.Budget, o.Detect.Budget} {
+		if !(budget >= 0 && budget <= maxBudget) {
+			return fmt.Errorf("the budget %v is not between 0 and %v", budget, maxBudget)
+		}
 	}
 	return nil
 }

@@ -41,7 +41,7 @@ func (o *optimizer) registry() *passmgr.Registry {
 		plainPass("dce", transform.DCE, passmgr.CFG),
 		plainPass("lcssa", transform.LCSSA, passmgr.CFG, passmgr.CallGraph),
 		plainPass("simplifycfg", transform.SimplifyCFG),
-		plainPass("loop-simplify", transform.SimplifyLoops, passmgr.CallGraph),
+		plainPass("loop-simplify", transform.SimplifyLoops),
 		inspect("verify", func(_ *passmgr.Manager, f *ir.Func) error { return ir.VerifyFunc(f) }),
 		printer(o.Output, "print<polly-detect>", func(m *passmgr.Manager, f *ir.Func) (string, error) {
 			return o.searchOf(m, f).result.String(), nil
@@ -122,7 +122,7 @@ func licmPass(p *passmgr.Params) (passmgr.Pass[passmgr.Loop], error) {
 		MaxClobberWalks: p.Int("max-clobber-walks", 0), MaxAccesses: p.Int("max-accesses", 0),
 	}
 	return passmgr.Pass[passmgr.Loop]{Run: func(m *passmgr.Manager, l passmgr.Loop) (passmgr.Preserved, error) {
-		changed := transform.LICMLoop(l.Func, l.Info(m), passmgr.Dominators.Must(m, l.Func), passmgr.Loops.Must(m, l.Func), options)
+		changed := transform.LICMLoop(l.Info(m), passmgr.Dominators.Must(m, l.Func), passmgr.Loops.Must(m, l.Func), options)
 		return passmgr.KeepIf(changed, passmgr.CFG), nil
 	}}, nil
 }

@@ -155,7 +155,9 @@ func runOpt(ctx context.Context, env cli.Env, args []string) error {
 		case "callgraph":
 			return dot.CallGraph(w, module)
 		case "cfg":
-			return dot.CFG(w, module, run.options.Detect)
+			detection := run.options.Detect
+			detection.Budget = run.options.Budget
+			return dot.CFG(w, module, detection)
 		}
 		return llvm.Print(w, module)
 	})

@@ -45,10 +45,10 @@ func LICM(f *ir.Func, options LICMOptions) bool {
 	})
 }
 
-// LICMLoop is LICM for one loop of f. Apply it to inner loops first. If it promotes memory, it takes
-// time in proportion to all of f, so LICM is the faster way to treat many loops.
-func LICMLoop(f *ir.Func, l *loops.Loop, d *dom.Tree, forest *loops.Forest, options LICMOptions) bool {
-	return height(l, forest) <= maxHeight && apply(f, func(f *ir.Func) { promote(f, d, moveAll(l, d, forest, alias.New(f), options)) })
+// LICMLoop is LICM for one loop. Apply it to inner loops first. If it promotes memory, it takes time
+// in proportion to the whole function, so LICM is the faster way to treat many loops.
+func LICMLoop(l *loops.Loop, d *dom.Tree, forest *loops.Forest, options LICMOptions) bool {
+	return height(l, forest) <= maxHeight && apply(l.Header.Func(), func(f *ir.Func) { promote(f, d, moveAll(l, d, forest, alias.New(f), options)) })
 }
 
 // MoveInvariants only sinks or only hoists, as limits says, for passes that want a part of LICM.

@@ -115,5 +115,5 @@ func TestLimitsChooseTheDirection(t *testing.T) {
 	limits.SetDirection(transform.Hoist)
 	require.True(t, transform.MoveInvariants(l, d, forest, limits, transform.LICMOptions{}))
 	require.Equal(t, 1, irtest.Count(f, true)["entry:mul"])
-	require.False(t, transform.LICMLoop(f, l, d, forest, transform.LICMOptions{}))
+	require.False(t, transform.LICMLoop(l, d, forest, transform.LICMOptions{}))
 }
