@@ -84,7 +84,7 @@ func TestCostIsLinearInFunctionSize(t *testing.T) {
 				_, bytes := allocated(t, kernel(0, repeat(nests, square+"a[i][j] += b[j][i] * c[#];"+between)), Options{})
 				return bytes
 			}
-			small, large := cost(20), cost(200)
+			small, large := cost(50), cost(500)
 			t.Logf("%d kB and %d kB", small>>10, large>>10)
 			assert.Less(t, large, 15*small)
 		})
