@@ -401,6 +401,81 @@ int main(void) {
 	assert.Equal(t, "0 1 1 1 499500\n", testkit.Run(t, "", testkit.BuildLLVM(t, m.String(), "-O0", "-lgomp")))
 }
 
+// meeting is C in which meet(f) calls f on each of four threads.
+const meeting = `
+#include <stdio.h>
+#include <unistd.h>
+void spread(void (*)(void *, long), void *, long) __asm__("facet.parallel_for");
+static _Atomic int arrived;
+static void arrive(void *f, long i) {
+  for (arrived++; arrived % 4;) usleep(100);
+  ((void (*)(long))f)(i);
+}
+static void meet(void (*f)(long)) { spread(arrive, f, 4); }
+`
+
+func runThreaded(t *testing.T, m *ir.Module, flags ...string) string {
+	t.Helper()
+	require.NoError(t, codegen.LowerRuntime(m))
+	require.NoError(t, ir.Verify(m))
+	t.Setenv("OMP_NUM_THREADS", "4")
+	return testkit.Run(t, "", testkit.BuildLLVM(t, m.String(), append(flags, "-O1", "-lgomp", "-lm")...))
+}
+
+func TestThreadsRoundAsTheirCaller(t *testing.T) {
+	const source = meeting + `
+#include <fenv.h>
+static volatile float small = 1e-20f, sum[4];
+static volatile long double longSum[4];
+static void add(long i) { sum[i] = 1 + small, longSum[i] = 1.0L + small * 1e-20L; }
+int main(void) {
+  for (int up = 0; up < 3; up++) {
+    fesetround(up == 1 ? FE_UPWARD : FE_TONEAREST);
+    meet(add);
+    int above = 0;
+    for (int i = 0; i < 4; i++) above += (sum[i] > 1) + (longSum[i] > 1);
+    printf("%d ", above);
+  }
+}`
+	assert.Equal(t, "0 8 0 ", runThreaded(t, parse(t, testkit.CompileC(t, source, testkit.Raw))))
+}
+
+func TestParallelLoopAfterFork(t *testing.T) {
+	const source = meeting + `
+#include <sys/wait.h>
+static _Atomic int sum;
+static void add(long i) { sum += i; }
+static void addTask(void *p, long i) { add(i); }
+int main(void) {
+  meet(add);
+  if (!fork()) {
+    alarm(20);
+    spread(addTask, 0, 10);
+    _exit(sum);
+  }
+  int status;
+  wait(&status);
+  meet(add);
+  printf("%d %d", WEXITSTATUS(status), sum);
+}`
+	assert.Equal(t, "51 12", runThreaded(t, parse(t, testkit.CompileC(t, source, testkit.Raw))))
+}
+
+func TestThreadSanitizerIsToldOfThreads(t *testing.T) {
+	const source = meeting + `
+static _Atomic int acquired, released;
+void __tsan_acquire(void *p) { acquired++; }
+void __tsan_release(void *p) { released++; }
+static void idle(long i) {}
+int main(void) {
+  meet(idle);
+  printf("%d %d", acquired, released);
+}`
+	m := parse(t, testkit.CompileC(t, source, testkit.Raw))
+	m.Func("idle").Attrs = m.Func("idle").Attrs.With(ir.Attr{Key: "sanitize_thread"})
+	assert.Equal(t, "5 5", runThreaded(t, m))
+}
+
 func TestLowerRuntimeKeepsClearOfLocalNames(t *testing.T) {
 	m := parse(t, `
 declare void @facet.free(ptr)
