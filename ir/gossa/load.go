@@ -95,34 +95,38 @@ func Load(ctx context.Context, config Config, patterns ...string) ([]*Package, e
 		infos:    map[*token.File]*types.Info{},
 		goarch:   goarch,
 	}
-	packages.Visit(roots, nil, func(p *packages.Package) {
-		if p.Types != nil && p.TypesInfo != nil {
-			prog.ssa.CreatePackage(p.Types, p.Syntax, p.TypesInfo, true)
-			for _, file := range p.Syntax {
-				prog.infos[p.Fset.File(file.FileStart)] = p.TypesInfo
-			}
-		}
-	})
 	loaded := make([]*Package, len(roots))
-	outliner := outliner{loops: map[*ast.FuncLit]*Loop{}}
+	outliner := outliner{loops: map[*ast.FuncLit]*Loop{}, files: map[*packages.Package][]*ast.File{}}
 	for i, root := range roots {
 		p := &Package{Source: root, prog: prog}
 		loaded[i] = p
-		if len(root.Errors) == 0 && root.Types != nil {
-			p.ssa = prog.ssa.Package(root.Types)
+		if p.compiles() {
 			p.findFuncs()
 			outliner.insert(p)
 		}
 	}
 	defer outliner.restore()
+	packages.Visit(roots, nil, func(p *packages.Package) {
+		if p.Types != nil && p.TypesInfo != nil {
+			prog.ssa.CreatePackage(p.Types, outliner.syntax(p), p.TypesInfo, true)
+			for _, file := range p.Syntax {
+				prog.infos[p.Fset.File(file.FileStart)] = p.TypesInfo
+			}
+		}
+	})
 	for _, p := range loaded {
-		if p.ssa != nil && !prog.build(p.ssa) {
+		if !p.compiles() {
+			continue
+		}
+		if p.ssa = prog.ssa.Package(p.Source.Types); !prog.build(p.ssa) {
 			return nil, fmt.Errorf("%s: go/ssa cannot build this package", p.Source.PkgPath)
 		}
 	}
 	outliner.findInstances(loaded)
 	return loaded, nil
 }
+
+func (p *Package) compiles() bool { return len(p.Source.Errors) == 0 && p.Source.Types != nil }
 
 func (c Config) goarch(ctx context.Context) (string, error) {
 	cmd := exec.CommandContext(ctx, "go", "env", "GOARCH")

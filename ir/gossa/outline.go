@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/packages"
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -20,37 +21,64 @@ import (
 // inner literal captures the shared ones by address. The outer literal captures nothing, which
 // leaves the enclosing function as it was, and it is instantiated along with that function.
 // R are that function's results, for the sake of any return in the loop; the print marks the normal end.
+// The loops of a literal that initializes a package variable go in an added init function.
 type outliner struct {
 	loops map[*ast.FuncLit]*Loop // by inner literal
+	files map[*packages.Package][]*ast.File
 	undo  []func()
 }
 
+// insert gives the package new files. The loaded ones must not change: the variants of a package that
+// tests see share their syntax, but not their types.
 func (o *outliner) insert(p *Package) {
-	for _, fn := range p.Funcs {
-		var added []ast.Stmt
-		var visit func(loops []*Loop)
-		visit = func(loops []*Loop) {
-			for _, l := range loops {
-				if err := l.checkShape(); err != nil {
-					l.Err = err
-				} else {
-					l.findVars()
-					added = append(added, o.outline(l))
-				}
-				visit(l.Inner)
+	info := p.Source.TypesInfo
+	for _, file := range p.Source.Syntax {
+		changed := *file
+		changed.Decls = slices.Clone(file.Decls)
+		for _, fn := range p.Funcs {
+			switch {
+			case !within(fn.body.Pos(), file):
+			case fn.Decl == nil:
+				s := synthesizer{info, fn.body.Pos()}
+				changed.Decls = append(changed.Decls, s.initializer(p.Source.Types, o.outlineAll(fn.Loops)))
+			default:
+				decl, body := *fn.Decl, *fn.body
+				decl.Body, body.List = &body, append(o.outlineAll(fn.Loops), body.List...)
+				changed.Decls[slices.Index(file.Decls, ast.Decl(fn.Decl))] = &decl
+				o.undo = append(o.undo, func() { decl.Body = fn.body })
 			}
 		}
-		visit(fn.Loops)
-		original := fn.body.List
-		fn.body.List = append(added, original...)
-		o.undo = append(o.undo, func() { fn.body.List = original })
+		info.FileVersions[&changed] = info.FileVersions[file]
+		o.files[p.Source] = append(o.files[p.Source], &changed)
 	}
 }
 
+// syntax returns the files that go/ssa is to build.
+func (o *outliner) syntax(p *packages.Package) []*ast.File {
+	if files, ok := o.files[p]; ok {
+		return files
+	}
+	return p.Syntax
+}
+
+// restore spares the instances that are built later, as callees, the outlined loops.
 func (o *outliner) restore() {
 	for _, undo := range o.undo {
 		undo()
 	}
+}
+
+func (o *outliner) outlineAll(loops []*Loop) (added []ast.Stmt) {
+	for _, l := range loops {
+		if err := l.checkShape(); err != nil {
+			l.Err = err
+		} else {
+			l.findVars()
+			added = append(added, o.outline(l))
+		}
+		added = append(added, o.outlineAll(l.Inner)...)
+	}
+	return added
 }
 
 func (o *outliner) outline(l *Loop) ast.Stmt {
@@ -122,6 +150,12 @@ func (s synthesizer) discard(e ast.Expr) ast.Stmt {
 	return &ast.AssignStmt{Lhs: []ast.Expr{&ast.Ident{NamePos: s.pos, Name: "_"}}, Tok: token.ASSIGN, Rhs: []ast.Expr{e}}
 }
 
+func (s synthesizer) initializer(pkg *types.Package, body []ast.Stmt) *ast.FuncDecl {
+	name, literal := &ast.Ident{NamePos: s.pos, Name: "init"}, s.function(nil, nil, body...)
+	s.info.Defs[name] = types.NewFunc(s.pos, pkg, name.Name, s.info.TypeOf(literal).(*types.Signature))
+	return &ast.FuncDecl{Name: name, Type: literal.Type, Body: literal.Body}
+}
+
 func (s synthesizer) function(params, results []*types.Var, body ...ast.Stmt) *ast.FuncLit {
 	typ := &ast.FuncType{Func: s.pos, Params: &ast.FieldList{}, Results: &ast.FieldList{}}
 	for _, v := range params {
@@ -172,7 +206,7 @@ func (o *outliner) findInstances(pkgs []*Package) {
 			continue
 		}
 		visit(p.ssa.Func("init"))
-		for _, file := range p.Source.Syntax {
+		for _, file := range o.syntax(p.Source) {
 			for _, decl := range file.Decls {
 				if decl, ok := decl.(*ast.FuncDecl); ok && !isGeneric(decl) {
 					visit(p.prog.ssa.FuncValue(p.Source.TypesInfo.Defs[decl.Name].(*types.Func)))

@@ -2,6 +2,7 @@ package gocmd
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -111,4 +112,42 @@ func TestGenericSign(t *testing.T) {
 	} {
 		assert.Equal(t, want, genericSign.MatchString(text), text)
 	}
+}
+
+// With tests, a package is loaded several times over the same syntax.
+func TestTestsOfGenericPackages(t *testing.T) {
+	t.Parallel()
+	const check = `
+func Test%s(t *testing.T) {
+	a := make([]%s, 100)
+	if %s(a); a[99] != 3 {
+		t.Fatal(a)
+	}
+}
+`
+	dir := writeFiles(t, t.TempDir(), map[string]string{
+		"go.mod": "module m\n\ngo 1.26\n",
+		"m.go": `package m
+
+func Bump[T int8 | int32 | float64](a []T) {
+	for i := range a {
+		a[i] += 3
+	}
+}
+
+var literal = func(a []int16) {
+	for i := range a {
+		a[i] += 3
+	}
+}
+`,
+		"user/user.go": "package user\n\nimport \"m\"\n\nfunc Both(a []int32) {\n\tfor i := range a {\n\t\ta[i] *= 2\n\t}\n\tm.Bump(a)\n}\n",
+		"m_test.go":    "package m\n\nimport \"testing\"\n" + fmt.Sprintf(check, "Inside", "int8", "Bump") + fmt.Sprintf(check, "Literal", "int16", "literal"),
+		"x_test.go": "package m_test\n\nimport (\n\t\"m\"\n\t\"m/user\"\n\t\"testing\"\n)\n" +
+			fmt.Sprintf(check, "Outside", "float64", "m.Bump") + fmt.Sprintf(check, "Importer", "int32", "user.Both"),
+	})
+	got := succeed(t, Go(), forced("test", "-C", dir, "-v", "-vet=off", "./...")...)
+	assert.Empty(t, got.stderr)
+	assert.Equal(t, []string{"Both", "Bump", "func"}, ranFast(got.stdout))
+	assert.NotRegexp(t, `original=[1-9]`, got.stdout, "every instantiation has a kernel")
 }

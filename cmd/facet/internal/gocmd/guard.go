@@ -33,16 +33,17 @@ func applyEdits(text []byte, edits []edit) []byte {
 	return out.Bytes()
 }
 
-// position returns where the loop stands in the user's file. For a file that cgo has rewritten, that
+// filePosition returns where pos stands in the user's file. For a file that cgo has rewritten, that
 // is what its line directives say; any other's directives are ignored.
-func (s *site) position() token.Position {
-	source := s.fn.pkg.Source
-	at := source.Fset.PositionFor(s.loop.Stmt.Pos(), false)
-	if !slices.Contains(source.GoFiles, at.Filename) {
-		return source.Fset.Position(s.loop.Stmt.Pos())
+func filePosition(p *gossa.Package, pos token.Pos) token.Position {
+	at := p.Source.Fset.PositionFor(pos, false)
+	if !slices.Contains(p.Source.GoFiles, at.Filename) {
+		return p.Source.Fset.Position(pos)
 	}
 	return at
 }
+
+func (s *site) position() token.Position { return filePosition(s.fn.pkg, s.loop.Stmt.Pos()) }
 
 // guardFile returns the text with the guards of the sites that lie in it, or nil if none do. Lines keep their numbers.
 func (w writer) guardFile(path string, text []byte, sites []*site) ([]byte, error) {

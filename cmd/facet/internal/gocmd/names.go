@@ -116,8 +116,9 @@ func nameable(p *gossa.Package, t types.Type) bool {
 				return false
 			}
 		}
-		declared := p.Source.Fset.Position(t.Obj().Pos()).Filename
-		return t.Obj().Parent() == p.Source.Types.Scope() && !strings.HasSuffix(declared, "_test.go")
+		// The type may come from another variant of p.
+		owner, declared := t.Obj().Pkg(), p.Source.Fset.Position(t.Obj().Pos()).Filename
+		return owner != nil && owner.Path() == p.Source.PkgPath && t.Obj().Parent() == owner.Scope() && !strings.HasSuffix(declared, "_test.go")
 	}
 	return false
 }

@@ -44,33 +44,40 @@ type site struct {
 	number  int
 }
 
-// distinctFuncs lists the functions of a package outside its tests. Given the variant of the
-// package that tests see, which may have more instantiations, it prefers that.
+// distinctFuncs lists the functions of a package outside its tests. The variant of the package that its
+// tests see and the one that its importers see may each have instantiations that the other lacks.
 func distinctFuncs(variants []*gossa.Package) []function {
 	var funcs []function
 	index := map[token.Position]int{}
 	for _, p := range variants {
 		for _, fn := range p.Funcs {
-			at := p.Source.Fset.Position(fn.Loops[0].Stmt.Pos())
+			at := filePosition(p, fn.Loops[0].Stmt.Pos())
 			if strings.HasSuffix(at.Filename, "_test.go") || isGenerated(p, fn) {
 				continue
 			}
 			if i, seen := index[at]; !seen {
 				index[at], funcs = len(funcs), append(funcs, function{fn, p})
-			} else if countInstances(fn.Loops) > countInstances(funcs[i].Loops) {
-				funcs[i] = function{fn, p}
+			} else {
+				addInstances(funcs[i].Loops, fn.Loops)
 			}
 		}
 	}
 	return funcs
 }
 
-func countInstances(loops []*gossa.Loop) (count int) {
-	for _, l := range loops {
-		count += len(l.Instances) + countInstances(l.Inner)
+// addInstances gives loops the instances that only the same loops of another variant have.
+func addInstances(loops, others []*gossa.Loop) {
+	for i, l := range loops {
+		for _, other := range others[i].Instances {
+			if !slices.ContainsFunc(l.Instances, func(known *gossa.Instance) bool { return instanceName(known) == instanceName(other) }) {
+				l.Instances = append(l.Instances, other)
+			}
+		}
+		addInstances(l.Inner, others[i].Inner)
 	}
-	return count
 }
+
+func instanceName(instance *gossa.Instance) string { return fmt.Sprint(instance.TypeArgs) }
 
 // isGenerated reports whether facet gen wrote the function.
 func isGenerated(p *gossa.Package, fn *gossa.Func) bool {
@@ -153,7 +160,7 @@ func (j *job) visit(ctx context.Context, l *gossa.Loop, done []string) {
 		j.reject(l, j.refusal(l, "Generic", "no loaded package instantiates this generic function"))
 	}
 	for _, instance := range l.Instances {
-		name := fmt.Sprint(instance.TypeArgs)
+		name := instanceName(instance)
 		if slices.Contains(done, name) || ctx.Err() != nil {
 			continue
 		}
