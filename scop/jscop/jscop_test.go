@@ -1,6 +1,7 @@
 package jscop_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -157,6 +158,11 @@ func FuzzImport(f *testing.F) {
 		for _, data := range []string{edited, whole} {
 			if tree, err := jscop.Import(iset.NewBudget(5_000_000), s, []byte(data)); err == nil {
 				require.True(t, scoptest.SameResults(t, s, tree, map[string]int64{"n": 3}), tree)
+				printed, err := jscop.Export(s, tree)
+				require.NoError(t, err)
+				if _, err := jscop.Import(iset.NewBudget(50_000_000), s, printed); !errors.Is(err, iset.ErrBudget) {
+					require.NoError(t, err, "%s", printed)
+				}
 			}
 		}
 	})
