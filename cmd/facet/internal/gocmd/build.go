@@ -70,6 +70,8 @@ func (b *build) optimize(ctx context.Context) error {
 	for _, u := range units {
 		if embedded[u.Dir] {
 			b.warn("%s is not optimized: go:embed holds its source files", u.ImportPath)
+		} else if name := redeclaredIn(b.testTexts(u)); name != "" {
+			b.warn("%s is not optimized: its tests give their own meaning to %s", u.ImportPath, name)
 		} else if e, ok := b.cache.get(u.key); ok {
 			b.use(u, e)
 		} else {
@@ -237,7 +239,7 @@ func (b *build) overlayFiles(u *unit, sites []*site) (_ []file, err error) {
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
-	w := writer{pkg: u.Name, prefix: unusedPrefix("facet_", u.texts), monitor: b.options.PerfMonitoring}
+	w := writer{pkg: u.Name, prefix: u.prefix, monitor: b.options.PerfMonitoring}
 	w.fileBase = "0_" + strings.ReplaceAll(w.prefix, "_", "") + "loops"
 	w.noAssembly = len(u.CgoFiles) > 0 || u.ImportPath == namedFiles || b.toolchain.GOARCH != "amd64"
 	files, err := w.kernelFiles(sites)

@@ -151,3 +151,39 @@ var literal = func(a []int16) {
 	assert.Equal(t, []string{"Both", "Bump", "func"}, ranFast(got.stdout))
 	assert.NotRegexp(t, `original=[1-9]`, got.stdout, "every instantiation has a kernel")
 }
+
+func TestAddedNamesAvoidThoseOfTests(t *testing.T) {
+	t.Parallel()
+	dir := writeFiles(t, columnsModule(t), map[string]string{
+		"main_test.go": "package main\n\nimport \"testing\"\n\nvar facet_try int\n\nfunc TestRun(*testing.T) { main() }\n",
+	})
+	got := succeed(t, Go(), forced("test", "-C", dir, "-v", "-vet=off")...)
+	assert.Contains(t, got.stdout, "result 2")
+	assert.Equal(t, []string{"columns"}, ranFast(got.stdout))
+
+	writeFiles(t, dir, map[string]string{"names_test.go": "package main\n\nfunc uintptr() {}\n"})
+	got = succeed(t, Go(), forced("test", "-C", dir, "-v", "-vet=off")...)
+	assert.Contains(t, got.stdout, "result 2")
+	assert.Contains(t, got.stderr, "its tests give their own meaning to uintptr")
+}
+
+func TestLoopInAnArgumentOfC(t *testing.T) {
+	t.Parallel()
+	if strings.TrimSpace(plainGo(t, ".", nil, "env", "CGO_ENABLED")) != "1" {
+		t.Skip("cgo needs a C compiler")
+	}
+	dir := writeFiles(t, columnsModule(t), map[string]string{"c.go": `package main
+
+// static void use(void *p, int n) {}
+import "C"
+import "unsafe"
+
+func init() {
+	a := make([]int32, 100)
+	C.use(unsafe.Pointer(&a[0]), func() C.int { for i := range a { a[i] += 7 }; return 0 }())
+	print(a[99], " ")
+}
+`})
+	got := succeed(t, Go(), forced("run", "-C", dir, ".")...)
+	assert.Regexp(t, `(?s)^7 facet: columns \S+ optimized=1 .*result 2`, got.stderr)
+}

@@ -45,6 +45,24 @@ func filePosition(p *gossa.Package, pos token.Pos) token.Position {
 
 func (s *site) position() token.Position { return filePosition(s.fn.pkg, s.loop.Stmt.Pos()) }
 
+// checkPlace refuses a loop in an argument of a C function that cgo has moved into a variable of its
+// own. No line directive says where such a loop was.
+func (j *job) checkPlace(l *gossa.Loop) (err error) {
+	isCgos := func(e ast.Expr) bool { id, ok := e.(*ast.Ident); return ok && strings.HasPrefix(id.Name, "_cgo") }
+	ast.Inspect(fileAt(j.fn.pkg, l.Stmt.Pos()), func(n ast.Node) bool {
+		if n == nil || n.Pos() > l.Stmt.Pos() || n.End() < l.Stmt.End() {
+			return false
+		}
+		assignment, isAssignment := n.(*ast.AssignStmt)
+		spec, isSpec := n.(*ast.ValueSpec)
+		if isAssignment && isCgos(assignment.Lhs[0]) || isSpec && isCgos(spec.Names[0]) {
+			err = j.refusal(l, "Call", "the loop is inside an argument of a C function")
+		}
+		return true
+	})
+	return err
+}
+
 // guardFile returns the text with the guards of the sites that lie in it, or nil if none do. Lines keep their numbers.
 func (w writer) guardFile(path string, text []byte, sites []*site) ([]byte, error) {
 	edits, err := w.guardEdits(path, text, sites)

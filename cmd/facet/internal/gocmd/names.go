@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"go/ast"
+	"go/parser"
 	"go/token"
 	"go/types"
 	"strings"
@@ -24,6 +25,35 @@ func unusedPrefix(prefix string, texts map[string][]byte) string {
 // predeclared lists the names of the language that generated code uses.
 const predeclared = `bool byte int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 string
 	true false nil append make panic recover`
+
+// redeclaredIn returns a name of predeclared that one of the files declares for its package, or "".
+func redeclaredIn(texts map[string][]byte) string {
+	declared := map[string]bool{}
+	for _, text := range texts {
+		syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution) // the go command reports errors
+		ast.Inspect(syntax, func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.FuncDecl:
+				declared[n.Name.Name] = declared[n.Name.Name] || n.Recv == nil
+			case *ast.TypeSpec:
+				declared[n.Name.Name] = true
+			case *ast.ValueSpec:
+				for _, name := range n.Names {
+					declared[name.Name] = true
+				}
+			default:
+				return true
+			}
+			return false
+		})
+	}
+	for name := range strings.FieldsSeq(predeclared) {
+		if declared[name] {
+			return name
+		}
+	}
+	return ""
+}
 
 // checkNames refuses a loop for which the guard or the kernel could not name what it needs.
 func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {

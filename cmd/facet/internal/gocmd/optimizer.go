@@ -191,7 +191,7 @@ func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Ins
 			k, err = nil, fmt.Errorf("%v", fault)
 		}
 	}()
-	if err := cmp.Or(j.checkChosen(l), j.checkNames(l, instance)); err != nil {
+	if err := cmp.Or(j.checkChosen(l), j.checkPlace(l), j.checkNames(l, instance)); err != nil {
 		return nil, err
 	}
 	vectors := j.goarch == "amd64" && !j.scalarOnly

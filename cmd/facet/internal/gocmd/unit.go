@@ -2,6 +2,7 @@ package gocmd
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 )
@@ -11,6 +12,7 @@ type unit struct {
 	*listed
 	key      string            // in the cache
 	texts    map[string][]byte // by path, as they went into the key
+	prefix   string            // of the names that are added
 	hasLoops bool
 	// generic units get code for each instantiation, so they depend on their importers too.
 	generic   bool
@@ -48,6 +50,12 @@ func (b *build) findUnits() ([]*unit, error) {
 			u.hasLoops = u.hasLoops || loopSign.Match(text)
 			u.generic = u.generic || genericSign.Match(text)
 		}
+		if rewritable && u.hasLoops {
+			texts := b.testTexts(u)
+			maps.Copy(texts, u.texts)
+			u.prefix = unusedPrefix("facet_", texts)
+			parts = append(parts, u.prefix)
+		}
 		if rewritable {
 			units = append(units, u)
 		}
@@ -60,6 +68,17 @@ func (b *build) findUnits() ([]*unit, error) {
 		}
 	}
 	return slices.DeleteFunc(units, func(u *unit) bool { return !u.hasLoops || u.Incomplete }), nil
+}
+
+// testTexts returns the tests that share the unit's scope, and so that of the added files.
+func (b *build) testTexts(u *unit) map[string][]byte {
+	texts := map[string][]byte{}
+	if b.in.verb == "test" {
+		for _, path := range u.paths(u.TestGoFiles) {
+			texts[path], _ = b.in.readFile(path)
+		}
+	}
+	return texts
 }
 
 func (b *build) addImporters(u *unit, units []*unit, keys map[string]string) {
