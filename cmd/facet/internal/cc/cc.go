@@ -140,6 +140,9 @@ func (b *build) compile(ctx context.Context, j job, optimize Optimizer) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if bytes.Contains(text, []byte("@facet.alloc(")) && !j.hosted() {
+		err = errors.New("its optimized loops would need malloc, which a freestanding program may lack")
+	}
 	if err != nil {
 		b.warn(j, err.Error())
 		text = nil

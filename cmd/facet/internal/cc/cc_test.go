@@ -103,6 +103,35 @@ func TestModes(t *testing.T) {
 	}
 }
 
+func TestFeatureThatLooksLikeAnOption(t *testing.T) {
+	d := newDriver(t, map[string]string{"k.c": "int x;"})
+	d.succeed("-O2", "--target=riscv64-linux-gnu", "-march=rv64gc", "-v", "-S", "-emit-llvm", "k.c")
+	require.NotContains(t, d.stderr.String(), "not a recognized feature")
+	require.NotContains(t, d.stderr.String(), "warning")
+}
+
+func TestFreestandingCodeGetsNoScratchMemory(t *testing.T) {
+	d := newDriver(t, map[string]string{"k.c": `const char *word = "plain";`})
+	tune := d.optimize
+	d.optimize = func(name string, text []byte) ([]byte, error) {
+		text, err := tune(name, text)
+		return append(text, "declare ptr @facet.alloc(i64)\n"...), err
+	}
+	for flag, want := range map[string]string{
+		"-fhosted": "tuned", "-ffreestanding": "plain", "--target=thumbv7m-none-eabi": "plain", "--target=wasm32": "plain",
+	} {
+		d.succeed("-O2", flag, "-S", "-emit-llvm", "-o", "-", "k.c")
+		require.Contains(t, d.stdout.String(), want, flag)
+		require.Equal(t, want == "plain", strings.Contains(d.stderr.String(), "would need malloc"), flag)
+	}
+}
+
+func TestDataFlowSanitizerIsLeftToClang(t *testing.T) {
+	d := newDriver(t, map[string]string{"k.c": "int main(void) {}"})
+	d.succeed("-O2", "--target=x86_64-linux-gnu", "-fsanitize=dataflow", "-fno-sanitize-ignorelist", "-v", "-S", "k.c")
+	require.NotContains(t, d.stderr.String(), "-x ir")
+}
+
 func TestDiagnostics(t *testing.T) {
 	d := newDriver(t, map[string]string{"k.c": hello, "bad.c": "int x = ;", "worse.c": "int y = ;", "odd.c": "void f(void) { int unused; }"})
 	require.Equal(t, 1, d.run("-O2", "bad.c", "k.c", "worse.c"))

@@ -23,6 +23,10 @@ func (j job) optimizes() bool {
 		slices.Contains(j, "-disable-llvm-passes") {
 		return false
 	}
+	// On LLVM input, clang forgets the lists that tell DataFlowSanitizer which functions it has not instrumented.
+	if slices.Contains(j, "-fsanitize=dataflow") {
+		return false
+	}
 	for _, arg := range slices.Backward(j) {
 		if strings.HasPrefix(arg, "-O") {
 			return arg != "-O0" && arg != "-Og"
@@ -31,16 +35,22 @@ func (j job) optimizes() bool {
 	return false
 }
 
+// hosted reports whether the program that j compiles can count on a C library.
+func (j job) hosted() bool {
+	triple := strings.Split(j[slices.Index(j, "-triple")+1], "-")
+	return !slices.Contains(j, "-ffreestanding") && len(triple) > 2 && triple[2] != "none" && triple[2] != "unknown"
+}
+
 // frontEnd returns the half of j that writes unoptimized LLVM text to file.
 func (j job) frontEnd(file string) job {
-	options := slices.DeleteFunc(j.without("-o", "-split-dwarf-output"), isCodeAction)
+	options := j.without("-o", "-split-dwarf-output").withoutSwitches(isCodeAction)
 	return slices.Concat(options, job{"-emit-llvm", "-disable-llvm-passes", "-o", file}, j[len(j)-3:])
 }
 
 // backEnd returns the half of j that compiles the LLVM text in file.
 func (j job) backEnd(file string) job {
 	options := j.without("-dependency-file", "-header-include-file", "-serialize-diagnostic-file", "-include-pch")
-	options = slices.DeleteFunc(options, func(arg string) bool { return arg == "-discard-value-names" || arg == "-v" })
+	options = options.withoutSwitches(func(arg string) bool { return arg == "-discard-value-names" || arg == "-v" })
 	return append(options, "-x", "ir", file)
 }
 
@@ -52,6 +62,17 @@ func (j job) without(options ...string) job {
 			i++
 		} else {
 			kept = append(kept, j[i])
+		}
+	}
+	return kept
+}
+
+// withoutSwitches drops some options that take no value. It keeps values that look like them, as in "-target-feature -v".
+func (j job) withoutSwitches(drop func(string) bool) job {
+	var kept job
+	for i, arg := range j {
+		if !drop(arg) || i > 0 && slices.Contains([]string{"-target-feature", "-mllvm", "-main-file-name", "-MT"}, j[i-1]) {
+			kept = append(kept, arg)
 		}
 	}
 	return kept
