@@ -105,6 +105,10 @@ func (l *lexer) scan() {
 		i++
 	}
 	t.text, t.end = src[start:i], int32(i)
+	if quote := strings.IndexByte(t.text, '"'); quote >= 0 && t.kind != tokString &&
+		strings.Contains(unquote(strings.TrimSuffix(t.text[quote:], ":")), "\x00") {
+		l.failAt(*t, "a name cannot contain a NUL character")
+	}
 }
 
 func (l *lexer) skipSpace(i int) int {

@@ -145,6 +145,9 @@ func TestErrors(t *testing.T) {
 		{chain(1000, "%%t%[1]d = type { %%t%[2]d }\n") + "%t1000 = type {}", "501:16", "limit of 500"},
 		{"%t0 = type {}\n" + chain(1000, "%%t%[2]d = type { %%t%[1]d }\n"), "502:14", "limits of 500"},
 		{chain(1000, "%%t%[1]d = type %%t%[2]d\n") + "%t1000 = type i8", "501:14", "limit of 500"},
+		{"%\"\x00A\" = type {}", "1:1", "NUL"},
+		{`declare void @"a\00"()`, "1:14", "NUL"},
+		{body(`"\00b":`, "  ret i32 0"), "2:1", "NUL"},
 		{doubling.String(), "24:13", "past the limits"},
 	} {
 		_, err := llvm.Parse("bad.ll", []byte(c.text))

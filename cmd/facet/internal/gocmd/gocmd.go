@@ -52,7 +52,7 @@ func runGo(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	if err = b.run(env, b.overlay, in.args); err == nil && b.unread != nil {
-		b.warn("a package was not optimized; facet may be older than your Go: %v", b.unread)
+		b.warn("a package was not optimized, because facet could not load it (it needs modules, and a Go no newer than its own): %v", b.unread)
 	}
 	return err
 }
