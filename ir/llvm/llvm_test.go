@@ -186,6 +186,11 @@ func TestUnnamedSymbolsAreNumberedInOrder(t *testing.T) {
 	assert.Equal(t, "@0 = global ptr @1\n\ndeclare void @1()\n\n", m.String())
 }
 
+func TestRespelledTypesStayApartFromWords(t *testing.T) {
+	m := parse(t, "define void @f(%e*%p) {\n  store volatile%e*null,%e**%p\n  ret void\n}")
+	assert.Contains(t, m.String(), "store volatile ptr null,ptr %p")
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range samples(f) {
 		f.Add([]byte(text))

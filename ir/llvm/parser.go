@@ -60,8 +60,10 @@ func newParser(file, src string) *parser {
 	return p
 }
 
+// add keeps the input's spacing, except that types and values, which may be spelled anew, never run into a word.
 func (r *recording) add(spaced bool, text string) {
-	if spaced && len(r.text) > 0 {
+	wordLike := func(c byte) bool { return isNameByte(c) || c == ir.OperandMark[0] || c == ir.SuccessorMark[0] }
+	if n := len(r.text); n > 0 && (spaced || text != "" && wordLike(r.text[n-1]) && wordLike(text[0])) {
 		r.text = append(r.text, ' ')
 	}
 	r.text = append(r.text, text...)
