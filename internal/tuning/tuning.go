@@ -55,4 +55,3 @@ type Packing struct {
 	// loop, whose values must lie in one aligned block of that size. Both are powers of two.
 	Panels, Depth int
 }
-
