@@ -2,6 +2,10 @@ package nestgen_test
 
 import (
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -179,6 +183,16 @@ func TestShrinkingKeepsTheFailure(t *testing.T) {
 		}
 	}
 	require.Positive(t, shrunk)
+}
+
+func TestProgramsAreValidGo(t *testing.T) {
+	for seed := range uint64(setting(t, "FACET_NESTS", 3000)) {
+		files, text := token.NewFileSet(), "package p\n"+nestgen.Generate(seed).Go("kernel")
+		file, err := parser.ParseFile(files, "p.go", text, 0)
+		require.NoError(t, err, text)
+		_, err = new(types.Config).Check("p", files, []*ast.File{file}, nil)
+		require.NoError(t, err, "seed %d:\n%s", seed, text)
+	}
 }
 
 func ExampleGenerate() {

@@ -67,7 +67,10 @@ func (g *generator) product() []*stmt {
 	case g.chance(12):
 		left = []ranged{i, combine(opAdd, j, k)}
 	}
+	open := g.counters
+	g.counters = []ranged{i, j} // the target is also used outside the other loops
 	target := g.near(0, 15, i, j)
+	g.counters = open
 	t := target.typ
 	operand := func(array int, at []ranged) *expr { return g.fit(t, g.near(array, 25, at...)) }
 	gather := func(into *expr) *stmt {
@@ -115,10 +118,11 @@ func (g *generator) elimination() []*stmt {
 		from := pick(g, g.plus(k, 1), g.plus(k, 1), zero)
 		rows := g.between(from, n)
 		i := rows.counter
+		scale := finish(i, k, k)
 		columns := g.between(from, pick(g, n, n, g.plus(i, 1)))
 		j := columns.counter
 		update := g.gather(g.near(0, 0, i, j), at(pick(g, 0, 0, 1), i, k), pick(g, at(0, k, j), at(0, k, j), at(0, j, k)))
-		body := []*stmt{finish(i, k, k), g.close(columns.loop, g.guarded(update))}
+		body := []*stmt{scale, g.close(columns.loop, g.guarded(update))}
 		return []*stmt{g.close(outer.loop, g.close(rows.loop, body[g.IntN(2):]...))}
 	}
 	i := outer.counter
