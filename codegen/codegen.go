@@ -106,10 +106,8 @@ func buildLoops(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*looptree.Tr
 		return nil, err
 	}
 	scheduled := map[string]bool{}
-	if tree.Root != nil {
-		for _, name := range tree.Root.Stmts() {
-			scheduled[name] = true
-		}
+	for _, name := range tree.Root.Stmts() {
+		scheduled[name] = true
 	}
 	for _, stmt := range s.Stmts {
 		domain := iset.Empty(stmt.Domain.Space())

@@ -3,6 +3,7 @@ package codegen
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 )
 
@@ -58,19 +59,10 @@ func (r region) merge(original *ir.Instr, result ir.Value, done *ir.Block) {
 	}
 }
 
-// onlyValue returns the one value other than itself that a phi can take, or nil if there are several.
+// onlyValue returns what a phi can be replaced by, or nil. One that takes nothing but itself is poison.
 func onlyValue(phi *ir.Instr) ir.Value {
-	var only ir.Value
-	for _, v := range phi.Args() {
-		if v != ir.Value(phi) && v != only {
-			if only != nil {
-				return nil
-			}
-			only = v
-		}
-	}
-	if only == nil {
+	if !slices.ContainsFunc(phi.Args(), func(v ir.Value) bool { return v != ir.Value(phi) }) {
 		return ir.Poison(phi.Type())
 	}
-	return only
+	return irquery.SoleInput(phi)
 }

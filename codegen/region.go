@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 )
@@ -69,7 +70,7 @@ func (r region) check() error {
 	if r.Func.Module() == nil || slices.ContainsFunc(r.Blocks, gone) || r.Exit != nil && gone(r.Exit) || r.Stale() {
 		return fmt.Errorf("%w: the function changed after it was modelled", ErrStale)
 	}
-	if r.Entry.IsPad() || len(r.Func.Trailer.Values) > 0 && slices.ContainsFunc(r.Func.Blocks(), startsFunclet) {
+	if r.Entry.IsPad() || len(r.Func.Trailer.Values) > 0 && slices.ContainsFunc(r.Func.Blocks(), irquery.StartsFunclet) {
 		return errors.New("a call cannot be added among these exception handlers")
 	}
 	if r.Exit == nil {
@@ -101,8 +102,6 @@ func (r region) check() error {
 	}
 	return nil
 }
-
-func startsFunclet(b *ir.Block) bool { return b.IsPad() && b.FirstNonPhi().Mnemonic() != "landingpad" }
 
 // arriving returns the value that a phi of the exit takes from the region, or nil if there are several.
 func (r region) arriving(phi *ir.Instr) ir.Value {

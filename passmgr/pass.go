@@ -31,7 +31,8 @@ type Part interface {
 }
 
 // Apply runs p on unit, unless a hook vetoes it, and drops the results that p did not keep. An
-// error names the pass and the unit. If p panics, it wraps a [*PanicError].
+// error names the pass and the unit. If p panics, it wraps a [*PanicError]; a panic in an adaptor's
+// own code is not caught.
 func (p Pass[U]) Apply(m *Manager, unit U) (changed bool, err error) {
 	if err := m.ctx.Err(); err != nil {
 		return false, err

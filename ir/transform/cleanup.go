@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 )
 
@@ -50,9 +51,7 @@ func apply(f *ir.Func, pass func(*ir.Func)) bool {
 }
 
 func hasFunclets(f *ir.Func) bool {
-	return strings.Contains(f.Trailer.Template, "personality") && slices.ContainsFunc(f.Blocks(), func(b *ir.Block) bool {
-		return b.IsPad() && b.FirstNonPhi().Mnemonic() != "landingpad"
-	})
+	return strings.Contains(f.Trailer.Template, "personality") && slices.ContainsFunc(f.Blocks(), irquery.StartsFunclet)
 }
 
 func replace(in *ir.Instr, v ir.Value) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/analysis/dom"
@@ -50,7 +51,7 @@ func simplify(in *ir.Instr) ir.Value {
 	}
 	switch in.Op {
 	case ir.OpPhi:
-		return soleInput(in)
+		return irquery.SoleInput(in)
 	case ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpAnd, ir.OpOr, ir.OpXor:
 		return simplifyArithmetic(in)
 	case ir.OpTrunc, ir.OpZExt, ir.OpSExt, ir.OpBitcast:

@@ -3,6 +3,7 @@ package transform
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
 )
@@ -48,7 +49,7 @@ func (m *mover) exitFor(use ir.Use, in *ir.Instr, exits exitIndex) *ir.Block {
 		return nil
 	}
 	if use.User.Op == ir.OpPhi && m.loop.Contains(at) {
-		if at = use.User.Block(); soleInput(use.User) == nil {
+		if at = use.User.Block(); irquery.SoleInput(use.User) == nil {
 			return nil
 		}
 	}

@@ -3,6 +3,7 @@ package transform
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/effects"
@@ -194,24 +195,10 @@ func prunePhis(f *ir.Func, phis []*ir.Instr) {
 	for _, phi := range slices.Backward(phis) {
 		if dead[phi.ID()] {
 			phi.Erase()
-		} else if v := soleInput(phi); v != nil {
+		} else if v := irquery.SoleInput(phi); v != nil {
 			replace(phi, v)
 		}
 	}
-}
-
-// soleInput returns the value that a reachable phi always has, or nil.
-func soleInput(phi *ir.Instr) ir.Value {
-	var sole ir.Value
-	for _, v := range phi.Args() {
-		if v != sole && v != ir.Value(phi) {
-			if sole != nil {
-				return nil
-			}
-			sole = v
-		}
-	}
-	return sole
 }
 
 // newSlot returns a variable through which a pass can reroute a value, for promote to remove.

@@ -132,11 +132,15 @@ func (p *planner) learn(graph *depgraph.Graph) {
 // changes. Any other dependence is likely to be absent at run time, where the original gains by that.
 func (p *planner) recursForAnySize(s *stmt) bool {
 	params := len(p.scop.Params)
+	sameParams := func(a, b []int64) bool { return a != nil && b != nil && slices.Equal(a[1:1+params], b[1:1+params]) }
+	return s.readsWhatItWrites(func(r, w *access) bool { return slices.EqualFunc(r.rows, w.rows, sameParams) })
+}
+
+// readsWhatItWrites reports whether test holds for some read and some write of s to one array.
+func (s *stmt) readsWhatItWrites(test func(r, w *access) bool) bool {
 	return slices.ContainsFunc(s.accesses, func(w *access) bool {
 		return w.writes() && slices.ContainsFunc(s.accesses, func(r *access) bool {
-			return !r.writes() && r.Access.Array == w.Access.Array && slices.EqualFunc(r.rows, w.rows, func(a, b []int64) bool {
-				return a != nil && b != nil && slices.Equal(a[1:1+params], b[1:1+params])
-			})
+			return !r.writes() && r.Access.Array == w.Access.Array && test(r, w)
 		})
 	})
 }

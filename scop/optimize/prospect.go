@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"math"
-	"slices"
 
 	"github.com/facet/facet/internal/bail"
 )
@@ -16,7 +15,8 @@ func (p *planner) hopeless(minWork int64) string {
 		if s.body.vectors {
 			return "the nest is already vectorized"
 		}
-		before += p.weight(s) * p.baseline(s, s.mayRecur(), s.mayRecur() && s.body.floats)
+		recurs := s.mayRecur()
+		before += p.weight(s) * p.baseline(s, recurs, recurs && s.body.floats)
 		after += p.weight(s) * p.bestCase(s)
 	}
 	if p.opts.Parallel || p.opts.ForceParallel {
@@ -37,11 +37,7 @@ func (p *planner) hopeless(minWork int64) string {
 // mayRecur reports whether s reads an array that it writes, other than by updating a new element
 // in each iteration of its innermost loop.
 func (s *stmt) mayRecur() bool {
-	return slices.ContainsFunc(s.accesses, func(w *access) bool {
-		return w.writes() && slices.ContainsFunc(s.accesses, func(r *access) bool {
-			return !r.writes() && r.Access.Array == w.Access.Array && (!r.sameElement(w) || w.along(s.original) == still)
-		})
-	})
+	return s.readsWhatItWrites(func(r, w *access) bool { return !r.sameElement(w) || w.along(s.original) == still })
 }
 
 // bestCase returns the cycles of an instance of s if any of its loops could be a vector loop.

@@ -85,14 +85,11 @@ func canHold(r *Run, first, end int, column *For) bool {
 		if a.Kind == scop.Read {
 			continue
 		}
-		uses := func(v int) bool {
-			return slices.ContainsFunc(r.Subscripts[a], func(p Piecewise) bool { return p.Uses(v) })
-		}
-		if column != nil && !uses(column.Var) {
+		if column != nil && !r.Moves(a, column.Var) {
 			return false
 		}
 		for v := first; v < end; v++ {
-			if uses(v) {
+			if r.Moves(a, v) {
 				return false
 			}
 		}

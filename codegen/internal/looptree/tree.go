@@ -7,6 +7,8 @@
 package looptree
 
 import (
+	"slices"
+
 	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/schedule"
@@ -66,6 +68,11 @@ type Run struct {
 	Instance   []Expr
 	Subscripts map[*scop.Access][]Piecewise // of the loads and stores that are not approximate
 	Values     map[*scop.Op]Piecewise       // of the Affine operations
+}
+
+// Moves reports whether the element that an access touches may change with v.
+func (r *Run) Moves(a *scop.Access, v int) bool {
+	return slices.ContainsFunc(r.Subscripts[a], func(p Piecewise) bool { return p.Uses(v) })
 }
 
 // A Tile says where a register tile can stand in for the body of its loop.

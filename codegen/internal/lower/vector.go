@@ -54,7 +54,7 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 		if op.Kind == scop.Affine {
 			return run.Values[op].Uses(f.Var)
 		}
-		return slices.ContainsFunc(run.Subscripts[op.Access], func(p looptree.Piecewise) bool { return p.Uses(f.Var) })
+		return run.Moves(op.Access, f.Var)
 	}
 	stores := slices.DeleteFunc(slices.Clone(run.Stmt.Body), func(op *scop.Op) bool { return op.Kind != scop.Store })
 	reductions := reduction.Find(run.Stmt, true) // the schedule's check saw to rounding

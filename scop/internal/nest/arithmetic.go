@@ -115,7 +115,7 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 }
 
 // alignment counts the low bits of p that are always zero.
-func alignment(p sym.Poly) int { return bits.TrailingZeros64(uint64(linear.GCD(p.Content(), p.Const))) }
+func alignment(p sym.Poly) int { return bits.TrailingZeros64(uint64(p.CommonFactor())) }
 
 func (n *Nest) times(p, q sym.Poly) (sym.Poly, bool) {
 	if bits.Len64(uint64(p.Magnitude()))+bits.Len64(uint64(q.Magnitude())) > 56 || len(p.Terms)*len(q.Terms) > 64 {

@@ -8,6 +8,12 @@ import (
 
 // Blocks lists the region's blocks and the error blocks to which nothing else leads.
 func (n *Nest) Blocks() []*ir.Block {
+	blocks, _ := n.ownBlocks()
+	return blocks
+}
+
+// ownBlocks returns Blocks as a list and as a set.
+func (n *Nest) ownBlocks() ([]*ir.Block, map[*ir.Block]bool) {
 	blocks := slices.Clone(n.Region.Blocks)
 	own := map[*ir.Block]bool{}
 	for _, b := range blocks {
@@ -20,7 +26,7 @@ func (n *Nest) Blocks() []*ir.Block {
 			}
 		}
 	}
-	return blocks
+	return blocks, own
 }
 
 func (n *Nest) findLiveOuts() {
@@ -30,10 +36,7 @@ func (n *Nest) findLiveOuts() {
 		}
 		return
 	}
-	blocks, own := n.Blocks(), map[*ir.Block]bool{}
-	for _, b := range blocks {
-		own[b] = true
-	}
+	blocks, own := n.ownBlocks()
 	shared := n.sharedErrorPaths(blocks, own)
 	n.LiveOuts = slices.Collect(n.Region.Exit.Phis())
 	for _, b := range n.Region.Blocks {

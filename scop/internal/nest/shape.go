@@ -42,7 +42,7 @@ func (n *Nest) findShape(array *Array) {
 	}
 	var elem int64
 	for i, a := range accesses {
-		elem = linear.GCD(linear.GCD(elem, linear.GCD(s.rest[i].Content(), s.rest[i].Const)), linear.GCD(a.Size.Content(), a.Size.Const))
+		elem = linear.GCD(linear.GCD(elem, s.rest[i].CommonFactor()), a.Size.CommonFactor())
 		if s.rest[i].Traits()&sym.NotAffine != 0 ||
 			slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return dim[i].Traits()&sym.NotAffine != 0 }) {
 			n.refuse("NonAffineAccess", a.Instr, "this access does not fit the rows and columns of the others to %s", array.Name())
@@ -134,7 +134,7 @@ func (n *Nest) splitBy(s shape, stride sym.Poly, accesses []*Access) shape {
 	var unit int64
 	for i, p := range s.rest {
 		subscripts[i], rest[i] = n.divideChoices(p, stride)
-		unit = linear.GCD(unit, linear.GCD(subscripts[i].Content(), subscripts[i].Const))
+		unit = linear.GCD(unit, subscripts[i].CommonFactor())
 	}
 	unit = max(unit, 1)
 	stride = stride.Scale(unit)
@@ -159,7 +159,7 @@ func (n *Nest) divideChoices(p, stride sym.Poly) (rows, rest sym.Poly) {
 			rest = rest.AddScaled(t.Coef, t.Atom.Poly())
 			continue
 		}
-		unit := linear.GCD(linear.GCD(xRows.Content(), xRows.Const), linear.GCD(yRows.Content(), yRows.Const))
+		unit := linear.GCD(xRows.CommonFactor(), yRows.CommonFactor())
 		rows, rest = rows.AddScaled(unit, n.Select(t.Atom.Cond, xRows.Shrink(unit), yRows.Shrink(unit))), rest.Add(xRest)
 	}
 	return rows, rest
@@ -454,7 +454,7 @@ func (n *Nest) injective(array *Array) *sym.Cond {
 // divides reports whether a stride is plainly a factor of another, and so ranks below it.
 func (n *Nest) divides(small, large sym.Poly) bool {
 	if small.IsConst() {
-		return large.IsConst() && small.Const < large.Const || !large.IsConst() && linear.GCD(large.Content(), large.Const)%small.Const == 0
+		return large.IsConst() && small.Const < large.Const || !large.IsConst() && large.CommonFactor()%small.Const == 0
 	}
 	_, rest := n.Divide(large, small)
 	return rest.Is(0)

@@ -96,6 +96,9 @@ func (p Poly) Magnitude() int64 {
 	return m
 }
 
+// CommonFactor returns the greatest divisor of the coefficients and the constant.
+func (p Poly) CommonFactor() int64 { return linear.GCD(p.Content(), p.Const) }
+
 // Size counts the atoms of p at any depth, each as often as it occurs.
 func (p Poly) Size() int {
 	size := 0

@@ -2,8 +2,6 @@ package sym
 
 import (
 	"slices"
-
-	"github.com/facet/facet/internal/linear"
 )
 
 // A Factor is a varying atom and the fixed polynomial by which it is multiplied.
@@ -89,7 +87,7 @@ func (p Poly) Leading() Term {
 
 // Primitive divides a polynomial that is not zero by its common factor, and makes it lead with a plus.
 func (p Poly) Primitive() Poly {
-	p = p.Shrink(linear.GCD(p.Content(), p.Const))
+	p = p.Shrink(p.CommonFactor())
 	if p.Leading().Coef < 0 {
 		return p.Neg()
 	}
