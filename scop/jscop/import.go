@@ -17,9 +17,9 @@ import (
 // Import returns the schedule that a file gives s. If that would break a dependence, the error
 // wraps a *deps.Violation.
 //
-// Only schedules are imported. In a file that Export wrote, a changed domain or access is an
-// error. Polly names and shapes things its own way, so in its files the statements are matched by
-// position, the parameters by the part that they play in the domains, and accesses are not read.
+// Only schedules are imported, so a changed access is an error, and in a file that Export wrote a
+// changed domain is too. Polly names and shapes things its own way: in its files the statements are
+// matched by position, and the parameters and arrays by the part that they play.
 func Import(b *iset.Budget, s *scop.Scop, data []byte) (*schedule.Tree, error) {
 	f, err := decode(data)
 	if err != nil {
@@ -42,6 +42,11 @@ func Import(b *iset.Budget, s *scop.Scop, data []byte) (*schedule.Tree, error) {
 	}
 	if err := matchParams(b, s, entries); err != nil {
 		return nil, err
+	}
+	if f.Version == 0 {
+		if err := checkForeignAccesses(b, s, f.Arrays, entries); err != nil {
+			return nil, err
+		}
 	}
 	for _, e := range entries {
 		if err := e.checkMarks(); err != nil {

@@ -20,12 +20,16 @@ import (
 
 // product models testdata/product.c, from which Polly 22 wrote testdata/polly.jscop.
 func product() *scop.Scop {
-	return scoptest.Parse("n", `
+	s := scoptest.Parse("n", `
 for i: 0 <= i < n
   for j: 0 <= j < n
     Z: c[i, j] =
     for k: 0 <= k < n
       U: c[i, j] = a[i, k] b[k, j] + c[i, j]`)
+	for _, array := range s.Arrays {
+		array.Strides = []*scop.Expr{{Op: scop.ExprConst, Int: 64 * 8}, {Op: scop.ExprConst, Int: 8}}
+	}
+	return s
 }
 
 func order(t testing.TB, s *scop.Scop, tree *schedule.Tree) string {
@@ -118,6 +122,24 @@ func TestPollysFile(t *testing.T) {
 	_, err = jscop.Import(nil, s, []byte(strings.Replace(text, "1, i2] }", "1, -i2] }", 1)))
 	require.ErrorAs(t, err, &violation)
 	assert.Equal(t, deps.Flow, violation.Dependence.Kind)
+}
+
+func TestChangedAccessInPollysFileIsRefused(t *testing.T) {
+	s, text := product(), read(t, "polly.jscop")
+	for _, change := range [][2]string{
+		{"MemRef2[i1 + 64i2]", "MemRef2[i2 + 64i1]"},
+		{"MemRef2[i1 + 64i2]", "MemRef2[i1 + 64i2 + p_0]"},
+		{"MemRef2[i1 + 64i2]", "MemRef1[i1 + 64i2]"},
+		{"MemRef2[i1 + 64i2]", "Packed[i1 + 64i2]"},
+		{"MemRef2[i1 + 64i2]", "Scalar[]"},
+		{"Stmt3[i0, i1] -> MemRef0[", "Stmt3[i0, i1] -> MemRef1["},
+	} {
+		require.Contains(t, text, change[0])
+		_, err := jscop.Import(nil, s, []byte(strings.Replace(text, change[0], change[1], 1)))
+		assert.ErrorContains(t, err, "accesses cannot be imported", change[1])
+	}
+	_, err := jscop.Import(nil, s, []byte(strings.ReplaceAll(text, `"accesses"`, `"unused"`)))
+	assert.NoError(t, err, "a file without accesses changes none")
 }
 
 func TestBadFiles(t *testing.T) {

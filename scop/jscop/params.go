@@ -1,84 +1,107 @@
 package jscop
 
 import (
-	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
 
+// A renaming gives the parameter of the SCoP that each of a file's stands for.
+type renaming struct{ from, to []string }
+
+// apply returns set in the parameters of the SCoP.
+func (r renaming) apply(set iset.Set) iset.Set {
+	for i, name := range r.from {
+		set = set.IntersectParams(iset.Param(iset.ParamSpace(), name).Eq(iset.Param(iset.ParamSpace(), r.to[i])))
+	}
+	return set.ProjectParams(r.from...)
+}
+
+// addUnknown adds to list those of the names that are new, and no parameters of s.
+func addUnknown(list []string, s *scop.Scop, names []string) []string {
+	for _, name := range names {
+		if !slices.Contains(s.Params, name) && !slices.Contains(list, name) {
+			list = append(list, name)
+		}
+	}
+	return list
+}
+
 // matchParams renames the parameters that the schedules use and the SCoP does not know, if some
 // renaming makes the domains of the file those of the SCoP.
 func matchParams(b *iset.Budget, s *scop.Scop, entries []*entry) error {
-	var unknown []string
-	note := func(names []string) {
-		for _, name := range names {
-			if !slices.Contains(s.Params, name) && !slices.Contains(unknown, name) {
-				unknown = append(unknown, name)
-			}
-		}
-	}
+	var inSchedules, inDomains []string
 	for _, e := range entries {
 		for _, f := range e.vector {
-			note(f.UsedParams())
+			inSchedules = addUnknown(inSchedules, s, f.UsedParams())
 		}
+		inDomains = addUnknown(inDomains, s, e.domain.UsedParams())
 	}
-	if len(unknown) == 0 {
+	if len(inSchedules) == 0 {
 		return nil
 	}
-	failure := fmt.Errorf("the schedule uses the parameter %s, but the SCoP has %v", unknown[0], s.Params)
-	inSchedules := unknown
-	unknown = nil
-	for _, e := range entries {
-		note(e.domain.UsedParams())
-	}
-	if slices.ContainsFunc(inSchedules, func(name string) bool { return !slices.Contains(unknown, name) }) {
+	failure := fmt.Errorf("the schedule uses the parameter %s, but the SCoP has %v", inSchedules[0], s.Params)
+	if slices.ContainsFunc(inSchedules, func(name string) bool { return !slices.Contains(inDomains, name) }) {
 		return failure
 	}
-	const maxUnknown = 5
-	if len(unknown) > maxUnknown {
-		return failure
-	}
-	known, err := findRenaming(b, s, entries, unknown, nil)
-	if err != nil || known == nil {
-		return cmp.Or(err, failure)
-	}
-	for _, e := range entries {
-		for dim := range e.vector {
-			for i, name := range unknown {
-				e.vector[dim] = e.vector[dim].SubstituteParam(name, iset.Param(iset.ParamSpace(), known[i]))
-			}
+	for r := range renamings(s, inDomains) {
+		same, err := sameDomains(b, s, entries, r)
+		if err != nil {
+			return err
 		}
-	}
-	return nil
-}
-
-// findRenaming extends chosen to a parameter of s for each unknown one, or returns nil.
-func findRenaming(b *iset.Budget, s *scop.Scop, entries []*entry, unknown, chosen []string) ([]string, error) {
-	if len(chosen) < len(unknown) {
-		for _, name := range s.Params {
-			if !slices.Contains(chosen, name) {
-				if found, err := findRenaming(b, s, entries, unknown, append(slices.Clip(chosen), name)); found != nil || err != nil {
-					return found, err
+		if !same {
+			continue
+		}
+		for _, e := range entries {
+			for dim := range e.vector {
+				for i, name := range r.from {
+					e.vector[dim] = e.vector[dim].SubstituteParam(name, iset.Param(iset.ParamSpace(), r.to[i]))
 				}
 			}
 		}
-		return nil, nil
+		return nil
 	}
+	return failure
+}
+
+// stepsPerParam is charged for applying a renaming, whose intersections and projection take no budget.
+const stepsPerParam = 500
+
+func sameDomains(b *iset.Budget, s *scop.Scop, entries []*entry, r renaming) (bool, error) {
 	for _, e := range entries {
-		const stepsPerParam = 500 // for the intersections and the projection, which take no budget
-		if err := b.Spend(stepsPerParam * len(unknown) * (1 + e.domain.Disjuncts())); err != nil {
-			return nil, err
+		if err := b.Spend(stepsPerParam * len(r.from) * (1 + e.domain.Disjuncts())); err != nil {
+			return false, err
 		}
-		domain := e.domain
-		for i, name := range unknown {
-			domain = domain.IntersectParams(iset.Param(iset.ParamSpace(), name).Eq(iset.Param(iset.ParamSpace(), chosen[i])))
-		}
-		if same, err := e.hasDomain(b, s, domain.ProjectParams(unknown...)); !same || err != nil {
-			return nil, err
+		if same, err := e.hasDomain(b, s, r.apply(e.domain)); !same || err != nil {
+			return false, err
 		}
 	}
-	return chosen, nil
+	return true, nil
+}
+
+// maxUnknown bounds the parameters that are matched by trying every way.
+const maxUnknown = 5
+
+// renamings yields each way to take the unknown names for different parameters of s.
+func renamings(s *scop.Scop, unknown []string) iter.Seq[renaming] {
+	return func(yield func(renaming) bool) {
+		var extend func(chosen []string) bool
+		extend = func(chosen []string) bool {
+			if len(chosen) == len(unknown) {
+				return yield(renaming{unknown, chosen})
+			}
+			for _, name := range s.Params {
+				if !slices.Contains(chosen, name) && !extend(append(slices.Clip(chosen), name)) {
+					return false
+				}
+			}
+			return true
+		}
+		if len(unknown) <= maxUnknown {
+			extend(nil)
+		}
+	}
 }
