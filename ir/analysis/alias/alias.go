@@ -82,13 +82,21 @@ func (a *Analysis) Alias(x, y Location) Result {
 }
 
 // Disjoint reports whether x and y never overlap, at any offset and in any iterations of any loop.
-// It goes by objects, noalias parameters and types.
+// It goes by objects, noalias parameters and types. That is enough to move a load earlier.
 func (a *Analysis) Disjoint(x, y Location) bool {
+	return a.inOtherObjects(x, y) || typesExclude(tag(x.Access), tag(y.Access))
+}
+
+// Commute is like Disjoint, but strong enough to put x and y in any order. In C and C++ a store may
+// give allocated memory a new type, so there types show only that a load does not read an earlier
+// store: a later one may still overwrite it.
+func (a *Analysis) Commute(x, y Location) bool {
+	return a.inOtherObjects(x, y) || typesExclude(tag(x.Access), tag(y.Access)) && !isOfC(tag(x.Access))
+}
+
+func (a *Analysis) inOtherObjects(x, y Location) bool {
 	p, q := Object(x.Ptr), Object(y.Ptr)
-	if p != q && (identified(p) && identified(q) || a.hiddenFrom(p, q) || a.hiddenFrom(q, p)) {
-		return true
-	}
-	return typesExclude(tag(x.Access), tag(y.Access))
+	return p != q && (identified(p) && identified(q) || a.hiddenFrom(p, q) || a.hiddenFrom(q, p))
 }
 
 // ModRef returns what in may do to loc.

@@ -87,15 +87,18 @@ func reaches(outer, inner *ir.Node) (met, overlap bool) {
 	return true, true
 }
 
+// isOfC reports whether a tag belongs to the types of C or C++.
+func isOfC(tag *ir.Node) bool {
+	root := rootOf(tag.At(1).Node).At(0).Text
+	return root == "Simple C/C++ TBAA" || root == "Simple C++ TBAA"
+}
+
 // mayAccessInt reports whether an access with the tag may touch a variable of C's type int.
 func mayAccessInt(tag *ir.Node) bool {
-	if tag == nil {
+	if tag == nil || !isOfC(tag) {
 		return true
 	}
 	accessed := tag.At(1).Node
-	if root := rootOf(accessed).At(0).Text; root != "Simple C/C++ TBAA" && root != "Simple C++ TBAA" {
-		return true
-	}
 	name := accessed.At(0).Text
 	return name == "omnipotent char" || name == "int" && accessed == tag.At(0).Node
 }

@@ -143,10 +143,14 @@ func (n *Nest) conflict(a, b *Array) *Access {
 	if a == b {
 		return a.Accesses[0]
 	}
+	apart := n.Func.Alias().Commute
+	if b.Hoisted {
+		apart = n.Func.Alias().Disjoint // these loads only move earlier
+	}
 	others := distinct(b.Accesses)
 	for _, x := range distinct(a.Accesses) {
 		for _, y := range others {
-			if n.Spend(20); (x.Write || y.Write) && !n.Func.Alias().Disjoint(x.location, y.location) {
+			if n.Spend(20); (x.Write || y.Write) && !apart(x.location, y.location) {
 				return y
 			}
 		}
