@@ -21,7 +21,7 @@ import (
 )
 
 // Options steer the inliner. Sizes count instructions, and zero picks the default. Whatever they
-// are, one visit adds at most 1 MiB to a function's stack frame, and 1 KiB if it is recursive.
+// are, one visit adds at most 256 bytes to a function's stack frame.
 type Options struct {
 	// Detect decides whether a callee is a SCoP. [Pass] needs its FullFunctions to be set.
 	Detect detect.Options
@@ -147,8 +147,8 @@ func (in *inliner) choose(m *passmgr.Manager, f *ir.Func) (chosen []*ir.Instr) {
 		if v.refusal == "" {
 			v.refusal = in.overBudget(m, growth, v.size)
 		}
-		if v.refusal == "" && v.stack > 0 {
-			v.refusal = overStack(m, f, stack+v.stack)
+		if v.refusal == "" && stack+v.stack > maxStack {
+			v.refusal = fmt.Sprintf("the caller's stack frame may grow by only %d bytes", maxStack)
 		}
 		if v.refusal == "" && !allowed[callee] {
 			if allowed[callee] = m.FirstInlining(f, callee); !allowed[callee] {

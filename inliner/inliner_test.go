@@ -142,9 +142,9 @@ define i64 @leaf(i64 %%n, ptr %%data) {
 	verdicts := func(bytes int, body string) []string {
 		return decide(t, parse(t, looping("main", body)+fmt.Sprintf(leaf, bytes)), inliner.Options{Selective: true})
 	}
-	assert.Contains(t, verdicts(1000, calling("leaf")+calling("main"))[0], "true")
-	assert.Contains(t, verdicts(100_000, calling("leaf")+calling("main"))[0], "false: the caller is recursive")
-	twice := verdicts(600_000, calling("leaf")+calling("leaf"))
+	assert.Contains(t, verdicts(256, calling("leaf"))[0], "true")
+	assert.Contains(t, verdicts(257, calling("leaf"))[0], "false: the caller's stack frame")
+	twice := verdicts(200, calling("leaf")+calling("leaf"))
 	assert.Contains(t, twice[0], "true")
 	assert.Contains(t, twice[1], "false: the caller's stack frame")
 }

@@ -1,18 +1,13 @@
 package inliner
 
 import (
-	"fmt"
-
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/passmgr"
 )
 
-// An inlined callee's variables take up stack for as long as the caller runs: at every level of a
-// recursion, and beside those of the other callees. These bound the bytes that one visit adds.
-const (
-	maxStack          = 1 << 20
-	maxRecursiveStack = 1 << 10
-)
+// maxStack bounds the bytes that one visit adds to a frame. An inlined callee's variables take up stack
+// for as long as the caller runs: on paths that never made the call, and at every level of a recursion,
+// which may go through callbacks that no call graph shows. So only about a register file's worth is safe.
+const maxStack = 256
 
 // stackOf returns the bytes of the variables that inlining f adds to a caller, or some number above
 // maxStack. f has passed checkCallee.
@@ -38,15 +33,4 @@ func stackOf(f *ir.Func) (bytes int64) {
 		}
 	}
 	return bytes
-}
-
-// overStack says why the frame of caller cannot grow by so many bytes, or returns "".
-func overStack(m *passmgr.Manager, caller *ir.Func, bytes int64) string {
-	switch {
-	case bytes > maxStack:
-		return fmt.Sprintf("the caller's stack frame may grow by only %d bytes", maxStack)
-	case bytes > maxRecursiveStack && m.Graph().Node(caller).SCC().Recursive():
-		return fmt.Sprintf("the caller is recursive, so its stack frame may grow by only %d bytes", maxRecursiveStack)
-	}
-	return ""
 }

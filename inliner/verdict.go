@@ -16,6 +16,8 @@ type verdict struct {
 	size    int
 	stack   int64 // bytes
 	loops   bool
+	// foldable is empty for a function that LLVM inlines in any case.
+	foldable paramSet
 }
 
 func (v verdict) reason() string {
@@ -39,6 +41,9 @@ func (in *inliner) verdictOn(m *passmgr.Manager, call *ir.Instr) verdict {
 			v.refusal = err.Error()
 		}
 	}
+	if v.refusal == "" && v.foldable.mayBeConstantAt(call) {
+		v.refusal = "an argument reaches a mathematical function, which the compiler rounds differently if it is a constant"
+	}
 	return v
 }
 
@@ -56,6 +61,9 @@ func (in *inliner) judge(m *passmgr.Manager, f *ir.Func) (v verdict, _ error) {
 	v.stack = stackOf(f)
 	analyses := detect.Analyses{Dom: passmgr.Dominators.Must(m, f), Loops: passmgr.Loops.Must(m, f)}
 	v.loops = len(analyses.Loops.All) > 0
+	if v.loops || v.size > surelyInlined {
+		v.foldable = foldableParams(f)
+	}
 	options := in.Detect
 	if in.Selective {
 		if !v.loops && !makesOpaqueCall(f) {
