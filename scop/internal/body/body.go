@@ -99,12 +99,14 @@ type maker struct {
 	segments  []*segment
 	variables []*variable
 	crossing  map[*ir.Instr]*variable
+	shaping   map[*sym.Atom]bool
 	pending   []func()
 }
 
 // Make returns the statements of a nest. It may add to the nest's requirements.
 func Make(n *nest.Nest) Code {
-	m := &maker{Nest: n, sites: make([]site, len(n.Nodes)), crossing: map[*ir.Instr]*variable{}}
+	m := &maker{Nest: n, sites: make([]site, len(n.Nodes)), crossing: map[*ir.Instr]*variable{}, shaping: map[*sym.Atom]bool{}}
+	m.findShaping()
 	m.findSegments(n.Root)
 	for _, s := range m.segments {
 		for _, node := range s.nodes {

@@ -70,11 +70,11 @@ func (m *maker) closedForm(in *ir.Instr, at *nest.Node) *nest.Value {
 	if in.Type() == ir.I1 {
 		return nil
 	}
-	return usable(m.ValueAt(in, at))
+	return m.usable(m.ValueAt(in, at))
 }
 
-func usable(x *nest.Value) *nest.Value {
-	if x == nil || x.Base != nil && x.Base.Kind != sym.Param || slices.ContainsFunc(x.Needs, (*nest.Need).OnData) {
+func (m *maker) usable(x *nest.Value) *nest.Value {
+	if x == nil || x.Base != nil && x.Base.Kind != sym.Param || slices.ContainsFunc(x.Needs, m.revealsData) {
 		return nil
 	}
 	for _, t := range x.Poly.Terms {
@@ -83,6 +83,31 @@ func usable(x *nest.Value) *nest.Value {
 		}
 	}
 	return x
+}
+
+// revealsData reports whether checking a need would branch on more than the source does. A parameter that
+// is in no bound and no subscript may be a secret, such as the step of a cipher's counter.
+func (m *maker) revealsData(need *nest.Need) bool {
+	return need.OnData() || need.Poly.Any(m.isData) || need.Guard.Any(m.isData)
+}
+
+func (m *maker) isData(a *sym.Atom) bool { return a.Kind == sym.Param && !m.shaping[a] }
+
+// findShaping notes the atoms on which control flow and addresses depend.
+func (m *maker) findShaping() {
+	note := func(a *sym.Atom) bool {
+		m.shaping[a] = true
+		return false
+	}
+	for _, node := range m.Nodes {
+		node.Domain.Any(note)
+	}
+	for _, array := range m.Arrays {
+		for _, a := range array.Accesses {
+			a.Offset.Any(note)
+			a.Size.Any(note)
+		}
+	}
 }
 
 // cheapDepth bounds the casts and comparisons that are repeated on top of a cheap value.
@@ -152,7 +177,10 @@ func (m *maker) evaluate(x *nest.Value, t ir.Type) *Task {
 		address.Instr.ElemType = ir.I8
 		return address
 	}
-	apart, affine := x.Poly.Split(func(a *sym.Atom) bool { return a.Kind == sym.Product || a.Kind == sym.Param && a.Type == t })
+	isValue := func(a *sym.Atom) bool {
+		return a.Kind == sym.Param && (a.Type == t || m.isData(a) && a.Type.Bits() > t.Bits())
+	}
+	apart, affine := x.Poly.Split(func(a *sym.Atom) bool { return a.Kind == sym.Product || isValue(a) })
 	sum := &Task{Kind: Affine, Type: t, Poly: affine}
 	if affine.IsConst() {
 		sum = invariant(ir.Int(t, affine.Const))
@@ -164,8 +192,11 @@ func (m *maker) evaluate(x *nest.Value, t ir.Type) *Task {
 		}
 		for _, a := range term.Atom.Factorize() {
 			factor := &Task{Kind: Affine, Type: t, Poly: a.Poly()}
-			if a.Kind == sym.Param && a.Type == t {
+			if isValue(a) {
 				factor = invariant(a.Value)
+			}
+			if factor.Type != t {
+				factor = pattern(ir.OpTrunc, t, factor)
 			}
 			if product != nil {
 				factor = pattern(ir.OpMul, t, product, factor)
@@ -185,7 +216,7 @@ func (m *maker) evaluate(x *nest.Value, t ir.Type) *Task {
 func (m *maker) merge(phi *ir.Instr, at *nest.Node, value ir.Value) *Task {
 	edges := at.Incoming()
 	if at == m.Root.Back {
-		if x := usable(m.Merge(phi, edges)); x != nil && value.Type() != ir.I1 {
+		if x := m.usable(m.Merge(phi, edges)); x != nil && value.Type() != ir.I1 {
 			m.RequireAt(x.Needs, edges[len(edges)-1].Origin.Term(), at)
 			return m.evaluate(x, value.Type())
 		}
