@@ -55,11 +55,7 @@ func (n *Nest) walkDomains(l *Loop, s *summary, entry, guard *sym.Cond) {
 }
 
 func (n *Nest) enterLoop(l *Loop) {
-	s, entry, at := n.summarize(l), l.Node.Domain, l.IR.Header.Term()
-	if len(l.exits) == 0 {
-		n.refuse("LoopHasNoExit", at, "the loop never ends")
-		return
-	}
+	s, entry := n.summarize(l), l.Node.Domain
 	if s == nil {
 		n.refuseBound(l)
 		return

@@ -3,6 +3,7 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/rounding"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/analysis/loops"
@@ -21,6 +22,8 @@ type Function struct {
 	places  []int // by block ID: one more than the index in Loops.Order
 	doomed  []bool
 	alias   *alias.Analysis
+	// fragile is set if any change to the function might change how something in it is rounded.
+	fragile *Refusal
 }
 
 // NewFunction prepares to describe regions of f.
@@ -34,6 +37,9 @@ func NewFunction(f *ir.Func, forest *loops.Forest, checked bool, options Options
 	}
 	if !options.NoErrorBlocks {
 		fn.findDoomed()
+	}
+	if in, why := rounding.Obstacle(f); in != nil {
+		fn.fragile = &Refusal{"UnknownInst", in, why}
 	}
 	return fn
 }

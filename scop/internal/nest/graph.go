@@ -103,6 +103,13 @@ func (n *Nest) buildGraph() {
 			g.place(b, node)
 		}
 	}
+	// Every later phase relies on each node leading to the end of its loop's iteration, or out of it.
+	for _, l := range n.Loops {
+		if len(l.exits) == 0 {
+			n.refuse("LoopHasNoExit", l.IR.Header.Term(), "the loop never ends")
+			return
+		}
+	}
 	for _, l := range append([]*Loop{n.Root}, n.Loops...) {
 		for _, exit := range l.exits {
 			l.add(exit)

@@ -82,6 +82,9 @@ type decisions struct {
 
 // Analyze describes a region, or says why it cannot.
 func Analyze(f *Function, r Region) (*Nest, []Refusal) {
+	if f.fragile != nil {
+		return nil, []Refusal{*f.fragile}
+	}
 	b := budget.New(f.Options.steps())
 	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]bool{}, map[*ir.Block]bool{}}
 	for {
