@@ -29,6 +29,8 @@ type Options struct {
 	Parallel, ForceParallel bool
 	// Reassociate allows floating-point sums and products to be reordered, which changes rounding.
 	Reassociate bool
+	// NoScratch rules out what needs memory from the heap: expanded scalars and packed operands.
+	NoScratch bool
 	// TileSizes, if not empty, tiles every permutable band, outermost loop first; the last size
 	// repeats. Around register tiles, sizes are rounded up to what these need.
 	TileSizes []int
@@ -66,7 +68,7 @@ func Run(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
 		return nil, fmt.Errorf("tile size %d is not between 1 and %d", opts.TileSizes[i], maxTileSize)
 	}
 	m := newRewrite(b, s)
-	m.freeScalars()
+	m.freeScalars(opts.NoScratch)
 	m.splitDomains()
 	s = m.finish()
 

@@ -10,6 +10,9 @@ import (
 
 // packable reports whether an operand is shared by the rows of a tile and never changes under it.
 func (t *registerTiling) packable(s *stmt, a *access, directions []direction) bool {
+	if t.opts.NoScratch {
+		return false
+	}
 	if t.row < 0 || !t.innermost() || a.writes() || a.Guard != nil || a.Access.Approximate || a.along(directions[t.row]) != still ||
 		a.along(directions[t.col]) == still || a.along(directions[t.k]) == still || a.Type.Bits()%8 != 0 {
 		return false

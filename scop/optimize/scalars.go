@@ -20,8 +20,9 @@ type web struct {
 }
 
 // freeScalars gives each private scalar one element per iteration, unless it lives within one
-// iteration of the innermost loop and would need more room than the arrays around it.
-func (m *rewrite) freeScalars() {
+// iteration of the innermost loop and would need more room than the arrays around it. With
+// noScratch, only the program's own elements are given.
+func (m *rewrite) freeScalars(noScratch bool) {
 	for _, scalar := range slices.Clone(m.Arrays) {
 		if scalar.Kind != scop.Scalar || scalar.LiveOut {
 			continue
@@ -32,6 +33,9 @@ func (m *rewrite) freeScalars() {
 			continue
 		}
 		if !m.mapOntoElement(w) {
+			if noScratch {
+				continue
+			}
 			m.expand(w)
 		}
 		m.Arrays = slices.DeleteFunc(m.Arrays, func(a *scop.Array) bool { return a == scalar })
