@@ -115,11 +115,11 @@ func (l *lexer) skipSpace(i int) int {
 	src := l.src
 	for ; i < len(src); i++ {
 		switch src[i] {
-		case ' ', '\t', '\r':
-		case '\n':
-			l.tok.endLine, l.tok.lineStart = l.tok.endLine+1, int32(i+1)
+		case ' ', '\t':
+		case '\n', '\r':
+			l.countLines(i, i+1)
 		case ';':
-			n := strings.IndexByte(src[i:], '\n')
+			n := strings.IndexAny(src[i:], "\n\r")
 			if n < 0 {
 				return len(src)
 			}
@@ -151,10 +151,13 @@ func (l *lexer) skipString(i int) int {
 	return i + n + 1
 }
 
+// countLines notes the lines that end in src[from:to], whether with LF, CR LF or CR.
 func (l *lexer) countLines(from, to int) {
-	if last := strings.LastIndexByte(l.src[from:to], '\n'); last >= 0 {
-		l.tok.endLine += int32(strings.Count(l.src[from:to], "\n"))
-		l.tok.lineStart = int32(from + last + 1)
+	for i := from; i < to; i++ {
+		if c := l.src[i]; c == '\n' || c == '\r' && !strings.HasPrefix(l.src[i:], "\r\n") {
+			l.tok.endLine++
+			l.tok.lineStart = int32(i + 1)
+		}
 	}
 }
 

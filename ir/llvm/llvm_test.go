@@ -66,9 +66,15 @@ func TestRoundTripOfClangOutput(t *testing.T) {
 }
 
 func TestLineEndsAndByteOrderMark(t *testing.T) {
-	for _, text := range samples(t) {
-		assert.Equal(t, parse(t, text).String(), parse(t, "\uFEFF"+strings.ReplaceAll(text, "\n", "\r\n")).String())
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		save := func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", end) }
+		for _, text := range samples(t) {
+			assert.Equal(t, parse(t, text).String(), parse(t, save(text)).String())
+		}
+		_, err := llvm.Parse("in.ll", []byte(save("; one\n/* two\nthree */\n  four")))
+		assert.ErrorContains(t, err, "in.ll:4:3")
 	}
+	assert.Contains(t, parse(t, "@s = global [1 x i8] c\"\r\"").String(), `c"\0D"`, "a string keeps its bytes")
 }
 
 func TestUnmodelledInstructions(t *testing.T) {

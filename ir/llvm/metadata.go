@@ -146,6 +146,14 @@ func (p *parser) debugCall(kind string) *ir.DebugRecord {
 	return r
 }
 
+// declareDebugValue declares llvm.dbg.value wherever llvm.dbg.declare is. Calls of the one turn into calls of the other
+// when a variable leaves memory, and old releases of LLVM want a declaration for each intrinsic.
+func (p *parser) declareDebugValue() {
+	if declare := p.m.Func("llvm.dbg.declare"); declare != nil && p.m.Func("llvm.dbg.value") == nil {
+		p.m.NewFunc("llvm.dbg.value", declare.Sig()).Attrs = declare.Attrs
+	}
+}
+
 // metadataArgument reads what follows the word metadata among a call's arguments.
 func (p *parser) metadataArgument(t ir.Type) ir.Value {
 	f := p.field(false, false)

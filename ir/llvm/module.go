@@ -58,6 +58,7 @@ func (p *parser) module() *ir.Module {
 			p.checkLabels(table)
 		}
 	}
+	p.declareDebugValue()
 	return p.m
 }
 

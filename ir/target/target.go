@@ -3,6 +3,8 @@ package target
 
 import (
 	"fmt"
+	"math"
+	"strconv"
 	"strings"
 
 	"github.com/facet/facet/ir"
@@ -50,15 +52,17 @@ func Named(name string) (Target, error) {
 }
 
 // ForFunc returns the target that f's "target-features" attribute, or else its module's triple, names.
-// With neither, it is sse2, whose code runs well enough on any machine with vectors.
+// With neither, it is sse2, whose code runs well enough on any machine with vectors. The attributes
+// noimplicitfloat and "prefer-vector-width" narrow it.
 func ForFunc(f *ir.Func) Target {
 	features, _ := f.Attrs.Get("target-features")
 	triple := f.Module().Triple
 	lists := func(feature string) bool { return strings.Contains(","+features+",", ","+feature+",") }
 	has := func(feature string) bool { return lists("+" + feature) }
 	name := "scalar"
+	limit := VectorLimit(f)
 	switch {
-	case lists("-sse2"), lists("-neon"):
+	case lists("-sse2"), lists("-neon"), limit < 128:
 	case has("avx512f"):
 		name = "avx512"
 	case has("avx2"):
@@ -69,7 +73,22 @@ func ForFunc(f *ir.Func) Target {
 		name = "sse2"
 	}
 	t, _ := Named(name)
+	for t.VectorBits > limit {
+		t.VectorBits /= 2
+	}
 	return t
+}
+
+// VectorLimit returns the bits that f's attributes allow a vector to have, or math.MaxInt if they set no limit.
+func VectorLimit(f *ir.Func) int {
+	if f.Attrs.Has("noimplicitfloat") {
+		return 0
+	}
+	text, _ := f.Attrs.Get("prefer-vector-width")
+	if bits, _ := strconv.Atoi(text); bits > 0 {
+		return bits
+	}
+	return math.MaxInt
 }
 
 // Go returns the target for Go output on the architecture goarch: assembly if that is amd64 and

@@ -37,3 +37,17 @@ func TestForFunc(t *testing.T) {
 		require.Equal(t, c.want, target.ForFunc(f).Name, "%+v", c)
 	}
 }
+
+func TestAttributesNarrowVectors(t *testing.T) {
+	for restraint, bits := range map[ir.Attr]int{
+		{Key: "prefer-vector-width", Value: "none"}: 512,
+		{Key: "prefer-vector-width", Value: "256"}:  256,
+		{Key: "prefer-vector-width", Value: "128"}:  128,
+		{Key: "prefer-vector-width", Value: "64"}:   0,
+		{Key: "noimplicitfloat"}:                    0,
+	} {
+		f := ir.NewModule("").NewFunc("f", ir.FuncType(ir.Void))
+		f.Attrs = ir.Attrs{{Key: "target-features", Value: "+avx512f"}, restraint}
+		require.Equal(t, bits, target.ForFunc(f).VectorBits, restraint)
+	}
+}

@@ -21,7 +21,8 @@ func (c Cache) Lines(name string) []string {
 	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() <= maxSize {
 		if data, err := os.ReadFile(name); err == nil {
 			text := strings.ToValidUTF8(strings.TrimPrefix(string(data), "\ufeff"), "\ufffd")
-			lines = strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+			text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
+			lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 		}
 	}
 	c[name] = lines
