@@ -3,13 +3,10 @@
 package deps
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/internal/depgraph"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -27,18 +24,32 @@ const (
 )
 
 // String returns "flow", "anti" or "output".
-func (k Kind) String() string { return depgraph.Kind(k).String() }
+func (k Kind) String() string { return [...]string{"flow", "anti", "output"}[k] }
 
 // A Dependence orders the instances of two accesses that touch the same element, with no certain
 // write to it in between. Accesses within one instance are not listed.
 type Dependence struct {
 	Kind     Kind
 	From, To *scop.Access
-	// Relation maps each instance of From's statement to those of To's that must run later.
-	Relation iset.Map
 	// Reduction reports that both accesses belong to one associative and commutative update.
 	// A vector loop may carry such a dependence; every other loop must keep it.
 	Reduction bool
+	// Edges are its convex pieces, which other dependences may share.
+	Edges []*Edge
+
+	params []string
+	rank   int // its place in the list as that was computed
+}
+
+// Relation maps each instance of From's statement to those of To's that must run later.
+func (d Dependence) Relation() iset.Map {
+	from := d.From.Stmt.Domain.Tuple()
+	to := d.To.Stmt.Domain.Tuple()
+	pieces := make([]iset.Conjunction, len(d.Edges))
+	for i, e := range d.Edges {
+		pieces[i] = conjunction(e.System, len(d.params)+from.Dims+to.Dims)
+	}
+	return iset.MapFromConjunctions(iset.MapSpace(d.params, from, to), pieces...)
 }
 
 // String gives the kind, the array and the relation.
@@ -47,21 +58,20 @@ func (d Dependence) String() string {
 	if d.Reduction {
 		kind += " (reduction)"
 	}
-	return fmt.Sprintf("%s on %s: %s", kind, d.From.Array.Name, d.Relation)
+	return fmt.Sprintf("%s on %s: %s", kind, d.From.Array.Name, d.Relation())
 }
 
 // A Set holds the dependences of a SCoP. Use Compute to make one.
 type Set struct {
 	// List has one entry for each pair of accesses that depend on each other.
 	List []Dependence
+	// Edges has the convex pieces of all the dependences, without duplicates.
+	Edges []*Edge
 	// Exact is false if some dependences are memory-based: they then include pairs with a write
 	// in between, which forbid no further schedule.
 	Exact bool
 
-	graph *depgraph.Graph
-	// all is List as it was computed, whatever the user does to that, and index gives places in it.
-	all   []Dependence
-	index map[*depgraph.Dependence]int
+	scop *scop.Scop
 }
 
 // Options adjust the analysis.
@@ -77,26 +87,11 @@ type Options struct {
 // afford those either.
 func Compute(b *iset.Budget, s *scop.Scop) (*Set, error) { return Options{}.Compute(b, s) }
 
-// Compute is like the function Compute, with these options.
-func (o Options) Compute(b *iset.Budget, s *scop.Scop) (*Set, error) {
-	g, err := depgraph.Compute(b, s, depgraph.Options{Reassociate: o.Reassociate, MemoryBased: o.MemoryBased})
-	if err != nil {
-		return nil, err
-	}
-	set := &Set{Exact: g.Exact, graph: g, index: make(map[*depgraph.Dependence]int, len(g.Deps))}
-	for i, d := range g.Deps {
-		set.all = append(set.all, Dependence{Kind(d.Kind), d.From, d.To, g.Relation(d), d.Reduction})
-		set.index[d] = i
-	}
-	set.List = slices.Clone(set.all)
-	return set, nil
-}
-
 func (s *Set) union(wanted func(Dependence) bool) iset.UnionMap {
 	var maps []iset.Map
-	for _, d := range s.all {
+	for _, d := range s.List {
 		if wanted(d) {
-			maps = append(maps, d.Relation)
+			maps = append(maps, d.Relation())
 		}
 	}
 	return iset.NewUnionMap(maps...)
@@ -119,36 +114,6 @@ func (s *Set) String() string {
 	section("WAW", func(d Dependence) bool { return d.Kind == Output && !d.Reduction })
 	section("Reduction", func(d Dependence) bool { return d.Reduction })
 	return text.String()
-}
-
-// A Violation is a dependence that a schedule would break, with an example.
-type Violation struct {
-	Dependence Dependence
-	// Source is an instance of the first statement that must run before the instance Target of
-	// the second when the parameters have the values Params.
-	Source, Target []int64
-	Params         map[string]int64
-
-	message string
-}
-
-// Error names the dependence and the two instances.
-func (v *Violation) Error() string { return v.message }
-
-// Check returns nil if tree runs every instance once and keeps all the dependences: the source of
-// each runs before its target, no parallel loop carries one, and no vector loop carries one that
-// is not a reduction. A broken dependence is reported as a *Violation.
-func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
-	err := s.graph.Check(b, tree)
-	broken, ok := errors.AsType[*depgraph.Violation](err)
-	if !ok {
-		return err
-	}
-	params := make(map[string]int64, len(broken.Names))
-	for i, name := range broken.Names {
-		params[name] = broken.Params[i]
-	}
-	return &Violation{s.all[s.index[broken.Dependence]], broken.Source, broken.Target, params, broken.Error()}
 }
 
 // Apply returns the tree after the edits, and checks it after each. The error for an illegal edit

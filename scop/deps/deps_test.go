@@ -49,10 +49,10 @@ func traced(t *testing.T, s *scop.Scop, params map[string]int64, memoryBased boo
 func listed(t *testing.T, s *scop.Scop, set *deps.Set, params map[string]int64) []string {
 	pairs := map[string]bool{}
 	for _, d := range set.List {
-		points, err := scoptest.Fix(d.Relation.Wrap(), s, params).Points(nil)
+		points, err := scoptest.Fix(d.Relation().Wrap(), s, params).Points(nil)
 		require.NoError(t, err)
 		for _, p := range points {
-			dims := d.Relation.In().Dims
+			dims := d.Relation().In().Dims
 			pairs[describe(d.From, d.To, p[:dims], p[dims:])] = true
 		}
 	}
@@ -133,7 +133,7 @@ func TestCheckAgreesWithRunning(t *testing.T) {
 			} else {
 				require.ErrorAs(t, err, &violation)
 				require.False(t, scoptest.SameResults(t, s, next, violation.Params), "%s\n%s%s", k.Text, next, err)
-				related, err := violation.Dependence.Relation.Contains(nil, iset.Point{Params: violation.Params, In: violation.Source, Out: violation.Target})
+				related, err := violation.Dependence.Relation().Contains(nil, iset.Point{Params: violation.Params, In: violation.Source, Out: violation.Target})
 				require.NoError(t, err)
 				require.True(t, related)
 				illegal++

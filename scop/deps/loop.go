@@ -3,7 +3,6 @@ package deps
 import (
 	"slices"
 
-	"github.com/facet/facet/scop/internal/depgraph"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -40,25 +39,26 @@ func (s *Set) Loop(b *iset.Budget, tree *schedule.Tree, stmt string, depth int) 
 	if err != nil {
 		return Loop{}, err
 	}
-	distances, err := s.graph.Distances(b, tree, band, index)
+	distances, err := s.distances(b, tree, band, index)
 	if err != nil {
 		return Loop{}, err
 	}
-	ranges := map[int]iset.Interval{}
+	ranges := map[*Dependence]iset.Interval{}
 	for edge, bounds := range distances {
-		for _, d := range edge.Deps {
-			if known, ok := ranges[s.index[d]]; ok {
-				ranges[s.index[d]] = depgraph.Hull(known, bounds)
+		for _, d := range edge.deps {
+			if known, ok := ranges[d]; ok {
+				ranges[d] = hull(known, bounds)
 			} else {
-				ranges[s.index[d]] = bounds
+				ranges[d] = bounds
 			}
 		}
 	}
 	var loop Loop
-	for i, d := range s.all {
-		if bounds, ok := ranges[i]; ok && bounds != (iset.Interval{HasMin: true, HasMax: true}) {
-			loop.Carried = append(loop.Carried, Distance{d, bounds})
+	for d, bounds := range ranges {
+		if bounds != (iset.Interval{HasMin: true, HasMax: true}) {
+			loop.Carried = append(loop.Carried, Distance{*d, bounds})
 		}
 	}
+	slices.SortFunc(loop.Carried, func(a, b Distance) int { return a.Dependence.rank - b.Dependence.rank })
 	return loop, nil
 }

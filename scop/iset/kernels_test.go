@@ -79,7 +79,7 @@ func text(s *scop.Scop, maps []iset.Map) string {
 
 func relations(found *deps.Set) (all []iset.Map) {
 	for _, d := range found.List {
-		all = append(all, d.Relation)
+		all = append(all, d.Relation())
 	}
 	return all
 }
@@ -191,7 +191,7 @@ func askAboutDependences(t *testing.T, o *oracle, s *scop.Scop, found *deps.Set)
 		ours := map[deps.Kind][]iset.Map{}
 		for _, d := range found.List {
 			if d.From.Array == array {
-				ours[d.Kind] = append(ours[d.Kind], d.Relation)
+				ours[d.Kind] = append(ours[d.Kind], d.Relation())
 			}
 		}
 		reads, must, may := text(s, accesses[scop.Read]), text(s, accesses[scop.MustWrite]), text(s, accesses[scop.MayWrite])

@@ -14,7 +14,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -82,7 +82,7 @@ const exportSteps = 100_000_000
 
 // Export returns the file for s under the given schedule, which need not be legal.
 func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
-	if err := depgraph.CheckCovers(iset.NewBudget(exportSteps), s, tree); err != nil {
+	if err := deps.CheckCovers(iset.NewBudget(exportSteps), s, tree); err != nil {
 		return nil, err
 	}
 	f := file{Arrays: []array{}, Context: s.Context.String(), Version: version, Name: regionName(s), Statements: []statement{}}

@@ -13,7 +13,7 @@ import (
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/optimize/internal/pluto"
 	"github.com/facet/facet/scop/schedule"
@@ -78,7 +78,7 @@ func Run(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
 			return nil, &Declined{reason}
 		}
 	}
-	p.learn(bail.Must(depgraph.Compute(b, s, depgraph.Options{Reassociate: opts.Reassociate})))
+	p.learn(bail.Must(deps.Options{Reassociate: opts.Reassociate}.Compute(b, s)))
 	best := p.best(bail.Must(pluto.Schedule(b, s, p.graph)).Root)
 	done := m.done | best.done
 	result := &Result{Scop: s, Tree: &schedule.Tree{Domain: s.Schedule.Domain, Root: best.node}, Transformations: done.names()}

@@ -7,7 +7,7 @@ import (
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -16,7 +16,7 @@ import (
 type planner struct {
 	budget *iset.Budget
 	scop   *scop.Scop
-	graph  *depgraph.Graph
+	graph  *deps.Set
 	opts   Options
 	stmts  map[string]*stmt
 	edges  []edge
@@ -113,7 +113,7 @@ func (p *planner) survey(n schedule.Node, around []axis, neighbours []*stmt) {
 }
 
 // learn takes in the dependences.
-func (p *planner) learn(graph *depgraph.Graph) {
+func (p *planner) learn(graph *deps.Set) {
 	p.graph = graph
 	for _, e := range graph.Edges {
 		p.edges = append(p.edges, edge{p.stmts[p.scop.Stmts[e.From].Name], p.stmts[p.scop.Stmts[e.To].Name], e.System, e.Reduction})

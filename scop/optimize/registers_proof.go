@@ -19,13 +19,13 @@ func (t *registerTiling) packable(s *stmt, a *access, directions []direction) bo
 	}
 	// A copy goes stale only if a write falls between two reads.
 	var fed, overwritten bool
-	for _, d := range t.graph.Deps {
+	for _, d := range t.graph.List {
 		if d.From != a.Access && d.To != a.Access {
 			continue
 		}
 		var edges []edge
-		for _, system := range d.Pieces {
-			edges = append(edges, edge{from: t.planner.stmts[d.From.Stmt.Name], to: t.planner.stmts[d.To.Stmt.Name], system: system})
+		for _, e := range d.Edges {
+			edges = append(edges, edge{from: t.planner.stmts[d.From.Stmt.Name], to: t.planner.stmts[d.To.Stmt.Name], system: e.System})
 		}
 		if len(t.within(among(edges, t.stmts...), t.outer...)) > 0 {
 			fed, overwritten = fed || d.To == a.Access, overwritten || d.From == a.Access

@@ -176,7 +176,8 @@ func (v *view) fill(dependences *deps.Set, tilings []tiling) (err error) {
 		if !v.shows(d.From.Stmt) || !v.shows(d.To.Stmt) {
 			continue
 		}
-		for reversed, relation := range []iset.Map{d.Relation, d.Relation.Reverse()} {
+		forwards := d.Relation()
+		for reversed, relation := range []iset.Map{forwards, forwards.Reverse()} {
 			if relation = relation.FixIn(v.dims[1], v.chosen[1]); v.dims[0] != v.dims[1] {
 				relation = relation.FixIn(v.dims[0], v.chosen[0])
 			}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -28,7 +28,7 @@ type scheduler struct {
 // Schedule returns a tree of linear loops that keeps the dependences, reductions included.
 // Statements for which it finds no loop, or none within half of the remaining budget, keep their
 // original order.
-func Schedule(b *budget.Budget, model *scop.Scop, graph *depgraph.Graph) (*schedule.Tree, error) {
+func Schedule(b *budget.Budget, model *scop.Scop, graph *deps.Set) (*schedule.Tree, error) {
 	s := &scheduler{budget: b, scop: model, fixed: 1 + len(model.Params)}
 	scheduled := model.Schedule.Root.Stmts()
 	var all group

@@ -12,7 +12,7 @@ import (
 
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/internal/depgraph"
+	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/internal/scoptest"
 	"github.com/facet/facet/scop/optimize/internal/pluto"
 	"github.com/facet/facet/scop/schedule"
@@ -23,8 +23,8 @@ var (
 	seeds  = flag.Uint64("seeds", 200, "how many random nests to try")
 )
 
-func find(t testing.TB, b *budget.Budget, s *scop.Scop) (*depgraph.Graph, *schedule.Tree) {
-	g, err := depgraph.Compute(b, s, depgraph.Options{})
+func find(t testing.TB, b *budget.Budget, s *scop.Scop) (*deps.Set, *schedule.Tree) {
+	g, err := deps.Compute(b, s)
 	require.NoError(t, err)
 	tree, err := pluto.Schedule(b, s, g)
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func BenchmarkKernels(b *testing.B) {
 }
 
 // checkPermutable tests what Permutable promises, by using it.
-func checkPermutable(t *testing.T, g *depgraph.Graph, tree *schedule.Tree, node schedule.Node) {
+func checkPermutable(t *testing.T, g *deps.Set, tree *schedule.Tree, node schedule.Node) {
 	switch node := node.(type) {
 	case *schedule.Sequence:
 		for _, child := range node.Children {

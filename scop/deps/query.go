@@ -1,4 +1,4 @@
-package depgraph
+package deps
 
 import (
 	"slices"
@@ -8,11 +8,11 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-// Distances bounds, for each edge that reaches loop i of band, its distance along that loop within
+// distances bounds, for each edge that reaches loop i of band, its distance along that loop within
 // one iteration of the loops around it.
-func (g *Graph) Distances(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int) (map[*Edge]iset.Interval, error) {
+func (s *Set) distances(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int) (map[*Edge]iset.Interval, error) {
 	distances := map[*Edge]iset.Interval{}
-	err := g.eachCase(b, tree, band, i, func(w *walk, c distanceCase) error {
+	err := s.eachCase(b, tree, band, i, func(w *walk, c distanceCase) error {
 		if empty, err := w.isEmpty(c.pairs); empty || err != nil {
 			return err
 		}
@@ -26,7 +26,7 @@ func (g *Graph) Distances(b *budget.Budget, tree *schedule.Tree, band *schedule.
 		}
 		bounds.Max = -bounds.Max
 		if old, ok := distances[w.edge]; ok {
-			bounds = Hull(old, bounds)
+			bounds = hull(old, bounds)
 		}
 		distances[w.edge] = bounds
 		return nil
@@ -34,15 +34,15 @@ func (g *Graph) Distances(b *budget.Budget, tree *schedule.Tree, band *schedule.
 	return distances, err
 }
 
-// Hull returns the least interval that holds both.
-func Hull(a, b iset.Interval) (hull iset.Interval) {
+// hull returns the least interval that holds both.
+func hull(a, b iset.Interval) (both iset.Interval) {
 	if a.HasMin && b.HasMin {
-		hull.Min, hull.HasMin = min(a.Min, b.Min), true
+		both.Min, both.HasMin = min(a.Min, b.Min), true
 	}
 	if a.HasMax && b.HasMax {
-		hull.Max, hull.HasMax = max(a.Max, b.Max), true
+		both.Max, both.HasMax = max(a.Max, b.Max), true
 	}
-	return hull
+	return both
 }
 
 // minimum returns the least value of r on s, which is not empty.
@@ -69,21 +69,21 @@ func (sv *solver) minimum(s *system, r row) (least int64, bounded bool, err erro
 }
 
 // eachCase visits the pairs of instances that no node above loop i of band tells apart.
-func (g *Graph) eachCase(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int, visit func(*walk, distanceCase) error) error {
+func (s *Set) eachCase(b *budget.Budget, tree *schedule.Tree, band *schedule.Band, i int, visit func(*walk, distanceCase) error) error {
 	sv := &solver{budget: b}
-	paths, err := sv.paths(g.Scop, tree)
+	paths, err := sv.paths(s.scop, tree)
 	if err != nil {
 		return err
 	}
 	levelIn := func(p path) int {
 		return slices.IndexFunc(p, func(st step) bool { return st.band == band && st.index == i })
 	}
-	for _, e := range g.Edges {
+	for _, e := range s.Edges {
 		goal := levelIn(paths[e.From])
 		if goal < 0 || levelIn(paths[e.To]) < 0 {
 			continue
 		}
-		w := g.newWalk(sv, paths, e)
+		w := s.newWalk(sv, paths, e)
 		var descend func(pairs *system, level int) error
 		descend = func(pairs *system, level int) error {
 			for !w.from.path[level].isLoop {

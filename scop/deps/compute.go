@@ -1,4 +1,4 @@
-package depgraph
+package deps
 
 import (
 	"fmt"
@@ -61,11 +61,10 @@ const killingShare = 8
 // sameInstance is the level of two accesses of one instance.
 const sameInstance = math.MaxInt
 
-// Compute returns the dependences of s under its schedule, which must be linear. If the budget
-// suffices only for memory-based dependences, the graph is not Exact.
-func Compute(b *budget.Budget, s *scop.Scop, opts Options) (*Graph, error) {
+// Compute is like the function Compute, with these options.
+func (o Options) Compute(b *iset.Budget, s *scop.Scop) (*Set, error) {
 	a := &analysis{
-		solver: solver{budget: b}, scop: s, fixed: 1 + len(s.Params), exact: !opts.MemoryBased,
+		solver: solver{budget: b}, scop: s, fixed: 1 + len(s.Params), exact: !o.MemoryBased,
 		conflicts: map[[2]*footprint][]conflict{}, results: map[[2]*footprint][]poly.System{},
 	}
 	arrays, err := a.prepare()
@@ -77,25 +76,26 @@ func Compute(b *budget.Budget, s *scop.Scop, opts Options) (*Graph, error) {
 			return nil, err
 		}
 	}
-	if !opts.MemoryBased {
+	if !o.MemoryBased {
 		a.killing = b.Limit(b.Left() / killingShare)
 	}
 	reductions := map[*scop.Access]*scop.Access{} // from either access of an update to its store
 	for _, stmt := range s.Stmts {
-		for _, r := range reduction.Find(stmt, opts.Reassociate) {
+		for _, r := range reduction.Find(stmt, o.Reassociate) {
 			reductions[r.Load.Access], reductions[r.Store.Access] = r.Store.Access, r.Store.Access
 		}
 	}
-	g, edges := &Graph{Scop: s}, map[string]*Edge{}
+	set := &Set{scop: s}
+	edges := map[string]*Edge{}
 	for _, sites := range arrays {
 		err := eachPair(sites, func(from, to site) error {
 			pieces, err := a.dependence(from, to, sites)
 			if len(pieces) > 0 {
 				update := reductions[from.Access]
-				g.add(&Dependence{
-					Kind: kindOf(from.Access, to.Access), From: from.Access, To: to.Access, Pieces: pieces,
+				set.add(&Dependence{
+					Kind: kindOf(from.Access, to.Access), From: from.Access, To: to.Access, params: s.Params,
 					Reduction: update != nil && update == reductions[to.Access],
-				}, from.stmt, to.stmt, edges)
+				}, pieces, from.stmt, to.stmt, edges)
 			}
 			return err
 		})
@@ -103,8 +103,8 @@ func Compute(b *budget.Budget, s *scop.Scop, opts Options) (*Graph, error) {
 			return nil, err
 		}
 	}
-	g.Exact = a.exact
-	return g, nil
+	set.Exact = a.exact
+	return set, nil
 }
 
 func kindOf(from, to *scop.Access) Kind {

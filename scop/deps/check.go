@@ -1,37 +1,38 @@
-package depgraph
+package deps
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
 
-// A Violation is a dependence that a schedule does not keep, with an example.
+// A Violation is a dependence that a schedule would break, with an example.
 type Violation struct {
-	Dependence *Dependence
-	// Source must run before Target when the parameters, which Names names, are Params.
-	Source, Target, Params []int64
-	Names                  []string
-	// Loop is Parallel or Vector if such a loop runs the two at once, and else Sequential.
-	Loop schedule.LoopKind
+	Dependence Dependence
+	// Source is an instance of the first statement that must run before the instance Target of
+	// the second when the parameters have the values Params.
+	Source, Target []int64
+	Params         map[string]int64
+
+	loop schedule.LoopKind // Parallel or Vector if such a loop runs the two at once
 }
 
+// Error names the dependence and the two instances.
 func (v *Violation) Error() string {
 	d := v.Dependence
 	var text strings.Builder
 	fmt.Fprintf(&text, "the schedule breaks the %s dependence on %s: %s must run before %s",
 		d.Kind, d.From.Array.Name, instance(d.From.Stmt.Name, v.Source), instance(d.To.Stmt.Name, v.Target))
 	separator := " when "
-	for i, name := range v.Names {
-		fmt.Fprintf(&text, "%s%s = %d", separator, name, v.Params[i])
+	for _, name := range d.params {
+		fmt.Fprintf(&text, "%s%s = %d", separator, name, v.Params[name])
 		separator = ", "
 	}
-	switch v.Loop {
+	switch v.loop {
 	case schedule.Parallel:
 		text.WriteString(", but they are in different iterations of a parallel loop")
 	case schedule.Vector:
@@ -46,17 +47,18 @@ func instance(stmt string, point []int64) string {
 	return stmt + strings.ReplaceAll(fmt.Sprint(point), " ", ", ")
 }
 
-// Check returns a *Violation unless tree runs the source of every dependence before its target,
-// no Parallel loop carries one, and no Vector loop carries one that is not a reduction.
-// It does not trust Permutable.
-func (g *Graph) Check(b *budget.Budget, tree *schedule.Tree) error {
+// Check returns nil if tree runs every instance once and keeps all the dependences: the source of
+// each runs before its target, no parallel loop carries one, and no vector loop carries one that
+// is not a reduction. A broken dependence is reported as a *Violation. Check does not trust a
+// band's Permutable.
+func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
 	sv := &solver{budget: b}
-	paths, err := sv.paths(g.Scop, tree)
+	paths, err := sv.paths(s.scop, tree)
 	if err != nil {
 		return err
 	}
-	for _, e := range g.Edges {
-		if err := g.newWalk(sv, paths, e).check(sv.load(e.System), 0, nil); err != nil {
+	for _, e := range s.Edges {
+		if err := s.newWalk(sv, paths, e).check(sv.load(e.System), 0, nil); err != nil {
 			return err
 		}
 	}
@@ -66,17 +68,16 @@ func (g *Graph) Check(b *budget.Budget, tree *schedule.Tree) error {
 // A walk follows one edge down a schedule tree, keeping the pairs that are not yet told apart.
 type walk struct {
 	*solver
-	graph    *Graph
 	edge     *Edge
 	fixed    int
 	from, to end
 }
 
-func (g *Graph) newWalk(sv *solver, paths []path, e *Edge) *walk {
-	fixed := 1 + len(g.Scop.Params)
-	from := span{g.Scop.Stmts[e.From].Domain.Dims(), fixed}
-	to := span{g.Scop.Stmts[e.To].Domain.Dims(), fixed + from.count}
-	return &walk{solver: sv, graph: g, edge: e, fixed: fixed, from: end{paths[e.From], from}, to: end{paths[e.To], to}}
+func (s *Set) newWalk(sv *solver, paths []path, e *Edge) *walk {
+	fixed := 1 + len(s.scop.Params)
+	from := span{s.scop.Stmts[e.From].Domain.Dims(), fixed}
+	to := span{s.scop.Stmts[e.To].Domain.Dims(), fixed + from.count}
+	return &walk{solver: sv, edge: e, fixed: fixed, from: end{paths[e.From], from}, to: end{paths[e.To], to}}
 }
 
 // check looks for a violation among the pairs, from the given level on. It uses up pairs.
@@ -172,17 +173,21 @@ func (w *walk) example(pairs *system, kind schedule.LoopKind) error {
 		return err
 	}
 	if !ok {
-		return fmt.Errorf("no example of a broken dependence on %s", w.edge.Deps[0].From.Array.Name)
+		return fmt.Errorf("no example of a broken dependence on %s", w.edge.deps[0].From.Array.Name)
 	}
 	// Of the dependences that share the edge, a flow is the easiest to understand.
 	var best *Dependence
-	for _, d := range w.edge.Deps {
+	for _, d := range w.edge.deps {
 		if (kind != schedule.Vector || !d.Reduction) && (best == nil || d.Kind < best.Kind) {
 			best = d
 		}
 	}
+	params := make(map[string]int64, len(best.params))
+	for i, name := range best.params {
+		params[name] = point[i]
+	}
 	return &Violation{
-		Dependence: best, Loop: kind, Names: w.graph.Scop.Params, Params: point[:w.fixed-1],
+		Dependence: *best, loop: kind, Params: params,
 		Source: point[w.fixed-1 : w.to.dims.to-1], Target: point[w.to.dims.to-1 : visible-1],
 	}
 }

@@ -1,9 +1,8 @@
-package depgraph
+package deps
 
 import (
 	"fmt"
 
-	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -32,7 +31,7 @@ func (st *step) kind() schedule.LoopKind {
 }
 
 // CheckCovers returns an error unless tree gives a time to every instance of s, and to nothing else.
-func CheckCovers(b *budget.Budget, s *scop.Scop, tree *schedule.Tree) error {
+func CheckCovers(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) error {
 	_, err := (&solver{budget: b}).paths(s, tree)
 	return err
 }

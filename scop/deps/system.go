@@ -1,4 +1,4 @@
-package depgraph
+package deps
 
 import (
 	"slices"
