@@ -122,6 +122,7 @@ func (c columns) withDivs(p sym.Poly) columns {
 
 func (c columns) row(p sym.Poly) []int64 {
 	row := make([]int64, 1+len(c.atoms))
+	bail.Out(c.nest.Budget.Hold(3 * len(row))) // as a subscript, in its relation, and in the optimizer
 	row[0] = p.Const
 	for _, t := range p.Terms {
 		row[1+slices.Index(c.atoms, t.Atom)] = t.Coef

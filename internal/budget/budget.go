@@ -1,5 +1,6 @@
 // Package budget bounds work in steps rather than seconds, so that the outcome
 // is the same on every machine. Between 50,000 and 100,000 steps make a millisecond.
+// Memory that stays in use is charged as steps too, so one limit bounds both.
 package budget
 
 import "errors"
@@ -31,6 +32,13 @@ func (b *Budget) Spend(steps int) error {
 	}
 	return err
 }
+
+// stepsPerWord lets the 12 million steps of the largest phase hold 48 MB.
+const stepsPerWord = 2
+
+// Hold charges for machine words that stay in use until the work is done. Short-lived values need
+// no charge beyond the steps that compute them.
+func (b *Budget) Hold(words int) error { return b.Spend(stepsPerWord * words) }
 
 // Used returns the number of steps charged so far.
 func (b *Budget) Used() int64 {

@@ -20,7 +20,7 @@ func (sv *solver) newRow(width int) row {
 	if len(sv.arena) < width {
 		sv.arena = make([]int64, max(width, 2048))
 		// Every row is worked on a few times. A spent budget stays so, and stops the next test.
-		_ = sv.budget.Spend(len(sv.arena) / 2)
+		_ = sv.budget.Spend(len(sv.arena))
 	}
 	r := sv.arena[:width:width]
 	sv.arena = sv.arena[width:]

@@ -247,6 +247,7 @@ func (g *generator) project(stmt *scop.Stmt, l lifted, at layout, depth int) *pi
 
 // run writes a statement's subscripts and affine values in terms of the variables.
 func (g *generator) run(stmt *scop.Stmt, instance []Expr) *Run {
+	bail.Out(g.budget.Hold(g.vars * (g.vars/2 + 2*len(stmt.Accesses))))
 	columns := []Expr{{}}
 	for v := range g.params {
 		columns = append(columns, variable(v))

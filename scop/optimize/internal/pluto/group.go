@@ -26,6 +26,12 @@ func (p pair) isVertex() bool { return p.from[0] != 0 }
 
 func newEdge(b *budget.Budget, from, to *statement, s poly.System, fixed int) (edge, error) {
 	all, err := generators(b, s)
+	if err == nil {
+		err = b.Hold(len(all) * (2*fixed + len(from.axes) + len(to.axes)))
+	}
+	if err != nil {
+		return edge{}, err
+	}
 	e := edge{from: from, to: to, pairs: make([]pair, 0, len(all))}
 	along := func(stmt *statement, shared, instance []int64) []int64 {
 		v := append(make([]int64, 0, fixed+len(stmt.axes)), shared...)
@@ -40,7 +46,7 @@ func newEdge(b *budget.Budget, from, to *statement, s poly.System, fixed int) (e
 			e.pairs = append(e.pairs, p)
 		}
 	}
-	return e, err
+	return e, nil
 }
 
 // A hyperplane is one loop: a plane for each statement of the SCoP, nil outside the loop.
