@@ -13,6 +13,8 @@ const (
 	kindBudget      = string(detect.Budget)
 	kindSkipped     = string(detect.Skipped)
 	kindUnsupported = "Unsupported"
+	kindPragma      = "Pragma"
+	kindUntracked   = "Untracked"
 	kindSmallLoop   = "SmallLoop"
 	kindRemoved     = "Removed"
 	kindInternal    = "InternalError"
@@ -34,7 +36,7 @@ func (o *optimizer) account(m *passmgr.Manager) *Report {
 	for _, f := range m.Module().Funcs() {
 		if s := o.funcs[f]; s != nil {
 			part := s.entries(f)
-			part.explainLost(s, source)
+			part.explainLost(s, source, o.Detect.NoTrackFailures)
 			report.Add(part)
 		}
 	}
@@ -111,6 +113,7 @@ func (r *Report) addSearch(found *search) {
 		}
 		loops := without(s.loops, inside.loops())
 		switch {
+		case s.rejection != nil && s.rejection.Kind == kindPragma && len(loops) == 0: // a region inside names the pragma
 		case s.rejection != nil:
 			rejection := *s.rejection
 			rejection.Loops = loops
@@ -161,8 +164,8 @@ func without(list, taken []Position) (rest []Position) {
 	return rest
 }
 
-// explainLost adds an entry for the function's loops that detection never saw.
-func (r *Report) explainLost(s *funcState, source map[Position]bool) {
+// explainLost adds an entry for the function's loops that detection never saw or, if untracked, did not explain.
+func (r *Report) explainLost(s *funcState, source map[Position]bool, untracked bool) {
 	named := r.loops()
 	lost := without(s.loops, named)
 	// Clean-up can move a loop's position. One that the source does not have stands for a lost one.
@@ -173,6 +176,8 @@ func (r *Report) explainLost(s *funcState, source map[Position]bool) {
 		r.reject(kindInternal, "an internal error in facet left the function as it was; please report it", lost...)
 	case s.refusal != "":
 		r.reject(kindSkipped, s.refusal, lost...)
+	case untracked && s.search != nil:
+		r.reject(kindUntracked, "the reason was not recorded, because of -detect-track-failures=false", lost...)
 	default:
 		r.reject(kindRemoved, "the loop never repeats or has no effect, so there is nothing to optimize", lost...)
 	}

@@ -22,6 +22,8 @@ type optimizer struct {
 	Options
 	report Report
 	funcs  map[*ir.Func]*funcState
+	// instrumenter names the tool, if any, for whose sake the module stays as it is.
+	instrumenter string
 	// searches caches each function's SCoPs, so that a schedule lasts from one scop(…) to the next.
 	searches *passmgr.Analysis[*ir.Func, *search]
 	// enter is called as each phase starts on a function. Tests make it fail.
@@ -69,7 +71,8 @@ func newOptimizer(options Options) *optimizer {
 }
 
 // Optimize rewrites module in place and reports what happened to each loop. Under the default pipeline
-// a function in which nothing is optimized stays exactly as it was.
+// a function in which nothing is optimized stays exactly as it was, but for attributes that its callees'
+// new code makes false.
 //
 // A loop that cannot be optimized is no error, and neither is a fault of facet's that could be confined
 // to one function: both are in the report. An error means bad options, an invalid module, a failed pass
@@ -126,6 +129,7 @@ func (o *optimizer) run(ctx context.Context, module *ir.Module, pipeline passmgr
 			return nil, err
 		}
 	}
+	o.instrumenter = instrumenterOf(module)
 	m := passmgr.New(ctx, module, o.Hooks...)
 	if _, err := pipeline.Apply(m, module); err != nil || ctx.Err() != nil {
 		return nil, cmp.Or(ctx.Err(), err)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/facet/facet/codegen"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/passmgr"
@@ -30,6 +31,12 @@ type Options struct {
 	Parallel, ForceParallel bool
 	// Reassociate allows floating-point sums and products to be reordered, which changes rounding.
 	Reassociate bool
+	// Freestanding says that the program is linked with no library, whatever its triple suggests. Nests
+	// then get no scratch memory and no threads.
+	Freestanding bool
+	// KeepRolled leaves alone every loop that is marked as not to be unrolled. Otherwise the mark is
+	// ignored where a whole nest has it, since clang puts it on all loops at -O1.
+	KeepRolled bool
 
 	// PerfMonitoring makes the program print how often each SCoP ran in each version, and for how long.
 	PerfMonitoring bool
@@ -90,4 +97,16 @@ func (o Options) targetOf(f *ir.Func) target.Target {
 	}
 	t.L1, t.L2 = cmp.Or(o.L1, t.L1), cmp.Or(o.L2, t.L2)
 	return t
+}
+
+// lacks returns what the code that is generated for f must do without.
+func (o Options) lacks(f *ir.Func) codegen.Lacks {
+	switch {
+	case o.Freestanding:
+		const why = "the program may be linked without a C library"
+		return codegen.Lacks{Library: why, Threads: why}
+	case o.KeepRuntimeCalls:
+		return codegen.Lacks{}
+	}
+	return codegen.LacksOf(f)
 }

@@ -104,6 +104,7 @@ func (o *optimizer) newSearch(result *detect.Result, outer *Scop) *search {
 	for _, r := range result.Regions {
 		s := &Scop{region: r, name: r.String(), at: position(r.Func, r.Pos()), loops: loopPositions(r.Func, r.Loops), share: cmp.Or(o.Budget, 1)}
 		s.reassociate = o.Reassociate
+		s.rejection = o.pragmaIn(r)
 		if outer != nil {
 			// A region that is most of the one around it is likely to fail again, and should do so sooner.
 			if s.share = outer.share; 2*len(r.Blocks) > len(outer.region.Blocks) {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/passmgr"
-	"github.com/facet/facet/scop/detect"
 )
 
 // isUnused reports whether inlining has left f without callers, here or in any other module.
@@ -36,7 +35,7 @@ func (o *optimizer) selectFuncs(m *passmgr.Manager, roots []*ir.Func) (count int
 	}
 	choose := func(f *ir.Func) bool {
 		s := o.state(f)
-		if s.refusal = untouchable(f); s.refusal == "" && !s.selected {
+		if s.refusal = o.untouchable(f); s.refusal == "" && !s.selected {
 			s.selected = true
 			count++
 		}
@@ -67,21 +66,6 @@ func (o *optimizer) selectFuncs(m *passmgr.Manager, roots []*ir.Func) (count int
 		}
 	}
 	return count
-}
-
-// untouchable says why f must be left alone, or returns "".
-func untouchable(f *ir.Func) string {
-	switch {
-	case f.Attrs.Has("optnone"):
-		return "the function is marked optnone, as all are at -O0; compile with -O1 or higher"
-	case f.Attrs.Has("presplitcoroutine"):
-		return "the function is a coroutine; move the loop into a function of its own"
-	case f.Attrs.Has(detect.OptimizedAttribute):
-		return "the function has been optimized already"
-	case slices.ContainsFunc(f.Blocks(), (*ir.Block).AddressTaken):
-		return "the function takes the address of a label; move the loop into a function of its own"
-	}
-	return ""
 }
 
 // hasBackEdge reports whether an edge goes against the order of the blocks, as one of every cycle must.

@@ -3,13 +3,15 @@ package facet
 import "github.com/facet/facet/ir"
 
 // A snapshot is a function as it was. Putting it back undoes any change, even one that a panic cut short.
-type snapshot struct {
-	body  *ir.Func
-	attrs ir.Attrs
-}
+// The attributes are kept with the body, where codegen.Install finds those of a callee's callers.
+type snapshot struct{ body *ir.Func }
 
 // takeSnapshot changes nothing in f, which must not be untouchable.
-func takeSnapshot(f *ir.Func) *snapshot { return &snapshot{f.Snapshot(), f.Attrs} }
+func takeSnapshot(f *ir.Func) *snapshot {
+	body := f.Snapshot()
+	body.Attrs = f.Attrs
+	return &snapshot{body}
+}
 
 // workOnCopy takes a snapshot that holds the very instructions of f, so that whatever the caller has
 // attached to them survives if nothing comes of the work.
@@ -27,7 +29,7 @@ func (o *optimizer) settle(f *ir.Func) {
 	}
 	if !s.optimized {
 		f.SwapBody(s.snapshot.body)
-		f.Attrs, s.restored = s.snapshot.attrs, true
+		f.Attrs, s.restored = s.snapshot.body.Attrs, true
 	}
 	s.snapshot.body.DropBody()
 	s.snapshot = nil

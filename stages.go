@@ -3,7 +3,6 @@ package facet
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/facet/facet/codegen"
 	"github.com/facet/facet/ir"
@@ -68,14 +67,20 @@ func (o *optimizer) schedulePass() scopPass {
 	return stage("polly-opt-isl", func(m *passmgr.Manager, s *Scop) error {
 		o.begin("schedule", s.Owner())
 		b := s.budget(scheduleSteps)
+		lacks := o.lacks(s.Owner())
+		wantsThreads, hasThreads := o.Parallel || o.ForceParallel, lacks.Threads == ""
 		result, err := optimize.Run(b, s.Model, optimize.Options{
 			Target: o.targetOf(s.Owner()), Force: o.Detect.ProcessUnprofitable, TileSizes: o.TileSizes,
-			Parallel: o.Parallel || o.ForceParallel, ForceParallel: o.ForceParallel, Reassociate: o.Reassociate,
+			Parallel: wantsThreads && hasThreads, ForceParallel: o.ForceParallel && hasThreads,
+			Reassociate: o.Reassociate, NoScratch: lacks.Library != "",
 		})
 		m.Count("steps.schedule", int(b.Used()))
 		if err == nil {
 			s.ordered, s.tree, s.transformations, s.minWork = result.Scop, result.Tree, result.Transformations, result.MinWork
 			s.assumptions = result.Scop.Assumptions() // the optimizer may add its own
+			if wantsThreads && !hasThreads {
+				s.transformations = append(s.transformations, "kept on one thread because "+lacks.Threads)
+			}
 		} else if declined, ok := errors.AsType[*optimize.Declined](err); ok {
 			s.declined = declined.Reason
 		} else if _, ok := errors.AsType[*deps.Violation](err); ok {
@@ -91,13 +96,13 @@ func (o *optimizer) codegenPass() scopPass {
 	return stage("polly-codegen", func(m *passmgr.Manager, s *Scop) error {
 		f := s.Owner()
 		// A named pipeline gets here with any function, but these could not be put back after a fault.
-		if s.declined = untouchable(f); s.declined != "" {
+		if s.declined = o.untouchable(f); s.declined != "" {
 			return nil
 		}
 		o.begin("codegen", f)
 		b, machine := s.budget(codegenSteps), o.targetOf(f)
 		code, err := codegen.Generate(b, s.ordered, s.tree, codegen.Options{
-			Target: machine, MinWork: s.minWork, PerfMonitoring: o.PerfMonitoring, Verify: o.VerifyCodegen,
+			Target: machine, MinWork: s.minWork, PerfMonitoring: o.PerfMonitoring, Verify: o.VerifyCodegen, Lacks: o.lacks(f),
 		})
 		m.Count("steps.codegen", int(b.Used()))
 		if invalid, ok := errors.AsType[*codegen.VerifyError](err); ok {
@@ -133,8 +138,6 @@ func (o *optimizer) install(_ *passmgr.Manager, f *ir.Func) (passmgr.Preserved, 
 	o.begin("install", f)
 	if state.snapshot == nil {
 		state.snapshot = takeSnapshot(f)
-	} else {
-		f.Attrs = withoutInferred(f.Attrs, state.snapshot.attrs)
 	}
 	if err := codegen.Install(state.pending...); err != nil {
 		return passmgr.Keep(), &fault{message: err.Error()}
@@ -145,13 +148,6 @@ func (o *optimizer) install(_ *passmgr.Manager, f *ir.Func) (passmgr.Preserved, 
 	state.pending, state.optimized = nil, true
 	o.settle(f)
 	return passmgr.Keep(), nil
-}
-
-// withoutInferred takes back what the walk inferred about a function, which generated code may break.
-func withoutInferred(now, original ir.Attrs) ir.Attrs {
-	return slices.DeleteFunc(slices.Clone(now), func(a ir.Attr) bool {
-		return (a.Key == "memory" || a.Key == "willreturn") && !slices.Contains(original, a)
-	})
 }
 
 func (o *optimizer) lowerRuntime() modulePass {

@@ -31,6 +31,8 @@ type Options struct {
 	Verify bool
 	// PerfMonitoring makes Install add code that counts and times the runs of both versions, and prints them at exit.
 	PerfMonitoring bool
+	// Lacks makes Generate fail rather than write code that needs one of these. See [LacksOf].
+	Lacks Lacks
 }
 
 // A Result is generated code that nothing calls yet.
@@ -83,6 +85,11 @@ func Generate(b *iset.Budget, s *scop.Scop, tree *schedule.Tree, options Options
 		return nil, err
 	}
 	for _, f := range r.funcs() {
+		for in := range f.Instrs() {
+			if err := options.Lacks.check(in); err != nil {
+				return nil, err
+			}
+		}
 		describe(f, s)
 	}
 	if err := r.verify(r.funcs()...); err != nil {

@@ -461,21 +461,6 @@ int main(void) {
 	assert.Equal(t, "51 12", runThreaded(t, parse(t, testkit.CompileC(t, source, testkit.Raw))))
 }
 
-func TestThreadSanitizerIsToldOfThreads(t *testing.T) {
-	const source = meeting + `
-static _Atomic int acquired, released;
-void __tsan_acquire(void *p) { acquired++; }
-void __tsan_release(void *p) { released++; }
-static void idle(long i) {}
-int main(void) {
-  meet(idle);
-  printf("%d %d", acquired, released);
-}`
-	m := parse(t, testkit.CompileC(t, source, testkit.Raw))
-	m.Func("idle").Attrs = m.Func("idle").Attrs.With(ir.Attr{Key: "sanitize_thread"})
-	assert.Equal(t, "5 5", runThreaded(t, m))
-}
-
 func TestLowerRuntimeKeepsClearOfLocalNames(t *testing.T) {
 	m := parse(t, `
 declare void @facet.free(ptr)

@@ -9,6 +9,7 @@ import (
 	"github.com/facet/facet/codegen/internal/lower"
 	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
@@ -36,6 +37,9 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
 	f.setUp(min(loops.ParamLimit, maxParam))
 
 	env := lower.Env{Value: f.check.Value, Target: r.options.Target, NewFunc: r.outline}
+	if target.VectorLimit(s.Func) <= env.Target.VectorBits {
+		env.Target.SimpleBackEnd = true // no vectors in pairs: LLVM would put each pair in one wider register
+	}
 	for _, p := range s.ParamValues {
 		env.Params = append(env.Params, f.check.Eval(p))
 	}
@@ -141,11 +145,15 @@ func (f *frame) argument(v ir.Value) ir.Value {
 	return p
 }
 
-// isPerThread reports whether a constant address differs from thread to thread.
-func isPerThread(v ir.Value) bool {
+// mentions reports whether test holds for v, or for a part of it if it is a constant.
+func mentions(v ir.Value, test func(ir.Value) bool) bool {
 	if c, ok := v.(*ir.Const); ok {
-		return slices.ContainsFunc(c.Elems(), isPerThread)
+		return slices.ContainsFunc(c.Elems(), func(part ir.Value) bool { return mentions(part, test) })
 	}
+	return test(v)
+}
+
+func isThreadLocal(v ir.Value) bool {
 	g, ok := v.(*ir.Global)
 	return ok && g.ThreadLocal != ""
 }
@@ -158,7 +166,7 @@ func (f *frame) placeArrays() map[*scop.Array]lower.Storage {
 			places[array] = lower.Storage{Base: f.b.Alloca(array.Elem)}
 		case scop.Memory:
 			place := lower.Storage{Base: f.check.Value(array.Base), RowOffsets: array.RowOffsets}
-			if isPerThread(array.Base) {
+			if mentions(array.Base, isThreadLocal) {
 				place.Base = f.argument(array.Base) // the workers must use the caller's
 			}
 			for _, stride := range array.Strides {

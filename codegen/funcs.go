@@ -1,12 +1,10 @@
 package codegen
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/detect"
 )
 
 func (r *Result) outline(suffix string, sig ir.Type) *ir.Func {
@@ -15,35 +13,21 @@ func (r *Result) outline(suffix string, sig ir.Type) *ir.Func {
 	return f
 }
 
-// newFunc adds an internal function that is compiled as the original is.
+// newFunc adds a function for the region's code.
 func (r *Result) newFunc(name string, sig ir.Type) *ir.Func {
-	original := r.scop.Func
-	f := original.Module().NewFunc(strings.TrimLeft(name, "\x00\x01"), sig)
-	f.Linkage, f.Pos = "internal", anchor(r.scop).Pos
-	f.Attrs = append(slices.DeleteFunc(slices.Clone(original.Attrs), isOwnAttr), ir.Attr{Key: "noinline"}).With(optimizedAttr)
+	f := newFuncLike(r.scop.Func, strings.TrimLeft(name, "\x00\x01"), sig)
+	f.Pos = anchor(r.scop).Pos
 	// Without this, LLVM may split vectors that are wider than it prefers.
 	const width = "min-legal-vector-width"
 	if text, ok := f.Attrs.Get(width); ok {
 		bits, _ := strconv.Atoi(text)
 		f.Attrs = f.Attrs.With(ir.Attr{Key: width, Value: strconv.Itoa(max(bits, r.options.Target.VectorBits)), Quoted: true})
 	}
+	// LLVM would turn some of the new loops into calls of memset and memcpy.
+	if r.options.Lacks.Library != "" {
+		f.Attrs = f.Attrs.With(ir.Attr{Key: "no-builtins", Quoted: true})
+	}
 	return f
-}
-
-var optimizedAttr = ir.Attr{Key: detect.OptimizedAttribute, Quoted: true}
-
-// isOwnAttr reports whether an attribute describes one function, rather than how to compile its code.
-func isOwnAttr(a ir.Attr) bool {
-	if a.Quoted {
-		return slices.ContainsFunc([]string{"instrument-function", "alloc-", "wasm-", "interrupt", "signal", "cmse_", "modular-format", "dontcall"},
-			func(prefix string) bool { return strings.HasPrefix(a.Key, prefix) })
-	}
-	switch a.Key {
-	case "nounwind", "uwtable", "strictfp", "null_pointer_is_valid", "noredzone", "noimplicitfloat", "vscale_range",
-		"ssp", "sspstrong", "sspreq", "shadowcallstack", "safestack", "speculative_load_hardening", "nonlazybind":
-		return false
-	}
-	return !strings.HasPrefix(a.Key, "sanitize_")
 }
 
 // adopt returns this module's copy of a function that the model made: one that runs a boxed loop, or a declaration.

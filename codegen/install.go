@@ -14,8 +14,8 @@ import (
 //	if big enough && Func(Args…) { go to the exit } else { run the region }
 //
 // The regions must not overlap, nor have changed since Generate. Each region's entry and exit blocks stay the entry and
-// exit of both versions together, and each function is marked as optimized. If Install returns ErrStale, it has changed
-// nothing.
+// exit of both versions together. Each function is marked as optimized, and it and its callers lose the attributes that
+// the new code would make false. If Install returns ErrStale, it has changed nothing.
 func Install(results ...*Result) error {
 	owners := owners{}
 	for _, r := range results {
@@ -40,6 +40,7 @@ func Install(results ...*Result) error {
 		sites[i].args = owners.supply(r)
 	}
 	for i, r := range results {
+		r.leaveComdat()
 		r.wire(&sites[i])
 	}
 	for i, r := range results {
@@ -103,9 +104,7 @@ func (r *Result) wire(at *site) {
 	r.region.leave(b, at.results)
 
 	f.Attrs = f.Attrs.With(optimizedAttr)
-	if r.options.PerfMonitoring || r.callsRuntime() {
-		f.Attrs = f.Attrs.Without("memory", "readnone", "readonly", "writeonly", "argmemonly", "nosync", "nofree", "nocallback")
-	}
+	retractPromises(f, r.options.PerfMonitoring || r.callsRuntime())
 }
 
 // stillFits makes sure that what happened to the function since Generate does not concern the region.
@@ -132,7 +131,7 @@ func (r *Result) stillFits() error {
 func (r *Result) callsRuntime() bool {
 	for _, f := range r.funcs() {
 		for in := range f.Instrs() {
-			if callee := in.CalledFunc(); callee != nil && (callee.Name() == rtcall.AllocName || callee.Name() == rtcall.ParallelForName) {
+			if rtcall.Called(in) != "" {
 				return true
 			}
 		}

@@ -28,16 +28,18 @@ func (r *Result) monitor(done, fallback *ir.Block) {
 	add(before(done.Term()), countOptimized, ir.Int(ir.I64, 1))
 	add(before(fallback.Term()), countOriginal, ir.Int(ir.I64, 1))
 
-	start := before(s.Entry.Term()).Call(clock(m))
+	clock := r.defineClock()
+	start := before(s.Entry.Term()).Call(clock)
 	for _, end := range r.region.ends(done) {
 		c := before(end)
-		add(c, countNanoseconds, c.Sub(c.Call(clock(m)), start))
+		add(c, countNanoseconds, c.Sub(c.Call(clock), start))
 	}
 
 	text := ir.Bytes("facet: " + strings.ReplaceAll(r.label, "%", "%%") + " optimized=%llu original=%llu ns=%llu\n\x00")
 	format := m.NewGlobal(r.Func.Name()+".format", text.Type(), text)
 	format.Linkage, format.Constant = "private", true
-	c := defineHelper(m.NewFunc(r.Func.Name()+".report", ir.FuncType(ir.Void)))
+	c := defineHelper(s.Func, r.Func.Name()+".report", ir.Void)
+	detach(c.Func())
 	const standardError = 2
 	args := []ir.Value{ir.Int(ir.I32, standardError), format}
 	for i := range int64(numCounters) {
@@ -45,7 +47,7 @@ func (r *Result) monitor(done, fallback *ir.Block) {
 	}
 	c.callAs("dprintf", ir.VariadicFuncType(ir.I32, ir.I32, ir.Ptr), args...)
 	c.Ret(nil)
-	runAtExit(c.Func())
+	enlist("llvm.global_dtors", c.Func())
 }
 
 // ends returns instructions that between them end every run of either version.
@@ -63,43 +65,15 @@ func (r region) ends(done *ir.Block) []*ir.Instr {
 	return returns
 }
 
-// clock returns a function that reads the monotonic clock in nanoseconds.
-func clock(m *ir.Module) *ir.Func {
-	f := m.Declare("facet.clock", ir.FuncType(ir.I64))
-	if !f.IsDecl() {
-		return f
-	}
-	c := defineHelper(f)
-	monotonic := int64(1)
-	if c.targets("apple") {
-		monotonic = 6
-	} else if c.targets("freebsd") {
-		monotonic = 4
-	}
+// defineClock adds a function that reads the monotonic clock in nanoseconds.
+func (r *Result) defineClock() *ir.Func {
+	c := defineHelper(r.scop.Func, r.Func.Name()+".clock", ir.I64)
+	setComdat(c.Func(), "") // its caller may be inlined
 	timespec := c.Alloca(ir.ArrayType(2, ir.I64))
-	c.call("clock_gettime", ir.I32, ir.Int(ir.I32, monotonic), timespec)
+	c.call("clock_gettime", ir.I32, ir.Int(ir.I32, c.monotonic), timespec)
 	part := func(i int64) ir.Value {
 		return c.IntCast(c.Array(c.word(), timespec).Get(ir.Int(ir.I64, i)), ir.I64, true)
 	}
 	c.Ret(c.Add(c.Mul(part(0), ir.Int(ir.I64, 1e9)), part(1)))
-	return f
-}
-
-// runAtExit adds f to the module's destructors.
-func runAtExit(f *ir.Func) {
-	const name, lastOfAll = "llvm.global_dtors", 101
-	m := f.Module()
-	entry := ir.StructType(ir.I32, ir.Ptr, ir.Ptr)
-	list := m.Global(name)
-	if list == nil {
-		list = m.NewGlobal(name, ir.ArrayType(0, entry), nil)
-		list.Linkage = "appending"
-	}
-	// Destructors run from the end of the list, so this prints regions in the order in which they were installed.
-	entries := []ir.Value{ir.Aggregate(list.ElemType.Elem(), ir.Int(ir.I32, lastOfAll), f, ir.Zero(ir.Ptr))}
-	if old, ok := list.Init.(*ir.Const); ok {
-		entries = append(entries, old.Elems()...)
-	}
-	list.ElemType = ir.ArrayType(len(entries), list.ElemType.Elem())
-	list.Init = ir.Aggregate(list.ElemType, entries...)
+	return c.Func()
 }

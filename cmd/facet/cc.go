@@ -44,12 +44,12 @@ func newTextOptimizer(ctx context.Context, env cli.Env, args []string) (cc.Optim
 	} else if len(rest) > 0 {
 		return nil, fmt.Errorf("%q is not a flag", rest[0])
 	}
-	return func(name string, text []byte) ([]byte, error) {
-		module, err := llvm.Parse(name, text)
+	return func(name string, text []byte, restraints cc.Restraints) ([]byte, error) {
+		module, err := llvm.Parse(textOf(name), text)
 		if err != nil {
 			return nil, err
 		}
-		report, err := run.optimize(ctx, module, env.Stderr, env.Stderr)
+		report, err := run.optimize(ctx, module, restraints.Apply(*run.options), env.Stderr, env.Stderr)
 		if err != nil || report.Optimized() == 0 && run.options.Passes == "" {
 			return nil, err
 		}
@@ -58,3 +58,6 @@ func newTextOptimizer(ctx context.Context, env cli.Env, args []string) (cc.Optim
 		return out.Bytes(), err
 	}, nil
 }
+
+// textOf names the LLVM text of a source file, whose lines stand in for the source's where those are not known.
+func textOf(source string) string { return "<LLVM text of " + source + ">" }

@@ -47,6 +47,8 @@ type optRun struct {
 
 func newOptRun(flags *cli.Flags) *optRun {
 	r := &optRun{options: flags.Optimizer()}
+	flags.BoolVar(&r.options.Freestanding, "freestanding", false, "call no library, and so use no scratch memory and no threads")
+	flags.BoolVar(&r.options.KeepRolled, "keep-rolled", false, "leave alone loops that may not be unrolled, even if that is all of a nest")
 	flags.BoolVar(&r.options.PrintDetected, "report", false, "print the source range of each SCoP found")
 	flags.StringVar(&r.options.JSCoPDir, "import-jscop-dir", "", "the `FOLDER` of JSCoP files, for export and import")
 	flags.StringVar(&r.options.JSCoPSuffix, "import-jscop-postfix", "", "import from NAME.jscop.`SUFFIX`")
@@ -75,8 +77,7 @@ func newOptRun(flags *cli.Flags) *optRun {
 
 // optimize runs the pipeline on a module that has just been parsed. Passes print to out, and
 // everything about the run itself goes to log.
-func (r *optRun) optimize(ctx context.Context, module *ir.Module, out, log io.Writer) (*facet.Report, error) {
-	options := *r.options
+func (r *optRun) optimize(ctx context.Context, module *ir.Module, options facet.Options, out, log io.Writer) (*facet.Report, error) {
 	options.Verified, options.Output = true, out
 	var timer passmgr.Timer
 	if r.timed {
@@ -144,7 +145,7 @@ func runOpt(ctx context.Context, env cli.Env, args []string) error {
 	if *output == standardStream && !*discard { // keep the module's text clean
 		printed = env.Stderr
 	}
-	if _, err := run.optimize(ctx, module, printed, env.Stderr); err != nil || *discard {
+	if _, err := run.optimize(ctx, module, *run.options, printed, env.Stderr); err != nil || *discard {
 		if errors.Is(err, inliner.ErrNeedsFullFunctions) {
 			return cli.Usagef("%w", inliner.ErrNeedsFullFunctions)
 		}

@@ -107,8 +107,10 @@ func reportOnFile(ctx context.Context, env cli.Env, path string, clangArgs []str
 		module, err = readModule(ctx, env, path)
 	} else {
 		var text []byte
-		if text, err = cc.EmitIR(ctx, path, clangArgs); err == nil {
-			module, err = parse(path, text)
+		var restraints cc.Restraints
+		if text, restraints, err = cc.EmitIR(ctx, path, clangArgs); err == nil {
+			options = restraints.Apply(options)
+			module, err = parse(textOf(path), text)
 		}
 	}
 	if err != nil {

@@ -1,10 +1,19 @@
 package testkit
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
 )
+
+// FACET_TEST_LLVM=N makes the tests use clang-N and opt-N in place of the newest, however old N is.
+func init() {
+	if release := os.Getenv("FACET_TEST_LLVM"); release != "" {
+		llvmTools.Store("clang", "clang-"+release)
+		llvmTools.Store("opt", "opt-"+release)
+	}
+}
 
 // A Form is one of the states in which a front end may hand over the same program.
 type Form string

@@ -3,6 +3,7 @@ package transform
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/pragma"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/effects"
@@ -72,12 +73,9 @@ func planUnrolling(f *ir.Func) []unrolling {
 	return plans
 }
 
-// forbidsUnrolling reports whether the programmer has turned unrolling off for l.
+// forbidsUnrolling reports whether the programmer has asked for anything to be done with l but to unroll it.
 func forbidsUnrolling(l *loops.Loop) bool {
-	id := l.Latch().Term().Metadata.Get("llvm.loop")
-	return id != nil && slices.ContainsFunc(id.Fields, func(f ir.Field) bool {
-		return f.Node.At(0).Text == "llvm.loop.unroll.disable"
-	})
+	return slices.ContainsFunc(pragma.Of(l), func(name string) bool { return name != pragma.Unroll && name != pragma.UnrollFull })
 }
 
 // copyCost counts the instructions of l. One that would keep the nest from being optimized anyway

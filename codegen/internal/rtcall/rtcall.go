@@ -10,6 +10,17 @@ const (
 	ParallelForName = "facet.parallel_for"
 )
 
+// Called returns the name of the run-time function that in calls, or "".
+func Called(in *ir.Instr) string {
+	if f := in.CalledFunc(); f != nil {
+		switch f.Name() {
+		case AllocName, FreeName, ParallelForName:
+			return f.Name()
+		}
+	}
+	return ""
+}
+
 // Alloc emits a request for memory aligned to 64 bytes. The result is null on failure.
 func Alloc(b *ir.Builder, bytes ir.Value) ir.Value {
 	return b.Call(b.Module().Declare(AllocName, ir.FuncType(ir.Ptr, ir.I64)), bytes)

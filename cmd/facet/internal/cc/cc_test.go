@@ -28,7 +28,7 @@ func newDriver(t *testing.T, files map[string]string) *driver {
 	t.Setenv("FACET_CLANG", testkit.Clang(t))
 	t.Setenv("FACET_FLAGS", "")
 	t.Chdir(testkit.WriteFiles(t, files))
-	return &driver{T: t, optimize: func(_ string, text []byte) ([]byte, error) {
+	return &driver{T: t, optimize: func(_ string, text []byte, _ cc.Restraints) ([]byte, error) {
 		return bytes.ReplaceAll(text, []byte(`c"plain`), []byte(`c"tuned`)), nil
 	}}
 }
@@ -86,7 +86,7 @@ func TestModes(t *testing.T) {
 
 	t.Setenv("FACET_FLAGS", "-reassociate")
 	require.Equal(t, "tuned", d.output("@args", "-mllvm", "-polly", "-mllvm=--polly-tile-sizes=4", "-mllvm", "-inline-threshold=9"))
-	require.Equal(t, []string{"-reassociate", "-polly-tile-sizes=4", "-polly-parallel"}, d.flags)
+	require.Equal(t, []string{"-reassociate", "-polly-parallel", "-polly-tile-sizes=4"}, d.flags)
 
 	d.succeed("-O2", "-c", "k.c", "-MJ", "k.json")
 	require.Contains(t, d.read("k.json"), `"file": "k.c"`)
@@ -108,22 +108,6 @@ func TestFeatureThatLooksLikeAnOption(t *testing.T) {
 	d.succeed("-O2", "--target=riscv64-linux-gnu", "-march=rv64gc", "-v", "-S", "-emit-llvm", "k.c")
 	require.NotContains(t, d.stderr.String(), "not a recognized feature")
 	require.NotContains(t, d.stderr.String(), "warning")
-}
-
-func TestFreestandingCodeGetsNoScratchMemory(t *testing.T) {
-	d := newDriver(t, map[string]string{"k.c": `const char *word = "plain";`})
-	tune := d.optimize
-	d.optimize = func(name string, text []byte) ([]byte, error) {
-		text, err := tune(name, text)
-		return append(text, "declare ptr @facet.alloc(i64)\n"...), err
-	}
-	for flag, want := range map[string]string{
-		"-fhosted": "tuned", "-ffreestanding": "plain", "--target=thumbv7m-none-eabi": "plain", "--target=wasm32": "plain",
-	} {
-		d.succeed("-O2", flag, "-S", "-emit-llvm", "-o", "-", "k.c")
-		require.Contains(t, d.stdout.String(), want, flag)
-		require.Equal(t, want == "plain", strings.Contains(d.stderr.String(), "would need malloc"), flag)
-	}
 }
 
 func TestDataFlowSanitizerIsLeftToClang(t *testing.T) {
@@ -152,9 +136,9 @@ func TestDiagnostics(t *testing.T) {
 func TestFailedOptimizerFallsBack(t *testing.T) {
 	d := newDriver(t, nil)
 	for why, optimize := range map[string]cc.Optimizer{
-		"gave up":               func(string, []byte) ([]byte, error) { return nil, errors.New("gave up") },
-		"internal error: broke": func(string, []byte) ([]byte, error) { panic("broke") },
-		"clang refused":         func(string, []byte) ([]byte, error) { return []byte("nonsense"), nil },
+		"gave up":               func(string, []byte, cc.Restraints) ([]byte, error) { return nil, errors.New("gave up") },
+		"internal error: broke": func(string, []byte, cc.Restraints) ([]byte, error) { panic("broke") },
+		"clang refused":         func(string, []byte, cc.Restraints) ([]byte, error) { return []byte("nonsense"), nil },
 	} {
 		d.optimize, d.stdin = optimize, hello
 		require.Equal(t, "plain", d.output("-O2", "-x", "c", "-"))
@@ -207,11 +191,11 @@ func TestFindingClang(t *testing.T) {
 
 func TestEmitIR(t *testing.T) {
 	newDriver(t, map[string]string{"k.c": "int f(void) { int x = N; return x; }"})
-	text, err := cc.EmitIR(t.Context(), "k.c", []string{"-DN=41"})
+	text, _, err := cc.EmitIR(t.Context(), "k.c", []string{"-DN=41"})
 	require.NoError(t, err)
 	require.Contains(t, string(text), "store i32 41")
 	require.Contains(t, string(text), "!DILocation(line: 1")
 
-	_, err = cc.EmitIR(t.Context(), "k.c", nil)
+	_, _, err = cc.EmitIR(t.Context(), "k.c", nil)
 	require.ErrorContains(t, err, "k.c:1:23: error")
 }

@@ -1,29 +1,34 @@
 package cc
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 )
 
 // EmitIR returns the unoptimized LLVM text, with line tables and names, that clang makes of a source file
-// when it is asked to optimize it.
-func EmitIR(ctx context.Context, source string, clangArgs []string) ([]byte, error) {
+// when it is asked to optimize it, and what else the arguments forbid.
+func EmitIR(ctx context.Context, source string, clangArgs []string) ([]byte, Restraints, error) {
 	if strings.HasPrefix(source, "-") {
 		source = "./" + source
 	}
-	args := slices.Concat([]string{"-O3", "-gline-tables-only", "-fno-discard-value-names", "-w"}, clangArgs,
-		[]string{"-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", source})
+	args := slices.Concat([]string{"-O3", "-fno-discard-value-names", "-w"}, expandResponses(clangArgs),
+		[]string{"-gline-tables-only", "-Xclang", "-disable-llvm-passes", "-S", "-emit-llvm", "-o", "-", source})
 	p, err := makePlan(ctx, args, os.TempDir())
 	if err != nil {
-		return nil, err
+		return nil, Restraints{}, err
 	}
-	text, err := command(ctx, p.plainCommand(args)).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return nil, errors.New(strings.TrimSpace(string(exit.Stderr)))
+	var text, messages bytes.Buffer
+	err = process{stdout: &text, stderr: &messages}.run(ctx, p.plainCommand(args))
+	if err != nil && messages.Len() > 0 {
+		err = errors.New(strings.TrimSpace(messages.String()))
 	}
-	return text, err
+	if err != nil || len(p.jobs) == 0 {
+		return nil, Restraints{}, cmp.Or(err, errors.New("with these arguments clang compiles nothing"))
+	}
+	return text.Bytes(), p.jobs[0].restraints(args), nil
 }

@@ -1,8 +1,12 @@
 package cc
 
 import (
+	"regexp"
 	"strings"
 )
+
+// reportFlag matches the optimizer's flag that prints lines of the source.
+var reportFlag = regexp.MustCompile(`^--?(polly-)?report(=|$)`)
 
 // splitFlags separates Polly's options, which follow -mllvm, from the other arguments.
 func splitFlags(args []string) (rest, flags []string) {

@@ -1,8 +1,8 @@
 package cc
 
 import (
-	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,42 +16,73 @@ func isCodeAction(arg string) bool {
 	return arg == "-emit-obj" || arg == "-S" || arg == "-emit-llvm" || arg == "-emit-llvm-bc"
 }
 
-// optimizes reports whether j turns C or C++ into optimized code.
-func (j job) optimizes() bool {
-	if len(j) < 5 || j[1] != "-cc1" || j[len(j)-3] != "-x" || !slices.ContainsFunc(j, isCodeAction) ||
-		!slices.Contains([]string{"c", "c++", "cpp-output", "c++-cpp-output"}, j[len(j)-2]) ||
-		slices.Contains(j, "-disable-llvm-passes") {
-		return false
+// readsStdin reports whether the source is standard input, under any of its names.
+func (j job) readsStdin() bool {
+	return slices.Contains([]string{"-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"}, j.source())
+}
+
+// output returns the file that j writes, or "-" if it names none.
+func (j job) output() string {
+	if i := slices.Index(j, "-o"); i >= 0 && i+1 < len(j) {
+		return j[i+1]
 	}
-	// On LLVM input, clang forgets the lists that tell DataFlowSanitizer which functions it has not instrumented.
-	if slices.Contains(j, "-fsanitize=dataflow") {
-		return false
-	}
+	return "-"
+}
+
+// compiles reports whether j is a run of the compiler proper.
+func (j job) compiles() bool { return len(j) >= 5 && j[1] == "-cc1" && j[len(j)-3] == "-x" }
+
+// level returns the -O option that counts.
+func (j job) level() string {
 	for _, arg := range slices.Backward(j) {
 		if strings.HasPrefix(arg, "-O") {
-			return arg != "-O0" && arg != "-Og"
+			return arg
 		}
 	}
-	return false
+	return "-O0"
 }
 
-// hosted reports whether the program that j compiles can count on a C library.
-func (j job) hosted() bool {
-	triple := strings.Split(j[slices.Index(j, "-triple")+1], "-")
-	return !slices.Contains(j, "-ffreestanding") && len(triple) > 2 && triple[2] != "none" && triple[2] != "unknown"
+// instruments matches the options of tools that must see the program as it is written. The optimizer knows most of them
+// from the IR, but they also need more of the command line than clang heeds for LLVM input, such as the source's name.
+var instruments = regexp.MustCompile(
+	`^-(fsanitize=.*(address|memory|thread|dataflow)|fsanitize-coverage|coverage-(notes|data)-file|fprofile-arcs|ftest-coverage)`)
+
+// optimizes reports whether j turns C or C++ into code that is optimized for speed.
+func (j job) optimizes() bool {
+	return j.compiles() && slices.ContainsFunc(j, isCodeAction) &&
+		slices.Contains([]string{"c", "c++", "cpp-output", "c++-cpp-output"}, j[len(j)-2]) &&
+		!slices.Contains([]string{"-O0", "-Og", "-Os", "-Oz"}, j.level()) &&
+		!slices.Contains(j, "-disable-llvm-passes") && !slices.ContainsFunc(j, instruments.MatchString)
 }
 
-// frontEnd returns the half of j that writes unoptimized LLVM text to file.
-func (j job) frontEnd(file string) job {
+// frontEnd returns the half of j that writes unoptimized LLVM text to file, if need be with the source's lines.
+func (j job) frontEnd(file string, lines bool) job {
 	options := j.without("-o", "-split-dwarf-output").withoutSwitches(isCodeAction)
+	if lines {
+		options = append(options, "-Rpass=^$") // asking for remarks tracks lines, yet adds no debug information to the object
+	}
 	return slices.Concat(options, job{"-emit-llvm", "-disable-llvm-passes", "-o", file}, j[len(j)-3:])
 }
 
-// backEnd returns the half of j that compiles the LLVM text in file.
-func (j job) backEnd(file string) job {
+// backEnd returns the half of j that compiles LLVM text. That comes on standard input, since a file's name could end up
+// in the object. No warning is an error, and none is turned off that a pragma might turn on again.
+func (j job) backEnd() job {
 	options := j.without("-dependency-file", "-header-include-file", "-serialize-diagnostic-file", "-include-pch")
-	options = options.withoutSwitches(func(arg string) bool { return arg == "-discard-value-names" || arg == "-v" })
-	return append(options, "-x", "ir", file)
+	options = options.withoutSwitches(func(arg string) bool {
+		return arg == "-discard-value-names" || arg == "-v" || strings.HasPrefix(arg, "-Werror") || strings.HasPrefix(arg, "-Wno-")
+	})
+	return append(options, "-Wno-unknown-warning-option", "-x", "ir", "-")
+}
+
+// writingInto returns j with the files that describe its code put in dir.
+func (j job) writingInto(dir string) job {
+	moved := slices.Clone(j)
+	for i, arg := range j[:len(j)-1] {
+		if slices.Contains([]string{"-o", "-split-dwarf-output", "-stack-usage-file", "-opt-record-file"}, arg) {
+			moved[i+1] = filepath.Join(dir, "plain"+arg)
+		}
+	}
+	return moved.withoutSwitches(func(arg string) bool { return strings.HasPrefix(arg, "-fthin-link-bitcode=") })
 }
 
 // without returns j without its input and without the named options and their values.
@@ -76,44 +107,4 @@ func (j job) withoutSwitches(drop func(string) bool) job {
 		}
 	}
 	return kept
-}
-
-// links reports whether j makes a program or shared library with the default libraries.
-func (j job) links() bool { return j.libc() >= 0 }
-
-// libc returns the position of the C library among a linker's arguments, or -1.
-func (j job) libc() int {
-	for i, arg := range slices.Backward(j) {
-		if arg == "-lc" || arg == "-lSystem" {
-			return i
-		}
-	}
-	return -1
-}
-
-func (j job) linksELF() bool { return j.links() && slices.Contains(j, "--eh-frame-hdr") }
-
-// findsGomp reports whether j is a linker that can be offered libgomp at no cost to programs that
-// do not use it.
-func (j job) findsGomp() bool {
-	names := []string{"libgomp.a", "libgomp.so"}
-	if slices.Contains(j, "-static") {
-		names = names[:1]
-	}
-	return j.linksELF() && slices.ContainsFunc(j, func(arg string) bool {
-		dir, ok := strings.CutPrefix(arg, "-L")
-		return ok && slices.ContainsFunc(names, func(name string) bool {
-			_, err := os.Stat(filepath.Join(dir, name))
-			return err == nil
-		})
-	})
-}
-
-func gompIfNeeded() []string { return []string{"--push-state", "--as-needed", "-lgomp", "--pop-state"} }
-
-func (j job) withGomp() job {
-	if j.linksELF() {
-		return slices.Insert(j, j.libc(), gompIfNeeded()...)
-	}
-	return slices.Insert(j, j.libc(), "-lgomp")
 }

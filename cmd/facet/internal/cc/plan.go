@@ -8,11 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 // oldestClang is the first version that emits opaque pointers.
@@ -20,10 +18,11 @@ const oldestClang = 15
 
 // A plan is what the clang driver would do for a command line.
 type plan struct {
-	clang            string
-	version          int // 0 if the driver did not say
-	banner, warnings string
-	jobs             []job // none if the driver refuses the command line, or answers it itself
+	clang   string
+	version int   // 0 if the driver did not say
+	warns   bool  // the driver has a warning of its own
+	refuses bool  // it has an error
+	jobs    []job // none if it refuses the command line, or answers it itself
 }
 
 // makePlan asks the first clang that is new enough. Its temporary files are named inside dir.
@@ -31,16 +30,14 @@ func makePlan(ctx context.Context, args []string, dir string) (*plan, error) {
 	var tooOld error
 	for clang := range clangs {
 		var out, messages bytes.Buffer
-		cmd := command(ctx, slices.Concat([]string{clang, "-###"}, args))
-		cmd.Env = append(os.Environ(), "TMPDIR="+dir, "TMP="+dir, "TEMP="+dir)
-		cmd.Stdout, cmd.Stderr = &out, &messages
-		err := cmd.Run()
+		env := append(os.Environ(), "TMPDIR="+dir, "TMP="+dir, "TEMP="+dir)
+		err := process{stdout: &out, stderr: &messages, env: env}.run(ctx, slices.Concat(job{clang, "-###"}, args))
 		if _, refused := errors.AsType[*exec.ExitError](err); err != nil && !refused {
 			return nil, fmt.Errorf("cannot run %s (FACET_CLANG names the clang to use): %w", clang, err)
 		}
 		p := parsePlan(messages.String())
 		p.clang, p.version = clang, max(p.version, version(out.String()))
-		if err != nil || strings.Contains(p.warnings, "error:") {
+		if err != nil || p.refuses {
 			p.jobs = nil
 		}
 		if p.version == 0 || p.version >= oldestClang {
@@ -105,12 +102,8 @@ func parsePlan(text string) *plan {
 		}
 		var line string
 		line, text, _ = strings.Cut(text, "\n")
-		switch {
-		case strings.Contains(line, "warning:"), strings.Contains(line, "error:"), strings.Contains(line, "note:"):
-			p.warnings += line + "\n"
-		case strings.TrimSpace(line) != "(in-process)":
-			p.banner += line + "\n"
-		}
+		p.warns = p.warns || strings.Contains(line, "warning:")
+		p.refuses = p.refuses || strings.Contains(line, "error:")
 	}
 	return p
 }
@@ -143,14 +136,4 @@ func (p *plan) plainCommand(args []string) job {
 		args = slices.Insert(slices.Clone(args), end, "-Wl,"+strings.Join(gompIfNeeded(), ","))
 	}
 	return slices.Concat([]string{p.clang}, args)
-}
-
-// command prepares j so that, when ctx ends, it gets a moment to remove its partial output.
-func command(ctx context.Context, j job) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, j[0], j[1:]...)
-	if runtime.GOOS != "windows" {
-		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	}
-	cmd.WaitDelay = 2 * time.Second
-	return cmd
 }
