@@ -1,8 +1,6 @@
 package iset
 
 import (
-	"math/big"
-
 	"github.com/facet/facet/internal/num"
 )
 
@@ -81,19 +79,21 @@ func (p *parser) common(a, b quotient) (x, y PwAff, den num.Int) {
 	return x, y, a.den.FloorDiv(g).Mul(b.den)
 }
 
+// compare returns where a op b. As in isl, a < b means a + 1 <= b even if they are fractions.
 func (p *parser) compare(a quotient, op string, b quotient) Set {
-	x, y, _ := p.common(a, b)
+	x, y, one := p.common(a, b)
+	less := func(x, y PwAff) Set { return x.Add(constant(Space{}, one)).Le(y) }
 	switch op {
 	case "<":
-		return x.Lt(y)
+		return less(x, y)
 	case "<=":
 		return x.Le(y)
 	case ">":
-		return x.Gt(y)
+		return less(y, x)
 	case ">=":
 		return x.Ge(y)
 	case "!=":
-		return x.Ne(y)
+		return less(x, y).Union(less(y, x))
 	}
 	return x.Eq(y)
 }
@@ -106,19 +106,38 @@ func (p *parser) nest() func() {
 	return func() { p.depth-- }
 }
 
+// formula reads the loosest level: a condition, a number, or the choice c ? a : b.
 func (p *parser) formula() operand {
 	defer p.nest()()
+	o := p.implications()
+	if !p.accept("?") {
+		return o
+	}
+	then := p.number(p.formula())
+	p.expect(":")
+	x, y, den := p.common(then, p.number(p.formula()))
+	f, err := choose(p.budget, p.condition(o), x, y)
+	p.check(err)
+	return o.withNumber(quotient{f, den})
+}
+
+// required reads what can only be a condition, so that a comma in it cannot end a tuple's entry.
+func (p *parser) required(read func() operand) Set {
+	defer p.nest()()
+	p.conditionStart = p.next
+	return p.condition(read())
+}
+
+// implications group to the right.
+func (p *parser) implications() operand { return p.implication(p.implications) }
+
+// oneImplication leaves a second "implies" to the formula around it.
+func (p *parser) oneImplication() operand { return p.implication(p.disjunction) }
+
+func (p *parser) implication(consequence func() operand) operand {
 	o := p.disjunction()
-	switch {
-	case p.accept("implies"):
-		return o.withCondition(p.or(p.not(p.condition(o)), p.condition(p.formula())))
-	case p.accept("?"):
-		then := p.number(p.formula())
-		p.expect(":")
-		x, y, den := p.common(then, p.number(p.formula()))
-		f, err := choose(p.budget, p.condition(o), x, y)
-		p.check(err)
-		return o.withNumber(quotient{f, den})
+	if p.accept("implies") {
+		return o.withCondition(p.or(p.not(p.condition(o)), p.required(consequence)))
 	}
 	return o
 }
@@ -126,7 +145,7 @@ func (p *parser) formula() operand {
 func (p *parser) disjunction() operand {
 	o := p.conjunction()
 	for p.accept("or") {
-		o = o.withCondition(p.or(p.condition(o), p.condition(p.conjunction())))
+		o = o.withCondition(p.or(p.condition(o), p.required(p.conjunction)))
 	}
 	return o
 }
@@ -134,7 +153,7 @@ func (p *parser) disjunction() operand {
 func (p *parser) conjunction() operand {
 	o := p.negation()
 	for p.accept("and") {
-		o = o.withCondition(p.and(p.condition(o), p.condition(p.negation())))
+		o = o.withCondition(p.and(p.condition(o), p.required(p.negation)))
 	}
 	return o
 }
@@ -143,8 +162,7 @@ func (p *parser) negation() operand {
 	o := operand{start: p.peek()}
 	switch {
 	case p.accept("not"):
-		defer p.nest()()
-		return o.withCondition(p.not(p.condition(p.negation())))
+		return o.withCondition(p.not(p.required(p.negation)))
 	case p.accept("exists"):
 		return o.withCondition(p.exists())
 	}
@@ -164,10 +182,10 @@ func (p *parser) exists() Set {
 		value := p.number(p.sum())
 		body = p.and(body, p.compare(whole(p.declare(name)), "=", value))
 	})
-	if !parenthesized || !p.at(")") {
-		body = p.and(body, p.condition(p.formula()))
-	}
-	if parenthesized {
+	if !parenthesized {
+		body = p.and(body, p.required(p.oneImplication))
+	} else if !p.accept(")") {
+		body = p.and(body, p.required(p.implications))
 		p.expect(")")
 	}
 	hidden := p.numbers(outer)
@@ -182,12 +200,16 @@ var comparisons = []string{"<", "<=", ">", ">=", "=", "!="}
 
 // comparison reads a chain such as 0 <= i, j < n, or a lone sum.
 func (p *parser) comparison() operand {
+	required := p.next == p.conditionStart
 	o := p.sum()
-	if o.isCondition || !p.at(comparisons...) && !p.listIsCompared() {
+	if o.isCondition || !required && !p.at(comparisons...) && !p.listIsCompared() {
 		return o
 	}
 	all := Universe(Space{})
 	left := p.moreSums(o)
+	if !p.at(comparisons...) {
+		p.failAt(o.start, "expected a condition, found a number")
+	}
 	for p.at(comparisons...) {
 		op := p.peek().text
 		p.next++
@@ -243,142 +265,4 @@ func (p *parser) inTuple(n int) bool {
 			return t.is("]")
 		}
 	}
-}
-
-func (p *parser) sum() operand {
-	o := p.product()
-	for p.at("+", "-") {
-		p.accept("+") // a minus is read as the sign of the next term
-		x, y, den := p.common(p.number(o), p.number(p.product()))
-		o = o.withNumber(quotient{x.Add(y), den})
-	}
-	return o
-}
-
-func (p *parser) product() operand {
-	o := operand{start: p.peek()}
-	if p.accept("-") {
-		defer p.nest()()
-		return o.withNumber(p.number(p.product()).neg())
-	}
-	for o = p.factor(); ; {
-		switch {
-		case p.accept("*"):
-			o = p.multiply(o, p.signedFactor())
-		case p.accept("/"):
-			q := p.number(o)
-			o = o.withNumber(quotient{q.f, q.den.Mul(p.divisor())})
-		case p.accept("mod"):
-			q := p.number(o)
-			o = o.withNumber(quotient{q.f.mod(q.den.Mul(p.divisor())), q.den})
-		default:
-			return o
-		}
-	}
-}
-
-func (p *parser) signedFactor() operand {
-	if o := (operand{start: p.peek()}); p.accept("-") {
-		return o.withNumber(p.number(p.factor()).neg())
-	}
-	return p.factor()
-}
-
-func (p *parser) multiply(left, right operand) operand {
-	a, b := p.number(left), p.number(right)
-	p.charge(a.f.r, b.f.r)
-	f, isAffine := a.f.times(b.f)
-	if !isAffine {
-		p.failAt(left.start, "a product of two variables is not affine")
-	}
-	return left.withNumber(quotient{f, a.den.Mul(b.den)})
-}
-
-func (p *parser) literal() num.Int {
-	t := p.peek()
-	if t.kind != numberToken {
-		p.fail("expected an integer, found %s", t)
-	}
-	if len(t.text) > maxDigits {
-		p.fail("a number has more than %d digits", maxDigits)
-	}
-	p.next++
-	v, _ := new(big.Int).SetString(t.text, 10)
-	return num.OfBig(v)
-}
-
-func (p *parser) divisor() num.Int {
-	t := p.peek()
-	d := p.literal()
-	if d.Is(0) {
-		p.failAt(t, "division by zero")
-	}
-	return d
-}
-
-func (p *parser) factor() operand {
-	t := p.peek()
-	o := operand{start: t}
-	switch {
-	case t.kind == numberToken:
-		o = o.withNumber(whole(constant(Space{}, p.literal())))
-		if p.peek().kind == nameToken || p.at("(", "floor", "ceil") {
-			return p.multiply(o, p.factor())
-		}
-		return o
-	case t.kind == nameToken:
-		index := p.lookup(t.text)
-		if index < 0 {
-			p.fail("unknown name %s", t)
-		}
-		p.next++
-		return o.withNumber(whole(variable(index)))
-	case p.accept("true"):
-		return o.withCondition(Universe(Space{}))
-	case p.accept("false"):
-		return o.withCondition(Set{})
-	case p.accept("("):
-		o = p.formula()
-		p.expect(")")
-		return o
-	case p.accept("["):
-		q := p.number(p.formula())
-		if p.at(",") || p.at("]") && p.ahead(1).is("->") {
-			p.failAt(t, "tuples cannot nest")
-		}
-		p.expect("]")
-		return o.withNumber(q.floor())
-	case p.at("floor", "ceil", "floord", "ceild", "min", "max"):
-		p.next++
-		return o.withNumber(p.call(t.text))
-	}
-	p.fail("expected an expression, found %s", t)
-	return o
-}
-
-func (p *parser) call(function string) quotient {
-	p.expect("(")
-	q := p.number(p.formula())
-	switch function {
-	case "min", "max":
-		for p.accept(",") {
-			x, y, den := p.common(q, p.number(p.formula()))
-			if function == "min" {
-				q = quotient{x.Min(y), den}
-			} else {
-				q = quotient{x.Max(y), den}
-			}
-		}
-	case "floord", "ceild":
-		p.expect(",")
-		q.den = q.den.Mul(p.divisor())
-	}
-	p.expect(")")
-	switch function {
-	case "floor", "floord":
-		return q.floor()
-	case "ceil", "ceild":
-		return q.ceil()
-	}
-	return q
 }

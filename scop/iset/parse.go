@@ -100,6 +100,8 @@ type parser struct {
 	depth      int
 	scope      []string // the name of each variable; its index is its parameter's name
 	entryStart token
+	// conditionStart is the index of the last token at which only a condition could begin.
+	conditionStart int
 }
 
 func parse(text string, k kind, yield func(*parser, relation)) (err error) {
