@@ -83,9 +83,7 @@ func (c *libc) loadFloatState(from ir.Value) { c.assembly(floatStateOf(c.Func())
 func (c *libc) assembly(text string, addr ir.Value) {
 	lines := strings.ReplaceAll(text, "; ", `\0A`) // to some assemblers, a semicolon starts a comment
 	constraints := floatStateOf(c.Func()).constraints
-	in := ir.NewInstr(ir.OpOther, ir.Void, addr)
-	in.SetTemplate(fmt.Sprintf(`call void asm sideeffect "%s", "%s,~{memory}"(ptr %s)`, lines, constraints, ir.OperandMark))
-	c.Insert(in)
+	c.unmodelled(ir.Void, fmt.Sprintf(`call void asm sideeffect "%s", "%s,~{memory}"(ptr _)`, lines, constraints), addr)
 }
 
 func (c *libc) wordOf(state ir.Value, bits stateBits) ir.Value {

@@ -95,18 +95,24 @@ func (c *libc) isSet(v ir.Value) ir.Value { return c.ICmp(ir.NE, v, ir.Zero(v.Ty
 // word is the type of size_t.
 func (c *libc) word() ir.Type { return ir.IntType(pointerBits(c.Module())) }
 
-// keepErrno emits code that leaves errno as it found it.
+// keepErrno emits code that leaves errno as it found it. The accesses are volatile, or LLVM would remove them around
+// malloc, which it takes not to touch errno.
 func (c *libc) keepErrno(emit func(errno ir.Value)) {
 	errno := c.call(c.errno, ir.Ptr)
-	saved := c.Load(ir.I32, errno)
+	saved := c.unmodelled(ir.I32, "load volatile i32, ptr _", errno)
 	emit(errno)
-	c.Store(saved, errno)
+	c.unmodelled(ir.Void, "store volatile i32 _, ptr _", saved, errno)
 }
 
 // atomic emits a relaxed atomicrmw, and returns the old value.
 func (c *libc) atomic(op string, addr, v ir.Value) ir.Value {
-	in := ir.NewInstr(ir.OpOther, v.Type(), addr, v)
-	in.SetTemplate(fmt.Sprintf("atomicrmw %s ptr %s, %s %s monotonic", op, ir.OperandMark, v.Type(), ir.OperandMark))
+	return c.unmodelled(v.Type(), fmt.Sprintf("atomicrmw %s ptr _, %s _ monotonic", op, v.Type()), addr, v)
+}
+
+// unmodelled emits an instruction by its LLVM text, in which each _ stands for the next operand.
+func (c *libc) unmodelled(result ir.Type, text string, operands ...ir.Value) ir.Value {
+	in := ir.NewInstr(ir.OpOther, result, operands...)
+	in.SetTemplate(strings.ReplaceAll(text, "_", ir.OperandMark))
 	return c.Insert(in)
 }
 

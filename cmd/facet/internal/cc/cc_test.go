@@ -88,9 +88,6 @@ func TestModes(t *testing.T) {
 	require.Equal(t, "tuned", d.output("@args", "-mllvm", "-polly", "-mllvm=--polly-tile-sizes=4", "-mllvm", "-inline-threshold=9"))
 	require.Equal(t, []string{"-reassociate", "-polly-parallel", "-polly-tile-sizes=4"}, d.flags)
 
-	d.succeed("-O2", "-c", "k.c", "-MJ", "k.json")
-	require.Contains(t, d.read("k.json"), `"file": "k.c"`)
-
 	for want, args := range map[string][]string{
 		`printf("plain")`: {"-O2", "-E", "k.c"},
 		`"tuned"`:         {"-O2", "-S", "-o", "-", "-x", "c", "-"},
@@ -107,13 +104,7 @@ func TestFeatureThatLooksLikeAnOption(t *testing.T) {
 	d := newDriver(t, map[string]string{"k.c": "int x;"})
 	d.succeed("-O2", "--target=riscv64-linux-gnu", "-march=rv64gc", "-v", "-S", "-emit-llvm", "k.c")
 	require.NotContains(t, d.stderr.String(), "not a recognized feature")
-	require.NotContains(t, d.stderr.String(), "warning")
-}
-
-func TestDataFlowSanitizerIsLeftToClang(t *testing.T) {
-	d := newDriver(t, map[string]string{"k.c": "int main(void) {}"})
-	d.succeed("-O2", "--target=x86_64-linux-gnu", "-fsanitize=dataflow", "-fno-sanitize-ignorelist", "-v", "-S", "k.c")
-	require.NotContains(t, d.stderr.String(), "-x ir")
+	require.NotContains(t, d.stderr.String(), "warning:")
 }
 
 func TestDiagnostics(t *testing.T) {

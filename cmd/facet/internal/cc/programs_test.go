@@ -22,8 +22,7 @@ import (
 func TestPrograms(t *testing.T) {
 	t.Setenv("FACET_CLANG", testkit.Clang(t))
 	t.Setenv("FACET_FLAGS", "-process-unprofitable -codegen-verify -codegen-perf-monitoring")
-	facet := filepath.Join(t.TempDir(), "facet")
-	testkit.Go(t, testkit.Root(), nil, "build", "-o", facet, "./cmd/facet")
+	facet := buildFacet(t)
 
 	t.Run("csmith", func(t *testing.T) { testCsmith(t, facet) })
 	t.Run("stb", func(t *testing.T) {
@@ -35,6 +34,12 @@ func TestPrograms(t *testing.T) {
 		require.True(t, finished && optimized)
 	})
 	t.Run("cmake", func(t *testing.T) { testCMake(t, facet) })
+}
+
+func buildFacet(t *testing.T) string {
+	facet := filepath.Join(t.TempDir(), "facet")
+	testkit.Go(t, testkit.Root(), nil, "build", "-o", facet, "./cmd/facet")
+	return facet
 }
 
 func tool(t *testing.T, name string) string {
