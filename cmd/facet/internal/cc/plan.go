@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// oldestClang is the first version that emits opaque pointers.
+// oldestClang is the first version that emits opaque pointers. .ci/run tests with it.
 const oldestClang = 15
 
 // A plan is what the clang driver would do for a command line.
