@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/facet/facet/internal/scc"
 	"github.com/facet/facet/ir"
 )
 
@@ -73,67 +74,37 @@ func (r *RefSCC) Dead() bool { return r.dead }
 // Neither may be dead.
 func (r *RefSCC) Before(other *RefSCC) bool { return r.rank < other.rank }
 
-// Marks in Node.low, outside the range of depth-first numbers.
-const (
-	settled   = 0 // not part of the running search, or already given a component
-	unvisited = -1
-)
-
 // stronglyConnected partitions nodes by their edges of at least the given kind, ignoring edges that
 // leave the set, and returns the parts in post-order. Nodes that are already in a valid post-order
-// stay in it. This is Tarjan's algorithm with an explicit stack.
+// stay in it.
 func stronglyConnected(nodes []*Node, least Kind) [][]*Node {
 	if len(nodes) == 1 {
 		return [][]*Node{nodes}
 	}
-	type frame struct {
-		node           *Node
-		edge           int
-		number, height int32 // height is the node's place in pending
+	edges := 0
+	for i, n := range nodes {
+		n.place = int32(1 + i)
+		edges += len(n.edges)
 	}
-	var (
-		parts   [][]*Node
-		path    []frame
-		pending []*Node
-		count   int32
-	)
-	enter := func(n *Node) {
-		count++
-		n.low = count
-		path = append(path, frame{node: n, number: count, height: int32(len(pending))})
-		pending = append(pending, n)
-	}
-	for _, n := range nodes {
-		n.low = unvisited
-	}
-	for _, root := range nodes {
-		if root.low == unvisited {
-			enter(root)
-		}
-		for len(path) > 0 {
-			top := &path[len(path)-1]
-			n := top.node
-			if top.edge < len(n.edges) {
-				e := n.edges[top.edge]
-				if e.Kind >= least && e.To.low == unvisited {
-					enter(e.To) // the edge is looked at again on the way back
-					continue
-				}
-				if e.Kind >= least && e.To.low != settled {
-					n.low = min(n.low, e.To.low)
-				}
-				top.edge++
-				continue
+	successors := make([][]int, len(nodes))
+	targets := make([]int, 0, edges)
+	for i, n := range nodes {
+		first := len(targets)
+		for _, e := range n.edges {
+			if e.Kind >= least && e.To.place != unlisted {
+				targets = append(targets, int(e.To.place)-1)
 			}
-			if n.low == top.number {
-				part := slices.Clone(pending[top.height:])
-				for _, member := range part {
-					member.low = settled
-				}
-				parts, pending = append(parts, part), pending[:top.height]
-			}
-			path = path[:len(path)-1]
 		}
+		successors[i] = targets[first:]
+	}
+	var parts [][]*Node
+	for _, component := range scc.PostOrder(successors) {
+		part := make([]*Node, len(component))
+		for i, member := range component {
+			part[i] = nodes[member]
+			part[i].place = unlisted
+		}
+		parts = append(parts, part)
 	}
 	return parts
 }

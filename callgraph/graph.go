@@ -48,11 +48,13 @@ type Node struct {
 	edges   []Edge
 	scc     *SCC
 	ref     *RefSCC
-	low     int32 // scratch for searches; settled between them
+	place   int32 // in a list that is being worked on, counted from 1; otherwise unlisted
 	callers int32 // edges of either kind from other nodes
 	scanned bool
 	found   bool // has a component, or is about to get one
 }
+
+const unlisted = 0
 
 // New returns the graph of a module, without looking at any function yet.
 func New(module *ir.Module) *Graph {

@@ -9,11 +9,11 @@ func (g *Graph) scan(f *ir.Func) []Edge {
 	add := func(to *ir.Func, kind Kind) {
 		switch n := g.Node(to); {
 		case n == nil:
-		case n.low == settled:
+		case n.place == unlisted:
 			edges = append(edges, Edge{n, kind})
-			n.low = int32(len(edges))
+			n.place = int32(len(edges))
 		case kind == Call:
-			edges[n.low-1].Kind = Call
+			edges[n.place-1].Kind = Call
 		}
 	}
 	seen := map[ir.Value]bool{}
@@ -49,7 +49,7 @@ func (g *Graph) scan(f *ir.Func) []Edge {
 		}
 	}
 	for _, e := range edges {
-		e.To.low = settled
+		e.To.place = unlisted
 	}
 	return edges
 }

@@ -64,11 +64,15 @@ func (m *builder) checkRequirements() error {
 func (m *builder) inRange(need *nest.Need, relied map[*sym.Atom]bool) *sym.Cond {
 	n, reach, holds := m.nest, need.Poly.Assumed(), sym.True
 	for _, end := range [...]struct {
-		limit, reach, sign int64
-	}{{-need.Range.Lo, -reach.Lo, -1}, {need.Range.Hi, reach.Hi, 1}} {
+		isClosed, isOutOfReach bool
+		limit, sign            int64
+	}{
+		{need.Range.HasMin, reach.Low() >= need.Range.Min, -need.Range.Min, -1},
+		{need.Range.HasMax, reach.High() <= need.Range.Max, need.Range.Max, 1},
+	} {
 		switch {
-		case end.limit == sym.Everything.Hi:
-		case end.reach <= end.limit:
+		case !end.isClosed:
+		case end.isOutOfReach:
 			m.rely(need.Poly, relied)
 		default:
 			holds = n.And(holds, n.GE(need.Poly.Scale(-end.sign).Plus(end.limit)))
@@ -87,7 +91,7 @@ func (m *builder) rely(p sym.Poly, relied map[*sym.Atom]bool) {
 		relied[a] = true
 		switch {
 		case a.Kind == sym.Param && a.Type.IsInt() && a.Known != a.Assumed:
-			holds := n.And(n.LE(sym.Const(a.Assumed.Lo), a.Poly()), n.LE(a.Poly(), sym.Const(a.Assumed.Hi)))
+			holds := n.And(n.LE(sym.Const(a.Assumed.Min), a.Poly()), n.LE(a.Poly(), sym.Const(a.Assumed.Max)))
 			text := fmt.Sprintf("%v is within ±2^40", m.exprs.atom(a))
 			m.checks = append(m.checks, check{position: -1, assumption: &Assumption{Kind: NoWrap, Text: text, Holds: m.exprs.cond(holds)}})
 		case a.Kind == sym.Dim:

@@ -3,13 +3,11 @@
 package bail
 
 import (
-	"errors"
 	"math"
 	"math/bits"
-)
 
-// ErrOverflow reports a number that had to fit an int64 and did not. Users know it as iset.ErrOverflow.
-var ErrOverflow = errors.New("a number does not fit in 64 bits")
+	"github.com/facet/facet/internal/num"
+)
 
 type unwinding struct{ err error }
 
@@ -41,7 +39,7 @@ func Catch(err *error) {
 func Add(a, b int64) int64 {
 	sum := a + b
 	if (sum > a) != (b > 0) || sum == math.MinInt64 {
-		Out(ErrOverflow)
+		Out(num.ErrOverflow)
 	}
 	return sum
 }
@@ -50,7 +48,7 @@ func Add(a, b int64) int64 {
 func Mul(a, b int64) int64 {
 	hi, lo := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
 	if hi != 0 || lo > math.MaxInt64 {
-		Out(ErrOverflow)
+		Out(num.ErrOverflow)
 	}
 	return a * b
 }

@@ -2,31 +2,10 @@
 // package bail on overflow.
 package linear
 
-import "github.com/facet/facet/internal/bail"
-
-// Abs returns the magnitude of a.
-func Abs(a int64) int64 { return max(a, -a) }
-
-// GCD returns the non-negative greatest common divisor.
-func GCD(a, b int64) int64 {
-	x, y := uint64(Abs(a)), uint64(Abs(b))
-	for y > 1 {
-		x, y = y, x%y
-	}
-	if y == 1 {
-		return 1
-	}
-	return int64(x)
-}
-
-// FloorDiv rounds a/d down.
-func FloorDiv(a, d int64) int64 {
-	q := a / d
-	if q*d != a && a^d < 0 {
-		q--
-	}
-	return q
-}
+import (
+	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/num"
+)
 
 // IsZero reports whether every entry is zero.
 func IsZero(row []int64) bool { return Last(row) < 0 }
@@ -80,7 +59,7 @@ func Eliminate(row, pivot []int64, column int) []int64 {
 func Primitive(row []int64) []int64 {
 	var g int64
 	for _, x := range row {
-		if g = GCD(g, x); g == 1 {
+		if g = num.GCD(g, x); g == 1 {
 			return row
 		}
 	}
@@ -133,7 +112,7 @@ func (b *Basis) Normal(n int) []int64 {
 	normal := make([]int64, n)
 	normal[free] = 1
 	for _, row := range b.rows {
-		normal[free] = bail.Mul(normal[free], Abs(row[Last(row)]))
+		normal[free] = bail.Mul(normal[free], num.Abs(row[Last(row)]))
 	}
 	for _, row := range b.rows {
 		column := Last(row)

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/num"
 )
 
 func TestNormal(t *testing.T) {
@@ -26,11 +27,6 @@ func TestNormal(t *testing.T) {
 	})
 }
 
-func TestComponents(t *testing.T) {
-	edges := map[[2]int]bool{{3, 0}: true, {0, 2}: true, {2, 0}: true}
-	require.Equal(t, [][]int{{1}, {3}, {0, 2}}, Components(4, func(from, to int) bool { return edges[[2]int{from, to}] }))
-}
-
 func TestOverflowIsAnError(t *testing.T) {
 	dot := func(a, b []int64) (_ int64, err error) {
 		defer bail.Catch(&err)
@@ -41,6 +37,6 @@ func TestOverflowIsAnError(t *testing.T) {
 	require.Equal(t, int64(1<<62-1), sum)
 	for _, b := range [][]int64{{2, 0}, {1, 1}} {
 		_, err = dot([]int64{math.MaxInt64, 1}, b)
-		require.ErrorIs(t, err, bail.ErrOverflow)
+		require.ErrorIs(t, err, num.ErrOverflow)
 	}
 }

@@ -6,10 +6,7 @@ import (
 	"cmp"
 	"math"
 	"math/big"
-	"math/bits"
 	"strconv"
-
-	"github.com/facet/facet/internal/linear"
 )
 
 // An Int is an immutable integer of any size. The zero value is 0.
@@ -99,8 +96,7 @@ func (x Int) Abs() Int {
 
 // Add returns x + y.
 func (x Int) Add(y Int) Int {
-	sum := x.word + y.word
-	if x.big == nil && y.big == nil && (sum^x.word)&(sum^y.word) >= 0 && sum != math.MinInt64 {
+	if sum, fits := Add(x.word, y.word); fits && x.big == nil && y.big == nil && sum != math.MinInt64 {
 		return Int{word: sum}
 	}
 	return own(new(big.Int).Add(x.toBig(), y.toBig()))
@@ -116,8 +112,8 @@ func (x Int) Sub(y Int) Int { return x.Add(y.Neg()) }
 func (x Int) Mul(y Int) Int {
 	switch {
 	case x.big == nil && y.big == nil:
-		if hi, lo := bits.Mul64(magnitude(x.word), magnitude(y.word)); hi == 0 && lo <= math.MaxInt64 {
-			return Int{word: x.word * y.word}
+		if product, fits := Mul(x.word, y.word); fits && product != math.MinInt64 {
+			return Int{word: product}
 		}
 	case x.word == 0 || y.word == 1:
 		return x
@@ -133,7 +129,7 @@ func (x Int) FloorDiv(y Int) Int {
 		return x
 	}
 	if x.big == nil && y.big == nil {
-		return Int{word: linear.FloorDiv(x.word, y.word)}
+		return Int{word: FloorDiv(x.word, y.word)}
 	}
 	if y.word < 0 {
 		x, y = x.Neg(), y.Neg()
@@ -151,7 +147,7 @@ func (x Int) Mod(y Int) Int { return x.Sub(y.Mul(x.FloorDiv(y))) }
 func (x Int) GCD(y Int) Int {
 	switch {
 	case x.big == nil && y.big == nil:
-		return Int{word: linear.GCD(x.word, y.word)}
+		return Int{word: GCD(x.word, y.word)}
 	case x.word == 1 || y.word == 0:
 		return x.Abs()
 	case y.word == 1 || x.word == 0:
@@ -165,11 +161,4 @@ func (x Int) String() string {
 		return x.big.String()
 	}
 	return strconv.FormatInt(x.word, 10)
-}
-
-func magnitude(v int64) uint64 {
-	if v < 0 {
-		return uint64(-v)
-	}
-	return uint64(v)
 }

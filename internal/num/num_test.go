@@ -41,6 +41,12 @@ func TestIntAgainstBig(t *testing.T) {
 			requireIs(t, new(big.Int).Sub(a, b), x.Sub(y))
 			requireIs(t, new(big.Int).Mul(a, b), x.Mul(y))
 			requireIs(t, new(big.Int).GCD(nil, nil, a, b), x.GCD(y))
+			if a.IsInt64() && b.IsInt64() {
+				_, sumFits := Add(a.Int64(), b.Int64())
+				_, productFits := Mul(a.Int64(), b.Int64())
+				require.Equal(t, new(big.Int).Add(a, b).IsInt64(), sumFits)
+				require.Equal(t, new(big.Int).Mul(a, b).IsInt64(), productFits)
+			}
 			if b.Sign() != 0 {
 				ratio := new(big.Rat).SetFrac(a, b)
 				requireIs(t, new(big.Int).Div(ratio.Num(), ratio.Denom()), x.FloorDiv(y))

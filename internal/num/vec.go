@@ -3,8 +3,6 @@ package num
 import (
 	"math"
 	"slices"
-
-	"github.com/facet/facet/internal/linear"
 )
 
 // A Vec is a vector of exact integers. Like a slice it shares its storage when
@@ -259,7 +257,7 @@ func (v Vec) GCD(from int) Int {
 	var g int64
 	for _, w := range v.words[from:] {
 		if w != 0 && w != g && w != -g {
-			if g = linear.GCD(g, w); g == 1 {
+			if g = GCD(g, w); g == 1 {
 				break
 			}
 		}
@@ -273,7 +271,7 @@ func (v *Vec) FloorDiv(d Int) {
 		switch {
 		case w == 0:
 		case v.exact == nil && d.big == nil:
-			v.words[i] = linear.FloorDiv(w, d.word)
+			v.words[i] = FloorDiv(w, d.word)
 		default:
 			v.Set(i, v.At(i).FloorDiv(d))
 		}

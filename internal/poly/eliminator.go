@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
 )
 
@@ -124,7 +123,7 @@ func divide(coefficients []int64) int64 {
 			return 1
 		}
 		if w != 0 {
-			g = linear.GCD(g, w)
+			g = num.GCD(g, w)
 		}
 	}
 	if g > 1 {

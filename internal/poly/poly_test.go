@@ -8,8 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/num"
 )
 
 const radius = 4
@@ -183,7 +183,7 @@ func TestMin(t *testing.T) {
 	_, _, err = System{Vars: 1, Ineqs: []Row{{-1, 1}, {0, -1}}}.Min(nil, Row{0, 1})
 	require.ErrorIs(t, err, ErrEmpty)
 	_, _, err = System{Vars: 1, Ineqs: []Row{{-1 << 62, 1}}}.Min(nil, Row{0, 4})
-	require.ErrorIs(t, err, bail.ErrOverflow)
+	require.ErrorIs(t, err, num.ErrOverflow)
 	_, err = s.IsEmpty(budget.New(1))
 	require.ErrorIs(t, err, budget.ErrSpent)
 }

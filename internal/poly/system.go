@@ -9,7 +9,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/num"
 )
@@ -44,7 +43,7 @@ func (p Polyhedron) system() (System, error) {
 	rows := make([]Row, 0, len(p.Eqs)+len(p.Ineqs))
 	for _, r := range slices.Concat(p.Eqs, p.Ineqs) {
 		if !r.IsSmall() {
-			return System{}, bail.ErrOverflow
+			return System{}, num.ErrOverflow
 		}
 		rows = append(rows, r.Clamped())
 	}
@@ -71,7 +70,7 @@ func coordinates(point num.Vec, found bool, err error) ([]int64, bool, error) {
 		return nil, false, err
 	}
 	if !point.IsSmall() {
-		return nil, false, bail.ErrOverflow
+		return nil, false, num.ErrOverflow
 	}
 	return point.Clamped()[1:], true, nil
 }
@@ -85,7 +84,7 @@ func (s System) Min(b *budget.Budget, f Row) (value int64, bounded bool, err err
 	}
 	value, fits := least.Int64()
 	if !fits {
-		return 0, false, bail.ErrOverflow
+		return 0, false, num.ErrOverflow
 	}
 	return value, true, nil
 }

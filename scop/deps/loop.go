@@ -3,6 +3,7 @@ package deps
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -47,7 +48,7 @@ func (s *Set) Loop(b *iset.Budget, tree *schedule.Tree, stmt string, depth int) 
 	for edge, bounds := range distances {
 		for _, d := range edge.deps {
 			if known, ok := ranges[d]; ok {
-				ranges[d] = hull(known, bounds)
+				ranges[d] = known.Hull(bounds)
 			} else {
 				ranges[d] = bounds
 			}
@@ -55,7 +56,7 @@ func (s *Set) Loop(b *iset.Budget, tree *schedule.Tree, stmt string, depth int) 
 	}
 	var loop Loop
 	for d, bounds := range ranges {
-		if bounds != (iset.Interval{HasMin: true, HasMax: true}) {
+		if bounds != interval.Point(0) {
 			loop.Carried = append(loop.Carried, Distance{*d, bounds})
 		}
 	}

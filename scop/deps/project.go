@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -56,7 +57,7 @@ func (p *projection) substitute() {
 		}
 		col := p.isolate(eq, strides)
 		p.eqs = p.eqs[1:]
-		if col == 0 || linear.Abs(eq[col]) != 1 {
+		if col == 0 || num.Abs(eq[col]) != 1 {
 			strides = append(strides, eq)
 			continue
 		}
@@ -80,13 +81,13 @@ func (p *projection) isolate(eq row, more []row) int {
 		for col := p.first; col < p.width; col++ {
 			switch {
 			case eq[col] == 0:
-			case least == 0 || linear.Abs(eq[col]) <= linear.Abs(eq[least]):
+			case least == 0 || num.Abs(eq[col]) <= num.Abs(eq[least]):
 				least, other = col, least
 			default:
 				other = col
 			}
 		}
-		if other == 0 || linear.Abs(eq[least]) == 1 {
+		if other == 0 || num.Abs(eq[least]) == 1 {
 			return least
 		}
 		quotient := eq[other] / eq[least]

@@ -26,23 +26,12 @@ func (s *Set) distances(b *budget.Budget, tree *schedule.Tree, band *schedule.Ba
 		}
 		bounds.Max = -bounds.Max
 		if old, ok := distances[w.edge]; ok {
-			bounds = hull(old, bounds)
+			bounds = old.Hull(bounds)
 		}
 		distances[w.edge] = bounds
 		return nil
 	})
 	return distances, err
-}
-
-// hull returns the least interval that holds both.
-func hull(a, b iset.Interval) (both iset.Interval) {
-	if a.HasMin && b.HasMin {
-		both.Min, both.HasMin = min(a.Min, b.Min), true
-	}
-	if a.HasMax && b.HasMax {
-		both.Max, both.HasMax = max(a.Max, b.Max), true
-	}
-	return both
 }
 
 // minimum returns the least value of r on s, which is not empty.

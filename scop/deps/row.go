@@ -4,7 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -82,10 +82,10 @@ func addMultiple(dst row, factor int64, src row) bool {
 		if v == 0 {
 			continue
 		}
-		if hi, lo := bits.Mul64(uint64(linear.Abs(v)), uint64(linear.Abs(factor))); hi != 0 || lo > largest {
+		if hi, lo := bits.Mul64(uint64(num.Abs(v)), uint64(num.Abs(factor))); hi != 0 || lo > largest {
 			return false
 		}
-		if dst[i] += factor * v; linear.Abs(dst[i]) > largest {
+		if dst[i] += factor * v; num.Abs(dst[i]) > largest {
 			return false
 		}
 	}
@@ -97,7 +97,7 @@ func addMultiple(dst row, factor int64, src row) bool {
 func normalize(r row) bool {
 	var g int64
 	for _, v := range r[1:] {
-		if g = linear.GCD(linear.Abs(v), g); g == 1 {
+		if g = num.GCD(num.Abs(v), g); g == 1 {
 			return true
 		}
 	}

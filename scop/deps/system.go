@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop/iset"
 )
@@ -61,7 +62,7 @@ func (sv *solver) addEq(s *system, r row) {
 		return
 	}
 	col := len(r) - 1
-	for col > 0 && linear.Abs(r[col]) != 1 {
+	for col > 0 && num.Abs(r[col]) != 1 {
 		col--
 	}
 	if col == 0 {

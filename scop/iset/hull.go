@@ -3,6 +3,7 @@ package iset
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 )
@@ -61,29 +62,34 @@ func (s *solver) lowerBound(p poly.Polyhedron, r num.Vec) (least num.Int, bounde
 	return least, bounded
 }
 
-// An Interval is a range of integers that may be open at either end.
-type Interval struct {
-	Min, Max       int64
-	HasMin, HasMax bool
-}
+// An Interval is a range of integers that may be open at either end. Its fields are:
+//
+//	Min, Max       int64 // the least and the greatest member
+//	HasMin, HasMax bool  // false at an open end
+type Interval = interval.Interval
 
 // Bounds returns an interval that holds dimension dim at every point of s, for all
 // parameters. It need not be the tightest, and an end that does not fit an int64
 // is open. For an empty set Min exceeds Max.
 func (s Set) Bounds(b *Budget, dim int) (Interval, error) {
 	column := s.r.space.outColumn(dim)
-	bounds := Interval{Min: 1, HasMin: true, HasMax: true}
+	bounds := interval.Of(1, 0)
 	sv := solver{budget: b}
 	for i, c := range sv.nonEmpty(s.r.parts) {
 		p := c.polyhedron()
+		var own Interval
 		least, hasMin := sv.lowerBound(p, c.unit(column))
-		negatedGreatest, hasMax := sv.lowerBound(p, c.unit(column).Neg())
-		low, lowFits := least.Int64()
-		high, highFits := negatedGreatest.Neg().Int64()
-		if i > 0 {
-			low, high = min(low, bounds.Min), max(high, bounds.Max)
+		if low, fits := least.Int64(); hasMin && fits {
+			own = interval.AtLeast(low)
 		}
-		bounds = Interval{low, high, bounds.HasMin && hasMin && lowFits, bounds.HasMax && hasMax && highFits}
+		negatedGreatest, hasMax := sv.lowerBound(p, c.unit(column).Neg())
+		if high, fits := negatedGreatest.Neg().Int64(); hasMax && fits {
+			own = own.Meet(interval.AtMost(high))
+		}
+		if i > 0 {
+			own = own.Hull(bounds)
+		}
+		bounds = own
 	}
 	if sv.err != nil {
 		return Interval{}, sv.err

@@ -22,8 +22,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/num"
 )
 
 // A Budget bounds work in steps, of which 50,000 to 100,000 make a millisecond. A nil
@@ -42,7 +42,7 @@ var (
 	// ErrBudget reports that an operation ran out of steps.
 	ErrBudget = budget.ErrSpent
 	// ErrOverflow reports a number that had to fit an int64 and did not.
-	ErrOverflow = bail.ErrOverflow
+	ErrOverflow = num.ErrOverflow
 	// ErrUnbounded reports a minimum, maximum or list of points that does not exist.
 	ErrUnbounded = errors.New("the set is unbounded")
 )

@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 )
 
@@ -74,7 +75,7 @@ func (a *access) along(d direction) motion {
 		case !slices.ContainsFunc(slopes, func(row []int64) bool { return linear.Dot(row, d) != 0 }):
 		case dim < last:
 			return acrossRows
-		case a.rows[dim] != nil && linear.Abs(linear.Dot(slopes[0], d)) == 1 && a.Type == a.Access.Array.Elem:
+		case a.rows[dim] != nil && num.Abs(linear.Dot(slopes[0], d)) == 1 && a.Type == a.Access.Array.Elem:
 			return contiguous
 		default:
 			return alongRow

@@ -6,6 +6,7 @@ import (
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/internal/scc"
 )
 
 // An edge is a convex set of dependences that the loops placed so far leave open. Its columns are
@@ -79,13 +80,5 @@ func (p *planner) components(stmts []*stmt, edges []edge) [][]*stmt {
 	for _, e := range edges {
 		linked[[2]*stmt{e.from, e.to}] = true
 	}
-	var groups [][]*stmt
-	for _, members := range linear.Components(len(stmts), func(a, b int) bool { return linked[[2]*stmt{stmts[a], stmts[b]}] }) {
-		group := make([]*stmt, len(members))
-		for i, m := range members {
-			group[i] = stmts[m]
-		}
-		groups = append(groups, group)
-	}
-	return groups
+	return scc.SourcesFirst(stmts, func(a, b *stmt) bool { return linked[[2]*stmt{a, b}] })
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
@@ -46,7 +46,7 @@ func (m *rewrite) splitDomains() {
 func (m *rewrite) mainForm(f iset.PwAff, dims int) iset.Form {
 	varying := func(form iset.Form) (count int) {
 		for _, c := range form.Row[1+len(m.Params):][:dims] {
-			count += int(min(linear.Abs(c), 1))
+			count += int(min(num.Abs(c), 1))
 		}
 		return 2*count - len(form.Where.Eqs)
 	}

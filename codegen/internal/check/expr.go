@@ -4,8 +4,8 @@ package check
 
 import (
 	"maps"
-	"math"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 )
@@ -23,7 +23,7 @@ type Writer struct {
 	hoisted map[ir.Value]ir.Value
 	leaves  map[leaf]ir.Value
 	known   map[*scop.Expr]ir.Value
-	ranges  map[ir.Value]interval // of i64 values, if no overflow has happened
+	ranges  map[ir.Value]interval.Interval // of i64 values, if no overflow has happened
 	indices []ir.Value
 	ok      ir.Value
 	learned []*scop.Expr // required since the last Flush
@@ -39,7 +39,7 @@ type leaf struct {
 func NewWriter(b *ir.Builder, outside func(ir.Value) ir.Value, fail *ir.Block, freeze bool) *Writer {
 	return &Writer{
 		b: b, outside: outside, fail: fail, freeze: freeze, ok: ir.Bool(true),
-		hoisted: map[ir.Value]ir.Value{}, leaves: map[leaf]ir.Value{}, known: map[*scop.Expr]ir.Value{}, ranges: map[ir.Value]interval{},
+		hoisted: map[ir.Value]ir.Value{}, leaves: map[leaf]ir.Value{}, known: map[*scop.Expr]ir.Value{}, ranges: map[ir.Value]interval.Interval{},
 	}
 }
 
@@ -78,8 +78,8 @@ func (w *Writer) Flush() {
 	for _, e := range w.learned {
 		if w.known[e] = ir.Bool(true); e.Op == scop.ExprLE {
 			x, y := w.Eval(e.Args[0]), w.Eval(e.Args[1])
-			w.narrow(x, interval{math.MinInt64, w.rangeOf(y).hi})
-			w.narrow(y, interval{w.rangeOf(x).lo, math.MaxInt64})
+			w.narrow(x, interval.AtMost(w.rangeOf(y).Max))
+			w.narrow(y, interval.AtLeast(w.rangeOf(x).Min))
 		}
 	}
 	w.learned = w.learned[:0]
@@ -88,13 +88,13 @@ func (w *Writer) Flush() {
 // Limit requires that no parameter's magnitude exceeds limit, and flushes.
 func (w *Writer) Limit(params []*scop.Expr, limit int64) {
 	for _, p := range params {
-		if x := w.Eval(p); w.rangeOf(x).lo < -limit || w.rangeOf(x).hi > limit {
+		if x := w.Eval(p); !w.rangeOf(x).Within(interval.Of(-limit, limit)) {
 			w.RequireValue(w.b.ICmp(ir.ULE, w.b.Add(x, number(limit)), number(2*limit)))
 		}
 	}
 	w.Flush()
 	for _, p := range params {
-		w.narrow(w.Eval(p), interval{-limit, limit})
+		w.narrow(w.Eval(p), interval.Of(-limit, limit))
 	}
 }
 
@@ -151,7 +151,7 @@ func (w *Writer) eval(e *scop.Expr) ir.Value {
 		return w.max(x, y)
 	case scop.ExprSelect:
 		z := w.Eval(e.Args[2])
-		return w.bounded(w.b.Select(x, y, z), interval{min(w.rangeOf(y).lo, w.rangeOf(z).lo), max(w.rangeOf(y).hi, w.rangeOf(z).hi)})
+		return w.bounded(w.b.Select(x, y, z), w.rangeOf(y).Hull(w.rangeOf(z)))
 	case scop.ExprLE:
 		return w.lessEqual(x, y)
 	case scop.ExprEQ:
@@ -194,9 +194,9 @@ func (w *Writer) extend(v ir.Value, unsigned bool) ir.Value {
 	case bits == 64:
 		return v
 	case unsigned:
-		return w.bounded(w.b.IntCast(v, ir.I64, false), interval{0, 1<<bits - 1})
+		return w.bounded(w.b.IntCast(v, ir.I64, false), interval.Unsigned(bits))
 	}
-	return w.bounded(w.b.IntCast(v, ir.I64, true), interval{-1 << (bits - 1), 1<<(bits-1) - 1})
+	return w.bounded(w.b.IntCast(v, ir.I64, true), interval.Signed(bits))
 }
 
 // unless fails the check if a value was lost.
@@ -216,7 +216,7 @@ func (w *Writer) load(e *scop.Expr) *ir.Instr {
 
 // addresses is the range claimed for addresses and their differences, which spares sums of them a test for overflow.
 // Where the claim is false the objects are too far apart to overlap, whatever the check concludes.
-var addresses = interval{-1 << 62, 1 << 62}
+var addresses = interval.Of(-1<<62, 1<<62)
 
 // address is never reused: Go may move a stack at any call.
 func (w *Writer) address(p ir.Value) ir.Value {

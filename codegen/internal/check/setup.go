@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/codegen/internal/hint"
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 )
@@ -126,7 +127,7 @@ func (w *Writer) over(ranges []scop.Range, body func()) {
 	w.b.For(lo, end, func(index ir.Value) {
 		w.indices = append(w.indices, index)
 		w.nested(func() {
-			w.narrow(index, interval{w.rangeOf(lo).lo, w.rangeOf(hi).hi})
+			w.narrow(index, interval.Between(w.rangeOf(lo), w.rangeOf(hi)))
 			w.over(ranges[1:], body)
 		})
 		w.indices = w.indices[:len(w.indices)-1]

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/internal/reduction"
+	"github.com/facet/facet/internal/scc"
 	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -60,7 +61,7 @@ func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (_ *Tree, err erro
 	t := &Tree{Params: s.Params}
 	t.Body = g.nodes(tree.Root, 0, pieces, scope{next: len(g.params), rows: poly.System{Vars: g.vars}})
 	if t.ParamLimit = paramLimit(t); t.ParamLimit < 1 {
-		return nil, bail.ErrOverflow
+		return nil, num.ErrOverflow
 	}
 	return t, nil
 }
@@ -153,15 +154,7 @@ func (g *generator) groups(n schedule.Node, loop schedule.Loop, pieces []*piece,
 			return slices.Collect(slices.Chunk(pieces, 1))
 		}
 	}
-	var groups [][]*piece
-	for _, members := range linear.Components(len(pieces), func(a, b int) bool { return g.mayPrecede(pieces[a], pieces[b], v) }) {
-		group := make([]*piece, len(members))
-		for i, m := range members {
-			group[i] = pieces[m]
-		}
-		groups = append(groups, group)
-	}
-	return groups
+	return scc.SourcesFirst(pieces, func(a, b *piece) bool { return g.mayPrecede(a, b, v) })
 }
 
 // mayPrecede reports whether, in one run of the loop over v, a may run no later than b.
@@ -304,7 +297,7 @@ func (f *For) enforce(c Cond) bool {
 	floor := e.Floors[0]
 	e.Floors = nil
 	r, slope := floor.Num.Plus(-1, e), e.Coef(f.Var)
-	if floor.Coef != -floor.Den || r.LastVar() >= 0 || r.Const < 0 || r.Const >= floor.Den || linear.Abs(slope) != 1 {
+	if floor.Coef != -floor.Den || r.LastVar() >= 0 || r.Const < 0 || r.Const >= floor.Den || num.Abs(slope) != 1 {
 		return false
 	}
 	f.Step, f.Phase = floor.Den, variable(f.Var).Plus(-slope, e)

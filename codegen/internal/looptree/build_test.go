@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -59,7 +60,7 @@ type machine struct {
 func (m *machine) value(e Expr) int64 {
 	sum := e.Const + linear.Dot(e.Coefs, m.vars[:])
 	for _, f := range e.Floors {
-		sum += f.Coef * linear.FloorDiv(m.value(f.Num), f.Den)
+		sum += f.Coef * num.FloorDiv(m.value(f.Num), f.Den)
 	}
 	return sum
 }
@@ -269,7 +270,7 @@ func slicesOf(tree *Tree, values []int64, dims int) (prefixes [][]int64) {
 		}
 		for _, e := range exprs {
 			for dim, c := range choices {
-				choices[dim] = append(c, linear.Abs(e.Const)-1, linear.Abs(e.Const), linear.Abs(e.Const)+1)
+				choices[dim] = append(c, num.Abs(e.Const)-1, num.Abs(e.Const), num.Abs(e.Const)+1)
 			}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 )
 
 // An Expr is a quasi-affine function of the variables: the parameters, then the counters of the
@@ -83,10 +84,10 @@ func (e Expr) times(factor int64) Expr { return Expr{}.Plus(factor, e) }
 func (e Expr) floorDiv(den int64) Expr {
 	common := den
 	for _, c := range e.Coefs {
-		common = linear.GCD(common, c)
+		common = num.GCD(common, c)
 	}
 	if len(e.Floors) == 0 && common > 1 {
-		reduced := Expr{Const: linear.FloorDiv(e.Const, common), Coefs: make([]int64, len(e.Coefs))}
+		reduced := Expr{Const: num.FloorDiv(e.Const, common), Coefs: make([]int64, len(e.Coefs))}
 		for v, c := range e.Coefs {
 			reduced.Coefs[v] = c / common
 		}

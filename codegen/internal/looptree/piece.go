@@ -6,6 +6,7 @@ import (
 
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -187,7 +188,7 @@ func (e *elimination) define(column int, num []int64, den int64) {
 func (e *elimination) substitute(column int) {
 	best := -1
 	for i, row := range e.eqs {
-		if linear.Abs(row[column]) == 1 && (best < 0 || linear.Last(row) < linear.Last(e.eqs[best])) {
+		if num.Abs(row[column]) == 1 && (best < 0 || linear.Last(row) < linear.Last(e.eqs[best])) {
 			best = i
 		}
 	}

@@ -5,7 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir/analysis/loops"
 )
 
@@ -30,7 +31,7 @@ func (a *Analysis) add(x, y *Expr) *Expr {
 	if x == nil || y == nil {
 		return nil
 	}
-	c, ok := add(x.constant, y.constant)
+	c, ok := num.Add(x.constant, y.constant)
 	if !ok {
 		return nil
 	}
@@ -53,10 +54,10 @@ func (a *Analysis) mul(x, y *Expr) *Expr {
 	if x == nil || y == nil || len(x.terms)*len(y.terms) > maxSize {
 		return nil
 	}
-	c, ok := mul(x.constant, y.constant)
+	c, ok := num.Mul(x.constant, y.constant)
 	var terms []term
 	emit := func(s, t term) {
-		coef, fits := mul(s.coef, t.coef)
+		coef, fits := num.Mul(s.coef, t.coef)
 		if ok = ok && fits; coef == 0 {
 			return
 		}
@@ -95,7 +96,7 @@ func (a *Analysis) polynomial(c int64, terms []term) *Expr {
 			continue
 		}
 		var ok bool
-		if merged[last].coef, ok = add(merged[last].coef, t.coef); !ok {
+		if merged[last].coef, ok = num.Add(merged[last].coef, t.coef); !ok {
 			return nil
 		}
 	}
@@ -112,14 +113,14 @@ func (a *Analysis) polynomial(c int64, terms []term) *Expr {
 	if e := a.exprs[string(a.key)]; e != nil {
 		return e
 	}
-	e := &Expr{constant: c, terms: slices.Clip(merged), id: int32(len(a.exprs)), bounds: point(c)}
+	e := &Expr{constant: c, terms: slices.Clip(merged), id: int32(len(a.exprs)), bounds: interval.Point(c)}
 	for _, t := range merged {
-		bounds := point(t.coef)
+		bounds := interval.Point(t.coef)
 		for _, x := range t.atoms {
-			bounds = bounds.times(x.bounds)
+			bounds = bounds.Mul(x.bounds)
 			e.count(x)
 		}
-		e.bounds = e.bounds.plus(bounds)
+		e.bounds = e.bounds.Add(bounds)
 	}
 	if e.size > maxSize {
 		return nil
@@ -157,22 +158,22 @@ func (a *Analysis) single(x atom) *Expr { return a.polynomial(0, []term{{1, []*a
 
 // counter returns the number of the current iteration of l.
 func (a *Analysis) counter(l *loops.Loop) *Expr {
-	return a.single(atom{kind: ofCounter, loop: l, bounds: naturals})
+	return a.single(atom{kind: ofCounter, loop: l, bounds: interval.AtLeast(0)})
 }
 
 // wrap returns e wrapped into the given width and reading.
 func (a *Analysis) wrap(reading atomKind, bits int, e *Expr) *Expr {
 	bounds := typeRange(reading, bits)
-	if e == nil || e.bounds.within(bounds) {
+	if e == nil || fits(e.bounds, bounds) {
 		return e
 	}
-	if e = a.unwrap(e, bits); e.bounds.within(bounds) {
+	if e = a.unwrap(e, bits); fits(e.bounds, bounds) {
 		return e
 	}
 	if c, ok := e.IsConst(); ok && reading == asSigned {
 		return a.constant(c << (64 - bits) >> (64 - bits))
 	} else if ok && bits < 64 {
-		return a.constant(c & bounds.hi)
+		return a.constant(c & bounds.High())
 	}
 	return a.single(atom{kind: reading, bits: bits, left: e, bounds: bounds})
 }
@@ -231,8 +232,8 @@ func (a *Analysis) binary(kind atomKind, x, y *Expr) *Expr {
 		return nil
 	}
 	if kind == minOf || kind == maxOf {
-		if gap := a.sub(y, x); gap != nil && (gap.bounds.lo >= 0 || gap.bounds.hi <= 0) {
-			if (gap.bounds.lo >= 0) == (kind == minOf) {
+		if gap := a.sub(y, x); gap != nil && (gap.bounds.Low() >= 0 || gap.bounds.High() <= 0) {
+			if (gap.bounds.Low() >= 0) == (kind == minOf) {
 				return x
 			}
 			return y
@@ -257,7 +258,7 @@ func (a *Analysis) divide(kind atomKind, x *Expr, c int64) *Expr {
 		return a.divide(truncRem, x, -c)
 	}
 	quotient := kind == truncDiv || kind == floorDiv
-	floors := kind == floorDiv || kind == floorMod || x.bounds.lo >= 0
+	floors := kind == floorDiv || kind == floorMod || x.bounds.Low() >= 0
 	if floors {
 		kind = floorMod
 		if quotient {
@@ -271,7 +272,7 @@ func (a *Analysis) divide(kind atomKind, x *Expr, c int64) *Expr {
 		return a.constant(value % c)
 	}
 	var whole *Expr // the quotient, where it is a polynomial
-	if x.bounds.within(interval{hi: c - 1}) {
+	if fits(x.bounds, interval.Of(0, c-1)) {
 		whole = a.constant(0)
 	} else if floors || x.constant%c == 0 {
 		whole = a.divideTerms(x, c)
@@ -282,7 +283,7 @@ func (a *Analysis) divide(kind atomKind, x *Expr, c int64) *Expr {
 	case whole != nil:
 		return a.sub(x, a.scale(whole, c))
 	}
-	return a.single(atom{kind: kind, left: x, right: a.constant(c), bounds: binaryRange(kind, x.bounds, point(c))})
+	return a.single(atom{kind: kind, left: x, right: a.constant(c), bounds: binaryRange(kind, x.bounds, interval.Point(c))})
 }
 
 // divideTerms returns x / c rounded down if c, which is positive, divides every coefficient.
@@ -294,5 +295,5 @@ func (a *Analysis) divideTerms(x *Expr, c int64) *Expr {
 	for i := range terms {
 		terms[i].coef /= c
 	}
-	return a.polynomial(linear.FloorDiv(x.constant, c), terms)
+	return a.polynomial(num.FloorDiv(x.constant, c), terms)
 }

@@ -3,6 +3,7 @@ package scev
 import (
 	"math/bits"
 
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 )
 
@@ -171,7 +172,7 @@ func (a *Analysis) quotient(in *ir.Instr) form {
 func (a *Analysis) mask(in *ir.Instr) form {
 	c, ok := ir.AsInt(in.Arg(1))
 	low := c & -c
-	high, fits := add(c, low)
+	high, fits := num.Add(c, low)
 	if !ok || low <= 0 || !fits || high&(high-1) != 0 {
 		return form{}
 	}

@@ -2,9 +2,11 @@ package scev
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
 )
@@ -25,7 +27,7 @@ type Expr struct {
 	id     int32
 	size   int32 // the number of atoms, nested ones included
 	wraps  int32 // how many of them are asSigned or asUnsigned
-	bounds interval
+	bounds interval.Interval
 }
 
 // A term is coef times the product of atoms, in which a power repeats its atom.
@@ -43,7 +45,7 @@ type atom struct {
 	left, right *Expr
 
 	id     int32
-	bounds interval
+	bounds interval.Interval
 }
 
 // atomKind says what an atom stands for.
@@ -73,9 +75,9 @@ func (e *Expr) IsConst() (int64, bool) {
 // Range returns bounds on e. The extreme values of int64 mean that there may be none.
 func (e *Expr) Range() (lo, hi int64) {
 	if e == nil {
-		return everything.lo, everything.hi
+		return math.MinInt64, math.MaxInt64
 	}
-	return e.bounds.lo, e.bounds.hi
+	return e.bounds.Low(), e.bounds.High()
 }
 
 // VariesIn reports whether e may change while l runs.

@@ -3,6 +3,7 @@ package scev
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
 )
@@ -178,7 +179,7 @@ func (a *Analysis) guardedChain(phi *ir.Instr, c *chain) ir.Flags {
 	if flags == ir.NUW {
 		reading = asUnsigned
 	}
-	if !a.read(reading, c.start).bounds.plus(point(step)).within(typeRange(reading, a.bits(phi))) {
+	if !fits(a.read(reading, c.start).bounds.Add(interval.Point(step)), typeRange(reading, a.bits(phi))) {
 		return 0
 	}
 	return flags

@@ -175,11 +175,11 @@ func (a *Analysis) read(reading atomKind, v ir.Value) *Expr {
 	}
 	switch signedRange := typeRange(asSigned, a.bits(v)); {
 	case f.base != nil:
-	case reading == asUnsigned && other != nil && other.bounds.lo >= 0:
+	case reading == asUnsigned && other != nil && other.bounds.Low() >= 0:
 		return other
 	case exact != nil:
 		return exact
-	case reading == asSigned && other != nil && other.bounds.within(signedRange):
+	case reading == asSigned && other != nil && fits(other.bounds, signedRange):
 		return other
 	}
 	if e := a.wrap(reading, a.bits(v), a.modular(v)); e != nil {

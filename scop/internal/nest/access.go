@@ -165,7 +165,7 @@ func (n *Nest) describe(a *Access, address, size *Value) bool {
 		if !isSmall(r) {
 			return false
 		}
-		a.Approximate, offset, size = true, offset.Plus(r.Lo), &Value{Poly: size.Poly.Plus(r.Hi - r.Lo)}
+		a.Approximate, offset, size = true, offset.Plus(r.Min), &Value{Poly: size.Poly.Plus(r.Max - r.Min)}
 	}
 	_, factors, ok := n.Coefficients(offset)
 	if n.Func.Options.NoDelinearize {

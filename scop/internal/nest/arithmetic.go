@@ -4,7 +4,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -142,7 +143,7 @@ func (n *Nest) mask(x *Value, c int64) *Value {
 	}
 	// A mask this wide narrows an index, which is then assumed to fit, as when it is cast.
 	if top := c + low; top >= 1<<31 {
-		x = within(x, sym.Interval{Hi: top - 1})
+		x = within(x, interval.Of(0, top-1))
 		return &Value{Poly: n.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: true, unsigned: true}
 	}
 	kept := n.Div(x.Poly, low).Scale(low).AddScaled(-(c + low), n.Div(x.Poly, c+low))
@@ -175,7 +176,7 @@ func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
 			return nil
 		}
 		x = asSigned(x, width)
-		d := linear.Abs(c)
+		d := num.Abs(c)
 		quotient := n.Div(x.Poly, d)
 		if !x.unsigned && !x.Poly.NonNegative() && !in.Flags.Has(ir.Exact) {
 			quotient = n.Select(n.GE(x.Poly), quotient, n.Div(x.Poly.Plus(d-1), d))

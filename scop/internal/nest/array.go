@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/scop/internal/sym"
@@ -57,7 +57,7 @@ func (n *Nest) findArrays() {
 		root, loads := rows(a.Base)
 		for depth, load := range loads {
 			level := tableLevel{root, depth}
-			entrySize[level] = linear.GCD(entrySize[level], load.X.Content())
+			entrySize[level] = num.GCD(entrySize[level], load.X.Content())
 		}
 	}
 	for _, a := range n.all {

@@ -52,7 +52,9 @@ func (n *Nest) condition(v ir.Value, truth bool, at *Node, assumed bool) test {
 	return test{cond: c}
 }
 
-func isNarrow(need *Need) bool { return need.Range.Lo > -sym.Moderate || need.Range.Hi < sym.Moderate }
+func isNarrow(need *Need) bool {
+	return need.Range.Low() > -sym.Moderate || need.Range.High() < sym.Moderate
+}
 
 // logic looks into the instruction that computes a condition. It returns no condition if that tells nothing.
 func (n *Nest) logic(in *ir.Instr, truth bool, at *Node, assumed bool) test {
@@ -163,8 +165,8 @@ func (n *Nest) compare(pred ir.Pred, a, b ir.Value, at *Node, assumed bool) test
 	default:
 		gap := &Value{Poly: y.Poly.Sub(x.Poly), Needs: union(x.Needs, y.Needs)}
 		if (!x.signed || !y.signed) && (!x.unsigned || !y.unsigned) {
-			most := span(width, true, gap.Poly).Hi
-			gap = within(gap, sym.Interval{Lo: -most, Hi: most})
+			ahead := span(width, true, gap.Poly)
+			gap = within(gap, ahead.Hull(ahead.Scale(-1)))
 		}
 		t = test{n.relate(pred, gap.Poly), gap.Needs}
 	}

@@ -3,6 +3,7 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -71,7 +72,7 @@ func (n *Nest) enterLoop(l *Loop) {
 		return
 	}
 	l.Extent.Lo = s.lo
-	l.Dim.Assumed = sym.Interval{Lo: s.lo.Assumed().Lo, Hi: l.Extent.Hi.Assumed().Hi}
+	l.Dim.Assumed = interval.Between(s.lo.Assumed(), l.Extent.Hi.Assumed())
 	n.walkDomains(l, s, entry, l.Node.Guard)
 }
 

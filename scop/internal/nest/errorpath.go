@@ -3,6 +3,7 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -41,8 +42,8 @@ func (n *Nest) isRare(skips test, node *Node) bool {
 // forAnyData strengthens an inequality on data of a small range so that it holds for all such data.
 func (n *Nest) forAnyData(leaf *sym.Cond) *sym.Cond {
 	data, rest := splitData(leaf.Poly)
-	if r := data.Known(); leaf.Kind == sym.GE && !data.IsConst() && isSmall(r) && (!rest.IsConst() || rest.Const+r.Lo >= 0) {
-		return n.GE(rest.Plus(r.Lo))
+	if r := data.Known(); leaf.Kind == sym.GE && !data.IsConst() && isSmall(r) && (!rest.IsConst() || rest.Const+r.Min >= 0) {
+		return n.GE(rest.Plus(r.Min))
 	}
 	return leaf
 }
@@ -51,7 +52,7 @@ func splitData(p sym.Poly) (data, rest sym.Poly) {
 	return p.Split(func(a *sym.Atom) bool { return a.Traits&(sym.Loaded|sym.Unresolved) != 0 })
 }
 
-func isSmall(r sym.Interval) bool { return r.Within(sym.Interval{Lo: -1 << 24, Hi: 1 << 24}) }
+func isSmall(r interval.Interval) bool { return r.Within(interval.Of(-1<<24, 1<<24)) }
 
 // checkable reports whether a test can be made ahead for all iterations. One that reads memory
 // takes loops of its own, which must be fewer than those around the test.

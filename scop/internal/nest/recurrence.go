@@ -3,7 +3,8 @@ package nest
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -33,7 +34,7 @@ func (n *Nest) start(l *Loop) *start {
 				break
 			}
 		}
-		l.Dim.Known.Lo = s.lo.Least()
+		l.Dim.Known = interval.Between(s.lo.InLoops(), l.Dim.Known)
 		return s
 	})
 }
@@ -62,7 +63,7 @@ func (n *Nest) unitStep(phi *ir.Instr, l *Loop) (next *ir.Instr, step int64) {
 	if next = n.increment(phi, l); next != nil {
 		step, _ = lastConst(next)
 	}
-	if linear.Abs(step) != 1 {
+	if num.Abs(step) != 1 {
 		return nil, 0
 	}
 	if next.Op == ir.OpSub {

@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -42,7 +42,7 @@ func (n *Nest) findShape(array *Array) {
 	}
 	var elem int64
 	for i, a := range accesses {
-		elem = linear.GCD(linear.GCD(elem, s.rest[i].CommonFactor()), a.Size.CommonFactor())
+		elem = num.GCD(num.GCD(elem, s.rest[i].CommonFactor()), a.Size.CommonFactor())
 		if s.rest[i].Traits()&sym.NotAffine != 0 ||
 			slices.ContainsFunc(s.subscripts, func(dim []sym.Poly) bool { return dim[i].Traits()&sym.NotAffine != 0 }) {
 			n.refuse("NonAffineAccess", a.Instr, "this access does not fit the rows and columns of the others to %s", array.Name())
@@ -134,7 +134,7 @@ func (n *Nest) splitBy(s shape, stride sym.Poly, accesses []*Access) shape {
 	var unit int64
 	for i, p := range s.rest {
 		subscripts[i], rest[i] = n.divideChoices(p, stride)
-		unit = linear.GCD(unit, subscripts[i].CommonFactor())
+		unit = num.GCD(unit, subscripts[i].CommonFactor())
 	}
 	unit = max(unit, 1)
 	stride = stride.Scale(unit)
@@ -159,7 +159,7 @@ func (n *Nest) divideChoices(p, stride sym.Poly) (rows, rest sym.Poly) {
 			rest = rest.AddScaled(t.Coef, t.Atom.Poly())
 			continue
 		}
-		unit := linear.GCD(xRows.CommonFactor(), yRows.CommonFactor())
+		unit := num.GCD(xRows.CommonFactor(), yRows.CommonFactor())
 		rows, rest = rows.AddScaled(unit, n.Select(t.Atom.Cond, xRows.Shrink(unit), yRows.Shrink(unit))), rest.Add(xRest)
 	}
 	return rows, rest
@@ -282,7 +282,7 @@ func (n *Nest) chooseElem(array *Array, size int64) int64 {
 				n.refuse("DifferentArrayElementSize", a.Instr, "%s is accessed both as %v and as %v", array.Name(), first.AccessType(), a.Instr.AccessType())
 			}
 		}
-		size = linear.GCD(size, n.Func.Layout().StoreSize(a.Instr.AccessType()))
+		size = num.GCD(size, n.Func.Layout().StoreSize(a.Instr.AccessType()))
 	}
 	if first != nil && same && n.Func.Layout().StoreSize(first.AccessType()) == size {
 		array.Elem = first.AccessType()
@@ -299,7 +299,7 @@ func (n *Nest) splitByConstants(s shape, elem int64, accesses []*Access) shape {
 	for _, rest := range s.rest {
 		for _, t := range rest.Terms {
 			if t.Atom.Varies() && !isRemainder(rest, t.Atom) {
-				steps = append(steps, linear.Abs(t.Coef))
+				steps = append(steps, num.Abs(t.Coef))
 			}
 		}
 	}
@@ -375,13 +375,13 @@ func (n *Nest) divideByConstant(domain *sym.Cond, p sym.Poly, stride int64) (row
 	case b.HasHi && b.Hi.IsConst():
 		inside = b.Hi.Const
 	}
-	shift := linear.FloorDiv(inside, stride)
+	shift := num.FloorDiv(inside, stride)
 	return row.Plus(shift), rest.Plus(-shift * stride)
 }
 
 // nearest returns how many strides a step takes, allowing for a diagonal.
 func nearest(step, stride int64) int64 {
-	rows := (linear.Abs(step) + stride/4) / stride
+	rows := (num.Abs(step) + stride/4) / stride
 	if step < 0 {
 		return -rows
 	}

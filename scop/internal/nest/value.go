@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -24,13 +25,13 @@ type Value struct {
 type Need struct {
 	Guard *sym.Cond
 	Poly  sym.Poly
-	Range sym.Interval
+	Range interval.Interval
 
 	at *Node // if set, it must be met there instead
 }
 
 func nonNegative(p sym.Poly) *Need {
-	return &Need{Guard: sym.True, Poly: p, Range: sym.Interval{Hi: sym.Everything.Hi}}
+	return &Need{Guard: sym.True, Poly: p, Range: interval.AtLeast(0)}
 }
 
 // OnData reports whether the need is about values that the region loads.
@@ -212,7 +213,7 @@ func (n *Nest) enclosed(in *ir.Instr) *Value {
 		return nil
 	}
 	a := n.NewUnknown()
-	a.Known = sym.Interval{Hi: most}
+	a.Known = interval.Of(0, most)
 	a.Assumed = a.Known
 	return &Value{Poly: a.Poly(), signed: true, unsigned: true}
 }
@@ -247,9 +248,9 @@ func union(a, b []*Need) []*Need {
 }
 
 // within returns x with the need that it lie in a range.
-func within(x *Value, r sym.Interval) *Value {
-	if r.Lo <= 0 && x.Poly.NonNegative() {
-		r.Lo = sym.Everything.Lo
+func within(x *Value, r interval.Interval) *Value {
+	if r.Low() <= 0 && x.Poly.NonNegative() {
+		r = interval.Between(interval.Interval{}, r)
 	}
 	y := *x
 	if !x.Poly.Known().Within(r) {
@@ -259,7 +260,7 @@ func within(x *Value, r sym.Interval) *Value {
 }
 
 // span returns the values of a type. For the widest types it is less, to leave room for arithmetic.
-func span(width int, unsigned bool, p sym.Poly) sym.Interval {
+func span(width int, unsigned bool, p sym.Poly) interval.Interval {
 	const roomy = 53
 	if width > roomy {
 		width = min(width, 63, roomy+bits.Len64(uint64(p.Content()))/2)
@@ -285,7 +286,7 @@ func asUnsigned(x *Value, width int) *Value {
 	}
 	r := span(width, true, x.Poly)
 	if x.signed {
-		r.Hi = sym.Everything.Hi
+		r = interval.AtLeast(0)
 	}
 	y := within(x, r)
 	y.unsigned = true

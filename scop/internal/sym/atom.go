@@ -15,7 +15,8 @@ import (
 
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 )
 
@@ -71,7 +72,7 @@ type Atom struct {
 	Den      int64
 	Cond     *Cond
 	// Known bounds the atom whatever the parameters; Assumed does so for moderate parameters.
-	Known, Assumed Interval
+	Known, Assumed interval.Interval
 	id, size       int
 }
 
@@ -133,14 +134,14 @@ func (g *Algebra) Param(v ir.Value) *Atom {
 	if a == nil {
 		a = g.number(Atom{Kind: Param, Value: v})
 		a.setType(v.Type())
-		a.Assumed = a.Known.meet(Interval{-Moderate, Moderate})
+		a.Assumed = a.Known.Meet(interval.Of(-Moderate, Moderate))
 		g.params[v] = a
 	}
 	return a
 }
 
 func (a *Atom) setType(t ir.Type) {
-	a.Type, a.Known = t, Everything
+	a.Type = t
 	if t.IsInt() {
 		a.Unsigned = t.Bits() < 32
 		a.Known = TypeRange(t.Bits(), a.Unsigned)
@@ -150,19 +151,19 @@ func (a *Atom) setType(t ir.Type) {
 
 // NewDim returns the dimension of a new loop that has depth loops around it.
 func (g *Algebra) NewDim(depth int) *Atom {
-	return g.number(Atom{Kind: Dim, Depth: depth, Traits: Varying, Known: Everything, Assumed: Everything})
+	return g.number(Atom{Kind: Dim, Depth: depth, Traits: Varying})
 }
 
 // NewUnknown returns a fresh variable.
 func (g *Algebra) NewUnknown() *Atom {
-	return g.number(Atom{Kind: Unknown, Traits: Varying | Unresolved, Known: Everything, Assumed: Everything})
+	return g.number(Atom{Kind: Unknown, Traits: Varying | Unresolved})
 }
 
 // Index returns the index of the run-time check's loop number k.
 func (g *Algebra) Index(k int) *Atom {
 	for len(g.indices) <= k {
 		g.indices = append(g.indices,
-			g.number(Atom{Kind: Index, Depth: len(g.indices), Traits: Varying, Known: Everything, Assumed: Everything}))
+			g.number(Atom{Kind: Index, Depth: len(g.indices), Traits: Varying}))
 	}
 	return g.indices[k]
 }
@@ -285,7 +286,7 @@ func (g *Algebra) Mul(p, q Poly) Poly {
 
 // Div returns p/d rounded down, for a positive d.
 func (g *Algebra) Div(p Poly, d int64) Poly {
-	common := linear.GCD(p.Content(), d)
+	common := num.GCD(p.Content(), d)
 	p, d = p.Shrink(common), d/common
 	whole, part := p.Split(func(a *Atom) bool { return p.Coef(a)%d == 0 })
 	whole.Const = part.Const

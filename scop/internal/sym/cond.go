@@ -99,8 +99,8 @@ func (g *Algebra) internCond(c Cond) *Cond {
 
 // GE returns the condition p >= 0.
 func (g *Algebra) GE(p Poly) *Cond {
-	if known := p.Known(); known.Lo >= 0 || known.Hi < 0 {
-		return Bool(known.Lo >= 0)
+	if known := p.Known(); known.Low() >= 0 || known.High() < 0 {
+		return Bool(known.Low() >= 0)
 	}
 	return g.internCond(Cond{Kind: GE, Poly: p.Shrink(p.Content())})
 }
@@ -111,9 +111,9 @@ func (g *Algebra) LE(p, q Poly) *Cond { return g.GE(q.Sub(p)) }
 // EQ returns the condition p == 0.
 func (g *Algebra) EQ(p Poly) *Cond {
 	switch known := p.Known(); {
-	case known.Lo >= 0:
+	case known.Low() >= 0:
 		return g.GE(p.Neg())
-	case known.Hi <= 0:
+	case known.High() <= 0:
 		return g.GE(p)
 	case p.Const%p.Content() != 0:
 		return False

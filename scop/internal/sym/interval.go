@@ -1,131 +1,79 @@
 package sym
 
-import (
-	"math"
-	"math/bits"
-
-	"github.com/facet/facet/internal/linear"
-)
+import "github.com/facet/facet/internal/interval"
 
 // Moderate bounds the parameters on which an Assumed interval relies. It is far above any size
 // of memory, and far enough below 2^63 that sums of such numbers do not wrap.
 const Moderate = 1 << 40
 
-const infinity = math.MaxInt64
-
-// An Interval is the integers from Lo to Hi. The ends of Everything stand for no bound.
-type Interval struct{ Lo, Hi int64 }
-
-// Everything is the interval without bounds.
-var Everything = Interval{-infinity, infinity}
-
-// TypeRange returns the values of an integer type.
-func TypeRange(width int, unsigned bool) Interval {
+// TypeRange returns the values of an integer type. An end near 2^63 is left open: it would tell
+// nothing, and no arithmetic on it would fit.
+func TypeRange(width int, unsigned bool) interval.Interval {
 	switch {
-	case width >= 63 && unsigned:
-		return Interval{0, infinity}
-	case width >= 64:
-		return Everything
+	case unsigned && width >= 63:
+		return interval.AtLeast(0)
 	case unsigned:
-		return Interval{0, 1<<width - 1}
+		return interval.Unsigned(width)
+	case width >= 64:
+		return interval.Interval{}
 	}
-	return Interval{-1 << (width - 1), 1<<(width-1) - 1}
-}
-
-func (v Interval) meet(w Interval) Interval { return Interval{max(v.Lo, w.Lo), min(v.Hi, w.Hi)} }
-
-// Within reports whether all of v lies in w.
-func (v Interval) Within(w Interval) bool { return v.Lo >= w.Lo && v.Hi <= w.Hi }
-
-func (v Interval) add(w Interval) Interval {
-	return Interval{-addUp(-v.Lo, -w.Lo), addUp(v.Hi, w.Hi)}
-}
-
-// addUp adds two upper bounds.
-func addUp(x, y int64) int64 {
-	sum := x + y
-	switch {
-	case x == infinity || y == infinity || x > 0 && y > 0 && sum < 0:
-		return infinity
-	case x < 0 && y < 0 && (sum >= 0 || sum == math.MinInt64):
-		return -infinity
-	}
-	return sum
-}
-
-func (v Interval) mul(w Interval) Interval {
-	a, b, c, d := mulEnds(v.Lo, w.Lo), mulEnds(v.Lo, w.Hi), mulEnds(v.Hi, w.Lo), mulEnds(v.Hi, w.Hi)
-	return Interval{min(a, b, c, d), max(a, b, c, d)}
-}
-
-func mulEnds(x, y int64) int64 {
-	hi, lo := bits.Mul64(uint64(linear.Abs(x)), uint64(linear.Abs(y)))
-	switch {
-	case hi == 0 && lo < infinity:
-		return x * y
-	case (x < 0) != (y < 0):
-		return -infinity
-	}
-	return infinity
+	return interval.Signed(width)
 }
 
 // Known bounds p whatever the parameters and dimensions are.
-func (p Poly) Known() Interval {
-	return p.interval(func(a *Atom) Interval {
+func (p Poly) Known() interval.Interval {
+	return p.bound(func(a *Atom) interval.Interval {
 		if a.Kind == Dim {
-			return Everything
+			return interval.Interval{}
 		}
 		return a.Known
 	})
 }
 
-// NonNegative reports whether p is plainly at least zero wherever its loops run.
-func (p Poly) NonNegative() bool {
-	return p.interval(func(a *Atom) Interval { return a.Known }).Lo >= 0
+// InLoops bounds p wherever its loops run.
+func (p Poly) InLoops() interval.Interval {
+	return p.bound(func(a *Atom) interval.Interval { return a.Known })
 }
 
-// Least returns a lower bound of p wherever its loops run.
-func (p Poly) Least() int64 { return p.interval(func(a *Atom) Interval { return a.Known }).Lo }
+// NonNegative reports whether p is plainly at least zero wherever its loops run.
+func (p Poly) NonNegative() bool { return p.InLoops().Low() >= 0 }
 
 // Assumed bounds p wherever its loops run, if all parameters involved are moderate.
-func (p Poly) Assumed() Interval { return p.interval(func(a *Atom) Interval { return a.Assumed }) }
+func (p Poly) Assumed() interval.Interval {
+	return p.bound(func(a *Atom) interval.Interval { return a.Assumed })
+}
 
-func (p Poly) interval(leaf func(*Atom) Interval) Interval {
-	sum := Interval{p.Const, p.Const}
+// bound evaluates p on intervals, given those of its variables and loads.
+func (p Poly) bound(leaf func(*Atom) interval.Interval) interval.Interval {
+	sum := interval.Point(p.Const)
 	for _, t := range p.Terms {
-		sum = sum.add(t.Atom.interval(leaf).mul(Interval{t.Coef, t.Coef}))
+		sum = sum.Add(t.Atom.bound(leaf).Scale(t.Coef))
 	}
 	return sum
 }
 
-func (a *Atom) interval(leaf func(*Atom) Interval) Interval {
+func (a *Atom) bound(leaf func(*Atom) interval.Interval) interval.Interval {
 	if a.Kind <= Load {
 		return leaf(a)
 	}
-	x, y := a.X.interval(leaf), a.Y.interval(leaf)
+	x, y := a.X.bound(leaf), a.Y.bound(leaf)
 	switch a.Kind {
 	case Product:
-		product := Interval{1, 1}
+		product := interval.Point(1)
 		for _, f := range a.Factors {
-			product = product.mul(f.interval(leaf))
+			product = product.Mul(f.bound(leaf))
 		}
 		return product
 	case Div:
-		if x.Lo > -infinity {
-			x.Lo = linear.FloorDiv(x.Lo, a.Den)
-		}
-		if x.Hi < infinity {
-			x.Hi = linear.FloorDiv(x.Hi, a.Den)
-		}
-		return x
+		return x.FloorDiv(a.Den)
 	case Quotient:
-		return Interval{min(x.Lo, 0), max(x.Hi, 0)}
+		return x.Hull(interval.Point(0))
 	case Min:
-		return Interval{min(x.Lo, y.Lo), min(x.Hi, y.Hi)}
+		return x.Lesser(y)
 	case Max:
-		return Interval{max(x.Lo, y.Lo), max(x.Hi, y.Hi)}
+		return x.Greater(y)
 	case Select:
-		return Interval{min(x.Lo, y.Lo), max(x.Hi, y.Hi)}
+		return x.Hull(y)
 	}
-	return Everything
+	return interval.Interval{}
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 )
 
 // A Poly is a constant plus a sum of multiples of atoms, over the mathematical integers.
@@ -71,7 +71,7 @@ func (p Poly) Shrink(d int64) Poly {
 	if d == 1 {
 		return p
 	}
-	q := Poly{linear.FloorDiv(p.Const, d), slices.Clone(p.Terms)}
+	q := Poly{num.FloorDiv(p.Const, d), slices.Clone(p.Terms)}
 	for i := range q.Terms {
 		q.Terms[i].Coef /= d
 	}
@@ -82,22 +82,22 @@ func (p Poly) Shrink(d int64) Poly {
 func (p Poly) Content() int64 {
 	var g int64
 	for _, t := range p.Terms {
-		g = linear.GCD(g, t.Coef)
+		g = num.GCD(g, t.Coef)
 	}
 	return g
 }
 
 // Magnitude returns the greatest magnitude among the constant and the coefficients.
 func (p Poly) Magnitude() int64 {
-	m := linear.Abs(p.Const)
+	m := num.Abs(p.Const)
 	for _, t := range p.Terms {
-		m = max(m, linear.Abs(t.Coef))
+		m = max(m, num.Abs(t.Coef))
 	}
 	return m
 }
 
 // CommonFactor returns the greatest divisor of the coefficients and the constant.
-func (p Poly) CommonFactor() int64 { return linear.GCD(p.Content(), p.Const) }
+func (p Poly) CommonFactor() int64 { return num.GCD(p.Content(), p.Const) }
 
 // Size counts the atoms of p at any depth, each as often as it occurs.
 func (p Poly) Size() int {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 )
 
 // maxRows bounds a clause during elimination. Rows beyond it are dropped, which loses exactness.
@@ -83,7 +83,7 @@ func (e *eliminator) cheapest() *Atom {
 				side = 1
 			}
 			tallies[i].count[side]++
-			if linear.Abs(t.Coef) > 1 {
+			if num.Abs(t.Coef) > 1 {
 				tallies[i].steep[side]++
 			}
 		}
@@ -159,8 +159,8 @@ func (g *Algebra) Project(c *Cond, keep ...*Atom) (clauses []Clause, exact bool)
 	exact = true
 	for _, clause := range g.Clauses(c) {
 		e := eliminator{Algebra: g, doomed: doomedBy(keep), floors: true}
-		if e.run(clause); !e.empty && !slices.ContainsFunc(e.rows, func(p Poly) bool { return p.Known().Hi < 0 }) {
-			clauses = Union(clauses, slices.DeleteFunc(e.rows, func(p Poly) bool { return p.Known().Lo >= 0 }))
+		if e.run(clause); !e.empty && !slices.ContainsFunc(e.rows, func(p Poly) bool { return p.Known().High() < 0 }) {
+			clauses = Union(clauses, slices.DeleteFunc(e.rows, func(p Poly) bool { return p.Known().Low() >= 0 }))
 			exact = exact && e.exact
 		}
 	}

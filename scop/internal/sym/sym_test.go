@@ -11,6 +11,8 @@ import (
 
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/sym"
 )
@@ -207,9 +209,9 @@ func TestDivideByPolynomial(t *testing.T) {
 
 func TestIntervalsSaturate(t *testing.T) {
 	w := newWorld(0)
-	assert.Equal(t, sym.Interval{Lo: 1 - 2*sym.Moderate, Hi: 1 + 2*sym.Moderate}, w.n.Poly().Scale(2).Plus(1).Assumed())
-	assert.Equal(t, sym.Everything, w.Mul(w.n.Poly(), w.n.Poly()).Plus(5).Assumed())
-	assert.Equal(t, sym.Everything, w.n.Poly().Plus(-5).Known())
+	assert.Equal(t, interval.Of(1-2*sym.Moderate, 1+2*sym.Moderate), w.n.Poly().Scale(2).Plus(1).Assumed())
+	assert.Equal(t, interval.Interval{}, w.Mul(w.n.Poly(), w.n.Poly()).Plus(5).Assumed())
+	assert.Equal(t, interval.Interval{}, w.n.Poly().Plus(-5).Known())
 }
 
 func try(work func()) (err error) {
@@ -219,7 +221,7 @@ func try(work func()) (err error) {
 }
 
 func TestGivingUpIsAnError(t *testing.T) {
-	require.ErrorIs(t, try(func() { sym.Const(math.MaxInt64).Plus(1) }), bail.ErrOverflow)
+	require.ErrorIs(t, try(func() { sym.Const(math.MaxInt64).Plus(1) }), num.ErrOverflow)
 	w := newWorld(0)
 	w.Budget = budget.New(20)
 	require.ErrorIs(t, try(func() { w.Project(w.domain()) }), budget.ErrSpent)

@@ -3,7 +3,7 @@ package pluto
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 )
 
 // maxSkew bounds the sum of a statement's slopes. A stencil of radius 4 with two sweeps needs 9.
@@ -162,7 +162,7 @@ func (s *scheduler) flattens(g group, h hyperplane) (bool, error) {
 			if err != nil {
 				return true, err
 			}
-			if bounds.HasMin && bounds.HasMax && uint64(bounds.Max-bounds.Min) <= uint64(outer/linear.Abs(slope)) {
+			if bounds.HasMin && bounds.HasMax && uint64(bounds.Max-bounds.Min) <= uint64(outer/num.Abs(slope)) {
 				return true, nil
 			}
 		}
@@ -201,7 +201,7 @@ func (s *scheduler) handDown(b band) (band, error) {
 	if last < 1 || len(b.loops) != b.depth()-1 || b.skew() > 1 {
 		return b, nil
 	}
-	for _, part := range b.inside(b.loops[:last]).components(len(s.statements)) {
+	for _, part := range b.inside(b.loops[:last]).components() {
 		if part.depth() < 2 {
 			continue
 		}

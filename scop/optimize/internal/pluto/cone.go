@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -98,7 +99,7 @@ func cancel(r, v, by []int64) (_ []int64, ok bool) {
 	if p < 0 {
 		p, q = -p, -q
 	}
-	if p >= maxEntry || linear.Abs(q) >= maxEntry {
+	if p >= maxEntry || num.Abs(q) >= maxEntry {
 		return nil, false
 	}
 	v = combine(p, v, -q, by)
@@ -110,7 +111,7 @@ func cancel(r, v, by []int64) (_ []int64, ok bool) {
 func (c *cone) cutLines(r []int64) (half []int64, crosses bool) {
 	pivot := -1
 	for i, line := range c.lines {
-		if d := linear.Abs(dot(r, line)); d != 0 && (pivot < 0 || d <= linear.Abs(dot(r, c.lines[pivot]))) {
+		if d := num.Abs(dot(r, line)); d != 0 && (pivot < 0 || d <= num.Abs(dot(r, c.lines[pivot]))) {
 			pivot = i
 		}
 	}

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/internal/scc"
 )
 
 // An edge holds the generators of the pairs of a dependence that no outer loop tells apart.
@@ -63,7 +64,7 @@ const maxTightDistance = 8
 func (h hyperplane) keeps(edges []edge) bool {
 	for _, e := range edges {
 		for _, p := range e.pairs {
-			if d := h.distance(e, p); d < 0 && !e.reuse || e.tight && linear.Abs(d) > maxTightDistance*p.from[0] {
+			if d := h.distance(e, p); d < 0 && !e.reuse || e.tight && num.Abs(d) > maxTightDistance*p.from[0] {
 				return false
 			}
 		}
@@ -135,54 +136,35 @@ func (g group) inside(loops []hyperplane) group {
 
 // components returns the strongly connected components in an order that keeps the edges between
 // them, and the source order where it can.
-func (g group) components(statements int) []group {
+func (g group) components() []group {
 	if len(g.members) == 1 {
 		return []group{g}
 	}
-	// Tarjan's algorithm on the reversed graph finishes a component after all that it depends on.
-	sources := make([][]int, statements)
+	place := make(map[*statement]int, len(g.members))
+	for i, m := range g.members {
+		place[m.statement] = i
+	}
+	// With the edges reversed, a component comes after all that it depends on.
+	sources := make([][]int, len(g.members))
 	for _, e := range g.edges {
-		sources[e.to.index] = append(sources[e.to.index], e.from.index)
+		sources[place[e.to]] = append(sources[place[e.to]], place[e.from])
 	}
-	number, low, component := make([]int, statements), make([]int, statements), make([]int, statements)
-	var stack []int
-	visited, found := 0, 0
-	var visit func(v int)
-	visit = func(v int) {
-		visited++
-		number[v], low[v] = visited, visited
-		bottom := len(stack)
-		stack = append(stack, v)
-		slices.Sort(sources[v])
-		for _, w := range sources[v] {
-			if number[w] == 0 {
-				visit(w)
-			}
-			if component[w] == 0 {
-				low[v] = min(low[v], low[w])
-			}
-		}
-		if low[v] == number[v] {
-			found++
-			for _, w := range stack[bottom:] {
-				component[w] = found
-			}
-			stack = stack[:bottom]
-		}
+	for _, list := range sources {
+		slices.Sort(list)
 	}
-	for _, m := range g.members {
-		if number[m.index] == 0 {
-			visit(m.index)
+	components := scc.PostOrder(sources)
+	parts := make([]group, len(components))
+	partOf := make([]*group, len(g.members))
+	for c, members := range components {
+		slices.Sort(members)
+		for _, i := range members {
+			partOf[i] = &parts[c]
+			parts[c].members = append(parts[c].members, g.members[i])
 		}
-	}
-	parts := make([]group, found)
-	for _, m := range g.members {
-		part := &parts[component[m.index]-1]
-		part.members = append(part.members, m)
 	}
 	for _, e := range g.edges {
-		if c := component[e.from.index]; c == component[e.to.index] {
-			parts[c-1].edges = append(parts[c-1].edges, e)
+		if part := partOf[place[e.from]]; part == partOf[place[e.to]] {
+			part.edges = append(part.edges, e)
 		}
 	}
 	return parts

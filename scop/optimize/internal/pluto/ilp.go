@@ -82,7 +82,7 @@ func (s *scheduler) mayShiftBy(g group, k int) bool {
 	g.edges = slices.DeleteFunc(slices.Clone(g.edges), func(e edge) bool {
 		return e.reuse || !slices.ContainsFunc(e.pairs, func(p pair) bool { return grows(p.from) && grows(p.to) })
 	})
-	return len(g.components(len(s.statements))) > 1
+	return len(g.components()) > 1
 }
 
 func (p *program) newRow() poly.Row { return make(poly.Row, 1+p.base.Vars) }

@@ -55,7 +55,7 @@ func Schedule(b *budget.Budget, model *scop.Scop, graph *deps.Set) (*schedule.Tr
 // schedule distributes a group, fuses what gains by it, and goes on inside each band.
 func (s *scheduler) schedule(g group) (schedule.Node, error) {
 	var bands []band
-	for _, part := range g.components(len(s.statements)) {
+	for _, part := range g.components() {
 		next := band{group: part}
 		err := s.attempt(func() (err error) {
 			if next, err = s.findBand(part, maxSkew); err != nil {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
@@ -87,7 +88,7 @@ func (s *statement) matchingAxis(other *statement, axis int) (int, bool) {
 
 func norm(v []int64) (sum int64) {
 	for _, x := range v {
-		sum += linear.Abs(x)
+		sum += num.Abs(x)
 	}
 	return sum
 }
@@ -135,7 +136,7 @@ func unimodular(candidates [][]int64, fixed int) (picked [][]int64) {
 				rest[j] -= factor * earlier[j]
 			}
 		}
-		if pivot := slices.IndexFunc(rest, func(x int64) bool { return linear.Abs(x) == 1 }); pivot >= 0 {
+		if pivot := slices.IndexFunc(rest, func(x int64) bool { return num.Abs(x) == 1 }); pivot >= 0 {
 			picked, reduced, pivots = append(picked, candidate), append(reduced, rest), append(pivots, pivot)
 		}
 	}
@@ -188,7 +189,7 @@ func (m member) inside(p plane) member {
 	by := m.free[pivot]
 	free := slices.Delete(slices.Clone(m.free), pivot, pivot+1)
 	for i, v := range free {
-		free[i] = combine(linear.Abs(dot(slope, by)), v, -dot(slope, v)*int64(cmp.Compare(dot(slope, by), 0)), by)
+		free[i] = combine(num.Abs(dot(slope, by)), v, -dot(slope, v)*int64(cmp.Compare(dot(slope, by), 0)), by)
 	}
 	return member{m.statement, free}
 }
