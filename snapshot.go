@@ -29,7 +29,8 @@ func (o *optimizer) settle(f *ir.Func) {
 	}
 	if !s.optimized {
 		f.SwapBody(s.snapshot.body)
-		f.Attrs, s.restored = s.snapshot.body.Attrs, true
+		f.Attrs = s.snapshot.body.Attrs
+		s.restored = true
 	}
 	s.snapshot.body.DropBody()
 	s.snapshot = nil

@@ -68,7 +68,8 @@ func (o *optimizer) schedulePass() scopPass {
 		o.begin("schedule", s.Owner())
 		b := s.budget(scheduleSteps)
 		lacks := o.lacks(s.Owner())
-		wantsThreads, hasThreads := o.Parallel || o.ForceParallel, lacks.Threads == ""
+		wantsThreads := o.Parallel || o.ForceParallel
+		hasThreads := lacks.Threads == ""
 		result, err := optimize.Run(b, s.Model, optimize.Options{
 			Target: o.targetOf(s.Owner()), Force: o.Detect.ProcessUnprofitable, TileSizes: o.TileSizes,
 			Parallel: wantsThreads && hasThreads, ForceParallel: o.ForceParallel && hasThreads,

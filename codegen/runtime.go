@@ -37,7 +37,8 @@ func lowerCalls(declared *ir.Func, define func(*libc)) error {
 		way := fmt.Sprint(inheritedAttrs(user), placeOf(user))
 		if defined[way] == nil {
 			c := defineHelper(user, declared.Name(), declared.Sig().Result(), declared.Sig().Params()...)
-			if define(c); c.err != nil {
+			define(c)
+			if c.err != nil {
 				return c.err
 			}
 			defined[way] = c.Func()

@@ -121,7 +121,8 @@ int main(void) {
 }
 
 func TestTrapReachesTheCallingThread(t *testing.T) {
-	if needLinux(t); runtime.GOARCH != "amd64" {
+	needLinux(t)
+	if runtime.GOARCH != "amd64" {
 		t.Skip("few other processors can trap")
 	}
 	const source = "#define _GNU_SOURCE" + meeting + `

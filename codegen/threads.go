@@ -38,7 +38,8 @@ func defineParallelFor(c *libc) {
 	})
 
 	worker := c.helper(c.Func().Name()+".worker", defineWorker, ir.Ptr)
-	defaultThreads, noFlags := ir.Zero(ir.I32), ir.Zero(ir.I32)
+	defaultThreads := ir.Zero(ir.I32) // as OMP_NUM_THREADS says
+	noFlags := ir.Zero(ir.I32)
 	c.keepErrno(func(ir.Value) { c.call("GOMP_parallel", ir.Void, worker, job, defaultThreads, noFlags) })
 	c.loadFloatState(field(jobFloatState))
 	raised := c.Load(ir.I32, field(jobErrno))
