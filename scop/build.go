@@ -25,8 +25,8 @@ func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
 		return nil, &detect.Rejection{Kind: detect.Unverified, Message: "the region was not found by package detect"}
 	}
 	// Statements add requirements of their own, which a second call must not find.
-	defer func(found []nest.Requirement) { n.Requirements, n.Budget = slices.Clip(found), nil }(n.Requirements)
-	n.Budget = b
+	defer func(found []nest.Requirement) { n.Requirements = slices.Clip(found) }(n.Requirements)
+	n.SetBudget(b)
 	m := &builder{
 		nest: n, region: r, budget: b,
 		scop:   &Scop{Func: r.Func, Entry: r.Entry, Exit: r.Exit, Blocks: r.Blocks, Depth: r.Depth},
@@ -35,6 +35,9 @@ func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
 	}
 	m.exprs = newExprs(m)
 	err := m.build()
+	if failure := n.Err(); failure != nil {
+		err = failure // all else may follow from it
+	}
 	var rejection *detect.Rejection
 	switch {
 	case err == nil:

@@ -87,19 +87,20 @@ func (m *builder) context() iset.Set {
 			facts = append(facts, a.Poly(), a.Poly().Neg().Plus(1))
 		}
 	}
-	c := columns{nest: m.nest.Algebra, space: iset.ParamSpace(m.scop.Params...), atoms: m.params}
+	c := columns{nest: m.nest.Algebra, budget: m.budget, space: iset.ParamSpace(m.scop.Params...), atoms: m.params}
 	return iset.FromConjunctions(c.space, c.conjunction(facts))
 }
 
 // columns says which atom each column of a row stands for, after the constant.
 type columns struct {
-	nest  *sym.Algebra
-	space iset.Space
-	atoms []*sym.Atom
+	nest   *sym.Algebra
+	budget *iset.Budget
+	space  iset.Space
+	atoms  []*sym.Atom
 }
 
 func (m *builder) columns(name string, dims []*sym.Atom) columns {
-	return columns{m.nest.Algebra, iset.SetSpace(m.scop.Params, name, len(dims)), slices.Concat(m.params, dims)}
+	return columns{m.nest.Algebra, m.budget, iset.SetSpace(m.scop.Params, name, len(dims)), slices.Concat(m.params, dims)}
 }
 
 func (c columns) with(a *sym.Atom) columns {
@@ -122,7 +123,7 @@ func (c columns) withDivs(p sym.Poly) columns {
 
 func (c columns) row(p sym.Poly) []int64 {
 	row := make([]int64, 1+len(c.atoms))
-	bail.Out(c.nest.Budget.Hold(3 * len(row))) // as a subscript, in its relation, and in the optimizer
+	bail.Out(c.budget.Hold(3 * len(row))) // as a subscript, in its relation, and in the optimizer
 	row[0] = p.Const
 	for _, t := range p.Terms {
 		row[1+slices.Index(c.atoms, t.Atom)] = t.Coef

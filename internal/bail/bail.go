@@ -1,13 +1,6 @@
 // Package bail unwinds a deep computation that has to give up, such as one whose step budget is
-// spent. It never crosses a package's exported functions: each of them defers Catch.
+// spent. It is for use within one package, whose exported functions each defer Catch.
 package bail
-
-import (
-	"math"
-	"math/bits"
-
-	"github.com/facet/facet/internal/num"
-)
 
 type unwinding struct{ err error }
 
@@ -33,22 +26,4 @@ func Catch(err *error) {
 	default:
 		panic(p)
 	}
-}
-
-// Add returns a+b, or gives up with ErrOverflow.
-func Add(a, b int64) int64 {
-	sum := a + b
-	if (sum > a) != (b > 0) || sum == math.MinInt64 {
-		Out(num.ErrOverflow)
-	}
-	return sum
-}
-
-// Mul returns a*b, or gives up with ErrOverflow.
-func Mul(a, b int64) int64 {
-	hi, lo := bits.Mul64(uint64(max(a, -a)), uint64(max(b, -b)))
-	if hi != 0 || lo > math.MaxInt64 {
-		Out(num.ErrOverflow)
-	}
-	return a * b
 }

@@ -1,5 +1,6 @@
-// Package num has exact integers and integer vectors that use machine words
-// until a result no longer fits one.
+// Package num has exact integers and rows of them, which use machine words until a result no
+// longer fits one. Arithmetic therefore cannot fail. Only where a result has to be a machine word,
+// as in generated code, is there an error: ErrOverflow.
 package num
 
 import (
@@ -53,6 +54,9 @@ func (x Int) Int64() (int64, bool) {
 	}
 	return x.word, true
 }
+
+// Clamped returns x clamped to ±MaxInt64. Its sign and comparisons with smaller constants are exact.
+func (x Int) Clamped() int64 { return x.word }
 
 // Words returns the number of machine words that x takes.
 func (x Int) Words() int {

@@ -11,7 +11,7 @@ import (
 // edges lists the integers around each size at which a fast path ends.
 func edges() []*big.Int {
 	var list []*big.Int
-	for _, bits := range []uint{0, 2, 15, 30, 32, 46, 62, 63, 64} {
+	for _, bits := range []uint{0, 2, 15, 24, 30, 32, 46, 62, 63, 64} {
 		for delta := int64(-1); delta <= 1; delta++ {
 			v := new(big.Int).Lsh(big.NewInt(1), bits)
 			v.Add(v, big.NewInt(delta))

@@ -5,8 +5,14 @@ import (
 	"slices"
 )
 
-// A Vec is a vector of exact integers. Like a slice it shares its storage when
-// copied, so only the owner of a fresh vector may call the pointer methods.
+// A Vec is a vector of exact integers, and the one type of row. As a row it stands for the affine
+// function v[0] + v[1]·x₁ + v[2]·x₂ + …, so with columns (1, n, i) the row (-1, 1, -1) is n - i - 1.
+//
+// Entries past its length read as zero, so a row stays valid when variables are added after its
+// own, and the zero Vec is the function 0.
+//
+// Like a slice it shares its storage when copied, so only the owner of a fresh vector may call the
+// methods that have a pointer receiver.
 type Vec struct {
 	words []int64 // every entry, clamped as in Int
 	exact *[]Int  // every entry, or nil if none had to be clamped
@@ -32,6 +38,14 @@ func View(words []int64) Vec {
 		v.Set(i, Of(w))
 	}
 	return v
+}
+
+// Words returns the entries for reading, or ErrOverflow if one does not fit a word or cannot be negated in one.
+func (v Vec) Words() ([]int64, error) {
+	if v.exact != nil {
+		return nil, ErrOverflow
+	}
+	return v.words, nil
 }
 
 // Len returns the number of entries.
@@ -61,27 +75,34 @@ func (v Vec) exactCost() int {
 	return cost
 }
 
+func (v Vec) word(i int) int64 {
+	if uint(i) < uint(len(v.words)) {
+		return v.words[i]
+	}
+	return 0
+}
+
 // At returns entry i.
 func (v Vec) At(i int) Int {
-	if v.exact != nil {
+	if v.exact != nil && i < len(v.words) {
 		return (*v.exact)[i]
 	}
-	return Int{word: v.words[i]}
+	return Int{word: v.word(i)}
 }
 
 // Sign returns the sign of entry i.
-func (v Vec) Sign(i int) int { return Int{word: v.words[i]}.Sign() }
+func (v Vec) Sign(i int) int { return Int{word: v.word(i)}.Sign() }
 
 // Has reports whether entry i is not zero.
-func (v Vec) Has(i int) bool { return v.words[i] != 0 }
+func (v Vec) Has(i int) bool { return v.word(i) != 0 }
 
 // IsUnit reports whether entry i is 1 or -1.
-func (v Vec) IsUnit(i int) bool { return v.words[i] == 1 || v.words[i] == -1 }
+func (v Vec) IsUnit(i int) bool { return Abs(v.word(i)) == 1 }
 
 // HasAny reports whether some entry in [from, to) is not zero.
 func (v Vec) HasAny(from, to int) bool {
-	for _, w := range v.words[from:to] {
-		if w != 0 {
+	for i := from; i < min(to, len(v.words)); i++ {
+		if v.words[i] != 0 {
 			return true
 		}
 	}
@@ -97,7 +118,13 @@ func (v Vec) Last() int {
 	return i
 }
 
-// Set changes entry i.
+// IsZero reports whether every entry is zero.
+func (v Vec) IsZero() bool { return v.Last() < 0 }
+
+// IsConstant reports whether the row uses no variable.
+func (v Vec) IsConstant() bool { return v.Last() <= 0 }
+
+// Set changes entry i, which must be within the length.
 func (v *Vec) Set(i int, x Int) {
 	if v.exact == nil && x.big == nil {
 		v.words[i] = x.word
@@ -106,10 +133,14 @@ func (v *Vec) Set(i int, x Int) {
 	v.setExact(i, x)
 }
 
+// AddAt adds x to entry i, which must be within the length.
+func (v *Vec) AddAt(i int, x Int) { v.Set(i, v.At(i).Add(x)) }
+
 func (v *Vec) setExact(i int, x Int) {
 	exact := v.promote()
 	shrinks := exact[i].big != nil && x.big == nil
-	exact[i], v.words[i] = x, x.word
+	exact[i] = x
+	v.words[i] = x.word
 	if shrinks {
 		v.settle()
 	}
@@ -126,201 +157,109 @@ func (v *Vec) promote() []Int {
 	return *v.exact
 }
 
-// settle restores the invariant after the exact entries have changed.
+// settle drops the exact entries if the words hold them all.
 func (v *Vec) settle() {
-	small := true
-	for i, x := range *v.exact {
-		v.words[i] = x.word
-		small = small && x.big == nil
-	}
-	if small {
+	if !slices.ContainsFunc(*v.exact, func(x Int) bool { return x.big != nil }) {
 		v.exact = nil
 	}
 }
+
+// Paste copies w into v from entry at on, as far as v reaches.
+func (v *Vec) Paste(at int, w Vec) {
+	if v.exact == nil && w.exact == nil {
+		copy(v.words[at:], w.words)
+		return
+	}
+	for i := range min(len(w.words), len(v.words)-at) {
+		v.Set(at+i, w.At(i))
+	}
+}
+
+// Slice returns the entries in [from, to), without those past the length. It shares their storage.
+func (v Vec) Slice(from, to int) Vec {
+	to = min(to, len(v.words))
+	from = min(from, to)
+	part := Vec{words: v.words[from:to:to]}
+	if v.exact != nil {
+		exact := (*v.exact)[from:to:to]
+		part.exact = &exact
+		part.settle()
+	}
+	return part
+}
+
+// From returns the entries from the given one on. It shares their storage.
+func (v Vec) From(from int) Vec { return v.Slice(from, len(v.words)) }
 
 // Clone returns a copy of v.
 func (v Vec) Clone() Vec { return v.Resized(len(v.words)) }
 
 // Resized returns a copy of v, cut or padded with zeros to length n.
 func (v Vec) Resized(n int) Vec {
-	words := make([]int64, n)
-	copy(words, v.words)
-	r := Vec{words: words}
-	if v.exact != nil {
-		exact := make([]Int, n)
-		copy(exact, *v.exact)
-		r.exact = &exact
-		r.settle()
-	}
+	r := Zeros(n)
+	r.Paste(0, v)
 	return r
 }
 
 // Scattered returns a vector of length n to whose entry to[i] entry i of v has
 // been added. Entries with a negative destination are dropped.
-func (v Vec) Scattered(n int, to []int) Vec { return v.ScatteredInto(make([]int64, n), to) }
-
-// ScatteredInto is Scattered with zeroed storage for the result.
-func (v Vec) ScatteredInto(zeros []int64, to []int) Vec {
-	r := Vec{words: zeros}
-	for i, w := range v.words {
-		if w == 0 || to[i] < 0 {
-			continue
-		}
-		if j := to[i]; v.exact == nil && r.exact == nil && zeros[j] == 0 {
-			zeros[j] = w
-		} else {
-			r.Set(j, r.At(j).Add(v.At(i)))
-		}
-	}
-	return r
-}
+func (v Vec) Scattered(n int, to []int) Vec { return (*Arena)(nil).Scattered(v, n, to) }
 
 // With returns a copy of v whose entry i is x.
 func (v Vec) With(i int, x Int) Vec {
-	r := v.Clone()
+	r := v.Resized(max(len(v.words), i+1))
 	r.Set(i, x)
 	return r
 }
 
-// Plus returns a copy of v with c added to entry 0.
-func (v Vec) Plus(c int64) Vec { return v.With(0, v.At(0).Plus(c)) }
-
-// Neg returns -v.
-func (v Vec) Neg() Vec { return v.Scaled(Of(-1)) }
-
-// Not returns -v - 1, the row that is non-negative exactly where v is negative.
-func (v Vec) Not() Vec {
-	r := v.Neg()
-	r.Set(0, r.At(0).Plus(-1))
-	return r
-}
-
-// Scaled returns a·v.
-func (v Vec) Scaled(a Int) Vec { return Combine(a, v, Int{}, v) }
-
-// Add returns v + w.
-func (v Vec) Add(w Vec) Vec { return Combine(Of(1), v, Of(1), w) }
-
-// Sub returns v - w.
-func (v Vec) Sub(w Vec) Vec { return Combine(Of(1), v, Of(-1), w) }
-
-// Combine returns a·v + b·w.
-func Combine(a Int, v Vec, b Int, w Vec) Vec {
-	r := v.Clone()
-	r.Combine(a, b, w)
-	return r
-}
-
-// Combine replaces v by a·v + b·w.
-func (v *Vec) Combine(a, b Int, w Vec) {
-	i := 0
-	// With factors below 2^15 and entries below 2^46, or all below 2^30, no sum can overflow.
-	if factors := magnitude(a.word) | magnitude(b.word); v.exact == nil && w.exact == nil && factors < 1<<30 {
-		limit := int64(1 << 30)
-		if factors < 1<<15 {
-			limit = 1 << 46
-		}
-		xs := v.words
-		ys := w.words[:len(xs)]
-		for ; i < len(xs) && uint64(xs[i]+limit)|uint64(ys[i]+limit) < uint64(2*limit); i++ {
-			xs[i] = a.word*xs[i] + b.word*ys[i]
-		}
-	}
-	for ; i < len(v.words); i++ {
-		if v.words[i]|w.words[i] != 0 {
-			v.Set(i, a.Mul(v.At(i)).Add(b.Mul(w.At(i))))
-		}
-	}
-}
-
-// Eliminated returns a positive multiple of v plus the multiple of pivot that makes entry i zero.
-func (v Vec) Eliminated(pivot Vec, i int) Vec {
-	a, b := pivot.At(i), v.At(i)
-	if a.Sign() < 0 {
-		a = a.Neg()
-	} else {
-		b = b.Neg()
-	}
-	g := b.GCD(a)
-	return Combine(a.FloorDiv(g), v, b.FloorDiv(g), pivot)
-}
-
-// GCD returns the greatest common divisor of the entries from index from on.
-func (v Vec) GCD(from int) Int {
-	if v.exact != nil {
-		var g Int
-		for _, x := range (*v.exact)[from:] {
-			g = g.GCD(x)
-		}
-		return g
-	}
-	var g int64
-	for _, w := range v.words[from:] {
-		if w != 0 && w != g && w != -g {
-			if g = GCD(g, w); g == 1 {
-				break
-			}
-		}
-	}
-	return Int{word: g}
-}
-
-// FloorDiv divides every entry by d, rounding down.
-func (v *Vec) FloorDiv(d Int) {
-	for i, w := range v.words {
-		switch {
-		case w == 0:
-		case v.exact == nil && d.big == nil:
-			v.words[i] = FloorDiv(w, d.word)
-		default:
-			v.Set(i, v.At(i).FloorDiv(d))
-		}
-	}
-}
-
-// Divided returns v with every entry divided by d and rounded down.
-func (v Vec) Divided(d Int) Vec {
-	r := v.Clone()
-	r.FloorDiv(d)
-	return r
-}
-
-// Dot returns the inner product of v and w, which must be at least as long.
-func (v Vec) Dot(w Vec) Int {
-	var sum Int
-	for i, x := range v.words {
-		if x != 0 {
-			sum = sum.Add(v.At(i).Mul(w.At(i)))
-		}
-	}
-	return sum
-}
-
-// Equal reports whether v and w are the same.
-func (v Vec) Equal(w Vec) bool { return len(v.words) == len(w.words) && v.Matches(w, 0, 1) }
+// Equal reports whether v and w have the same entries.
+func (v Vec) Equal(w Vec) bool { return v.Matches(w, 0, 1) }
 
 // Matches reports whether v equals sign·w from index from on, where sign is ±1.
 func (v Vec) Matches(w Vec, from int, sign int64) bool {
-	for i := from; i < len(v.words); i++ {
-		if v.words[i] != sign*w.words[i] {
+	xs, ys := v.words, w.words
+	if len(xs) < len(ys) {
+		xs, ys = ys, xs
+	}
+	// The last columns are the likeliest to differ.
+	i := len(xs) - 1
+	for ; i >= len(ys) && i >= from; i-- {
+		if xs[i] != 0 {
 			return false
 		}
 	}
-	if v.exact != nil || w.exact != nil {
-		for i := from; i < len(v.words); i++ {
-			if v.At(i).Abs().Cmp(w.At(i).Abs()) != 0 {
-				return false
-			}
+	for ; i >= from; i-- {
+		if xs[i] != sign*ys[i] {
+			return false
+		}
+	}
+	return v.exact == nil && w.exact == nil || v.hasMagnitudesOf(w, from)
+}
+
+func (v Vec) hasMagnitudesOf(w Vec, from int) bool {
+	for i := from; i < len(v.words); i++ {
+		if v.At(i).Abs().Cmp(w.At(i).Abs()) != 0 {
+			return false
 		}
 	}
 	return true
 }
 
-// Hash returns a hash of words such that negating them negates the hash.
-func Hash(words []int64) int64 {
+// Compare orders vectors lexicographically.
+func (v Vec) Compare(w Vec) int {
+	for i := range max(len(v.words), len(w.words)) {
+		if order := v.At(i).Cmp(w.At(i)); order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+// Hash returns a hash of the entries from index from on. Negating them negates it.
+func (v Vec) Hash(from int) int64 {
 	var h int64
-	for _, w := range words {
-		h = h*0x2545F4914F6CDD1D + w
+	for i := len(v.words) - 1; i >= from; i-- {
+		h = h*0x2545F4914F6CDD1D + v.words[i]
 	}
 	return h
 }

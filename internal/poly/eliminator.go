@@ -7,332 +7,316 @@ import (
 	"github.com/facet/facet/internal/num"
 )
 
-// An eliminator decides most emptiness questions without a simplex and without
-// allocating. It removes variables in ways that keep integer emptiness exactly:
+// An eliminator removes the hidden variables of a System, which are those that it may solve for.
+// It follows Pugh, "The Omega test" (1991), and has two kinds of step.
 //
-//  1. through an equality, after unimodular column steps have given it a unit coefficient;
-//  2. by pairing lower with upper bounds, when those on one side all have
-//     coefficient 1: between an integer bound and a rational one that is not
-//     below it lies an integer (the exact shadow of Pugh's Omega test).
+// An equality is reduced. A change of the hidden variables that maps the integers onto themselves
+// leaves just one of them in it (see isolate). That one is solved for if its coefficient is ±1.
+// Otherwise the equality is a stride: in 2x = n, x leaves all other rows but stays in this one.
 //
-// It stops when neither applies or the rows would multiply.
+// Bounds are paired (Fourier-Motzkin). From a lower bound a·x >= L and an upper bound b·x <= U
+// follows their shadow b·L <= a·U, which holds where a rational x lies between them. The shadow is
+// exact if an integer then does too. It is if a or b is 1, since that bound is itself an integer:
+// i <= x and 2x <= n leave 2i <= n. It also is if the bounds are parallel and far enough apart, as
+// in n - 3 <= 4x <= n. But n <= 2x <= m has no x at n = m = 1, where its shadow n <= m holds.
 type eliminator struct {
-	vars       int
-	arena      []int64 // the coefficients of all rows, dead ones too
-	eqs, ineqs []flatRow
-	bounds     []flatRow // of the variable being eliminated
-	uses       []variableUse
-	steps      int
-	outcome    outcome
+	System
+	workspace Workspace
+	arena     num.Arena
+	limit     int64 // of steps
+	inexact   bool
+	bridge    Bridge
 }
 
-// A flatRow keeps its constant apart, because the limits of integer types make
-// large constants common and large coefficients rare.
-type flatRow struct {
-	start    int
-	hash     int64
-	constant num.Int
-}
+// columnUse counts the constraints that bound a variable. An equality counts on both sides, and a
+// steep bound has a coefficient other than ±1.
+type columnUse struct{ lower, upper, steepLower, steepUpper, eqs int32 }
 
-// variableUse counts a variable's bounds, and those whose coefficient is not ±1.
-type variableUse struct{ lower, upper, steepLower, steepUpper int32 }
+// growth is the number of rows that pairing the bounds adds.
+func (u columnUse) growth() int { return int(u.lower)*int(u.upper) - int(u.lower+u.upper) }
 
-type outcome int
-
-const (
-	undecided outcome = iota
-	noPoint
-	hasPoint
-	tooLarge // a coefficient reached coefficientLimit
-)
-
-const (
-	coefficientLimit = 1 << 30 // keeps a·x + b·y within a word
-	rowGrowthLimit   = 12
-)
-
-var eliminators = sync.Pool{New: func() any { return new(eliminator) }}
-
-func (e *eliminator) run(p Polyhedron, extra []num.Vec, stepLimit int64) outcome {
-	e.vars, e.steps, e.outcome = p.Vars, 8, undecided
-	e.arena, e.eqs, e.ineqs = e.arena[:0], e.eqs[:0], e.ineqs[:0]
-	e.uses = slices.Grow(e.uses[:0], p.Vars)[:p.Vars]
-	for _, r := range p.Eqs {
-		e.eqs = append(e.eqs, e.load(r))
-	}
-	for _, r := range extra {
-		e.ineqs = append(e.ineqs, e.load(r))
-	}
-	for _, r := range p.Ineqs {
-		e.ineqs = append(e.ineqs, e.load(r))
-	}
-	for indexed := false; e.outcome == undecided && int64(e.steps) <= stepLimit; {
-		switch {
-		case len(e.eqs) > 0:
-			e.solveLastEquality()
-			indexed = false
-		case !indexed:
-			e.index()
-			indexed = true
-		case len(e.ineqs) <= 1:
-			return hasPoint
-		case !e.eliminateVariable():
-			return undecided
-		}
-	}
-	return e.outcome
-}
-
-func (e *eliminator) coefficients(r flatRow) []int64 { return e.arena[r.start : r.start+e.vars] }
-
-func (e *eliminator) load(v num.Vec) flatRow {
-	r := flatRow{start: len(e.arena), constant: v.At(0)}
-	words := v.Clamped()[1 : 1+e.vars]
-	e.arena = append(e.arena, words...)
-	var all uint64
-	for _, w := range words {
-		all |= uint64(w + coefficientLimit)
-	}
-	if all >= 2*coefficientLimit {
-		e.outcome = tooLarge
-	}
-	e.steps += 1 + e.vars/8
-	return r
-}
-
-// combine sets dst to a·x + b·y.
-func (e *eliminator) combine(dst *flatRow, a int64, x flatRow, b int64, y flatRow) {
-	out, xs, ys := e.coefficients(*dst), e.coefficients(x), e.coefficients(y)
-	var all uint64
-	for i := range out {
-		out[i] = a*xs[i] + b*ys[i]
-		all |= uint64(out[i] + coefficientLimit)
-	}
-	if all >= 2*coefficientLimit {
-		e.outcome = tooLarge
-	}
-	dst.constant = num.Of(a).Mul(x.constant).Add(num.Of(b).Mul(y.constant))
-	e.steps += 2 + e.vars/8 + 16*(dst.constant.Words()-1)
-}
-
-// divide divides the coefficients by their common factor, and returns it.
-func divide(coefficients []int64) int64 {
-	var g int64
-	for _, w := range coefficients {
-		if w == 1 || w == -1 {
-			return 1
-		}
-		if w != 0 {
-			g = num.GCD(g, w)
-		}
-	}
-	if g > 1 {
-		for i := range coefficients {
-			coefficients[i] /= g
-		}
-	}
-	return g
-}
-
-func (e *eliminator) solveLastEquality() {
-	last := len(e.eqs) - 1
-	eq := &e.eqs[last]
-	coefficients := e.coefficients(*eq)
-	e.steps += 2 + (len(e.eqs)+len(e.ineqs))/4
-	switch g := num.Of(divide(coefficients)); {
-	case g.Is(1):
-	case g.Is(0) && eq.constant.Is(0):
-		e.eqs = e.eqs[:last]
-		return
-	case g.Is(0) || !eq.constant.Mod(g).Is(0):
-		e.outcome = noPoint
-		return
-	default:
-		eq.constant = eq.constant.FloorDiv(g)
-	}
-	v, least := 0, int64(2*coefficientLimit)
-	for i, w := range coefficients {
-		if w != 0 && max(w, -w) <= least {
-			v, least = i, max(w, -w)
-		}
-	}
-	if least > 1 {
-		e.reduceColumns(coefficients, v)
+func (s *System) count(c *constraint, delta int32) {
+	if len(s.uses) == 0 {
 		return
 	}
-	e.eqs = e.eqs[:last]
-	for _, rows := range [2][]flatRow{e.eqs, e.ineqs} {
-		for i := range rows {
-			if w := e.arena[rows[i].start+v]; w != 0 {
-				e.combine(&rows[i], 1, rows[i], -w*coefficients[v], *eq)
-			}
-		}
-	}
-}
-
-// reduceColumns is one round of Euclid's algorithm on an equality's
-// coefficients, applied to the columns of all rows as a change of variables.
-func (e *eliminator) reduceColumns(eq []int64, v int) {
-	for i := range eq {
-		q := eq[i] / eq[v]
-		if i == v || q == 0 {
-			continue
-		}
-		for _, rows := range [2][]flatRow{e.eqs, e.ineqs} {
-			for _, r := range rows {
-				c := e.coefficients(r)
-				if c[i] -= q * c[v]; uint64(c[i]+coefficientLimit) >= 2*coefficientLimit {
-					e.outcome = tooLarge
-					return
-				}
-			}
-			e.steps += 1 + len(rows)/2
-		}
-	}
-}
-
-// index normalizes, merges and counts the inequalities.
-func (e *eliminator) index() {
-	clear(e.uses)
-	rows := e.ineqs
-	e.ineqs = rows[:0]
-	for _, r := range rows {
-		e.insert(r)
-	}
-}
-
-func (e *eliminator) insert(r flatRow) {
-	if e.outcome != undecided {
-		return
-	}
-	coefficients := e.coefficients(r)
-	e.steps += 2 + e.vars/4 + len(e.ineqs)/8
-	switch g := divide(coefficients); g {
-	case 0:
-		if r.constant.Sign() < 0 {
-			e.outcome = noPoint
-		}
-		return
-	case 1:
-	default:
-		r.constant = r.constant.FloorDiv(num.Of(g))
-	}
-	r.hash = num.Hash(coefficients)
-	parallel := -1
-	for i := range e.ineqs {
-		switch other := &e.ineqs[i]; {
-		case other.hash == r.hash && slices.Equal(coefficients, e.coefficients(*other)):
-			if other.constant.Cmp(r.constant) <= 0 {
-				return
-			}
-			parallel = i
-		case other.hash == -r.hash && areOpposite(coefficients, e.coefficients(*other)):
-			switch r.constant.Add(other.constant).Sign() {
-			case -1:
-				e.outcome = noPoint
-				return
-			case 0:
-				equality := r
-				equality.start = len(e.arena)
-				e.arena = append(e.arena, coefficients...)
-				e.eqs = append(e.eqs, equality)
-			}
-		}
-	}
-	if parallel >= 0 {
-		e.ineqs[parallel].constant = r.constant
-		return
-	}
-	e.ineqs = append(e.ineqs, r)
-	e.count(coefficients, 1)
-}
-
-func areOpposite(xs, ys []int64) bool {
-	for i, x := range xs {
-		if x != -ys[i] {
-			return false
-		}
-	}
-	return true
-}
-
-func (e *eliminator) count(coefficients []int64, delta int32) {
-	for i, w := range coefficients {
+	words := c.row.Clamped()
+	for column := s.solvable; column < len(words); column++ {
+		w := words[column]
 		if w == 0 {
 			continue
 		}
-		if use := &e.uses[i]; w > 0 {
+		use := &s.uses[column]
+		var steep int32
+		if num.Abs(w) > 1 {
+			steep = delta
+		}
+		if w > 0 || c.isEq {
 			use.lower += delta
-			if w > 1 {
-				use.steepLower += delta
-			}
-		} else {
+			use.steepLower += steep
+		}
+		if w < 0 || c.isEq {
 			use.upper += delta
-			if w < -1 {
-				use.steepUpper += delta
-			}
+			use.steepUpper += steep
+		}
+		if c.isEq {
+			use.eqs += delta
 		}
 	}
 }
 
-// eliminateVariable takes the exact shadow that adds the fewest rows, if there is one.
-func (e *eliminator) eliminateVariable() bool {
-	v, growth := -1, int64(rowGrowthLimit+1)
-	for i, use := range e.uses {
-		if use.lower+use.upper == 0 || use.steepLower > 0 && use.steepUpper > 0 {
-			continue
-		}
-		if g := int64(use.lower)*int64(use.upper) - int64(use.lower+use.upper); g < growth {
-			v, growth = i, g
-		}
+// Eliminators are reused, so that most questions allocate nothing.
+var eliminators = sync.Pool{New: func() any { return new(eliminator) }}
+
+// newEliminator returns one without rows, whose columns from hidden on are to be removed.
+func (s *Solver) newEliminator(vars, hidden int) *eliminator {
+	e := eliminators.Get().(*eliminator)
+	e.Workspace = &e.workspace
+	e.Arena = &e.arena
+	e.steps = 8
+	e.limit = s.Budget.Left()
+	e.width = 1 + vars
+	e.solvable = hidden
+	e.contradicted = s.Err != nil
+	e.inexact = false
+	if hidden <= vars {
+		e.uses = slices.Grow(e.uses, e.width)[:e.width]
+		clear(e.uses)
 	}
-	if v < 0 {
+	return e
+}
+
+// release gives e up, with all the rows that it made.
+func (e *eliminator) release() {
+	e.arena.Reset()
+	e.solved = e.solved[:0]
+	e.constraints = e.constraints[:0]
+	e.uses = e.uses[:0]
+	e.bridge = nil
+	eliminators.Put(e)
+}
+
+func (e *eliminator) mayGoOn() bool { return !e.contradicted && int64(e.steps) <= e.limit }
+
+// isEmpty decides a system whose columns are all hidden. Exact steps settle nearly all questions
+// about loops, and what they leave goes to the search for a point.
+func (e *eliminator) isEmpty(s *Solver) bool {
+	// A single row has a point, because its coefficients have no common factor.
+	for len(e.constraints) > 1 && e.stepExactly() {
+	}
+	if !e.Charge(s) || e.contradicted {
+		return true
+	}
+	if len(e.constraints) <= 1 {
 		return false
 	}
-	e.steps += 2 + (e.vars+len(e.ineqs))/4
-	rows := e.ineqs
-	e.ineqs, e.bounds = rows[:0], e.bounds[:0]
-	for _, r := range rows {
-		if e.arena[r.start+v] == 0 {
-			e.ineqs = append(e.ineqs, r)
-		} else {
-			e.bounds = append(e.bounds, r)
-			e.count(e.coefficients(r), -1)
+	_, found, err := e.Unsolved().Compact(1).Sample(s.Budget)
+	s.Check(err)
+	return !found
+}
+
+// rowGrowthLimit is the number of rows that an exact step may add.
+const rowGrowthLimit = 12
+
+// stepExactly takes a step that keeps the projection of the integer points, if there is a cheap one.
+func (e *eliminator) stepExactly() bool {
+	if !e.mayGoOn() {
+		return false
+	}
+	e.solved = e.solved[:0] // their columns are gone, and no more rows come from outside
+	e.steps += 2 + len(e.uses)/4
+	best, growth := 0, rowGrowthLimit+1
+	for column := e.solvable; column < len(e.uses); column++ {
+		switch use := e.uses[column]; {
+		case use.lower+use.upper == 0:
+		case use.eqs > 0:
+			if e.reduceEquality(column) {
+				return true
+			}
+		case use.growth() < growth && (use.steepLower == 0 || use.steepUpper == 0 || e.hasExactShadow(column)):
+			best, growth = column, use.growth()
 		}
 	}
-	for _, lower := range e.bounds {
-		a := e.arena[lower.start+v]
-		if a < 0 {
+	if best > 0 {
+		e.pairBounds(best)
+	}
+	return best > 0
+}
+
+// reduceEquality works on the simplest equality that uses a column. It reports false if that is a
+// stride already, and the only row with the column.
+func (e *eliminator) reduceEquality(column int) bool {
+	eq := e.pivotFor(column)
+	if e.isOnlyHidden(eq, column) {
+		if use := e.uses[column]; use.lower+use.upper == 2 {
+			return false
+		}
+		e.substitute(eq, column)
+		e.AddEq(eq)
+		return true
+	}
+	old := slices.Clone(e.constraints)
+	rows := make([]num.Vec, 0, 1+len(old))
+	rows = append(rows, e.Arena.Resized(eq, e.width))
+	for _, c := range old {
+		rows = append(rows, e.Arena.Resized(c.row, e.width))
+	}
+	column, steps := isolate(rows, e.solvable)
+	e.steps += steps
+	e.constraints = e.constraints[:0]
+	clear(e.uses)
+	Substitute(rows[1:], rows[0], column)
+	e.AddEq(rows[0])
+	for i, c := range old {
+		e.add(rows[1+i], c.isEq)
+	}
+	return true
+}
+
+// isOnlyHidden reports whether r uses no hidden column but the given one.
+func (e *eliminator) isOnlyHidden(r num.Vec, column int) bool {
+	return !r.HasAny(e.solvable, column) && !r.HasAny(column+1, e.width)
+}
+
+// pivotFor returns the equality with the least coefficient in a column, or else the zero row.
+func (e *eliminator) pivotFor(column int) (pivot num.Vec) {
+	for _, c := range e.constraints {
+		if c.isEq && c.row.Has(column) && (!pivot.Has(column) || c.row.At(column).Abs().Cmp(pivot.At(column).Abs()) < 0) {
+			pivot = c.row
+		}
+	}
+	return pivot
+}
+
+// substitute removes a column through one of the equalities, which goes too.
+func (e *eliminator) substitute(eq num.Vec, column int) {
+	base := e.takeOut(column)
+	for i := base; i < len(e.pending); i++ {
+		e.pending[i].row = e.combine(e.pending[i].row, eq, column)
+	}
+	e.putBack(base)
+}
+
+func (e *eliminator) combine(r, pivot num.Vec, column int) num.Vec {
+	r = e.Arena.Resized(r, e.width)
+	r.Eliminate(pivot, column)
+	e.steps += r.Cost()
+	return r
+}
+
+// isolate changes the variables from column first on, in all rows, until rows[0] uses at most one
+// of them. It returns that column, or 0. The rows must have one length, and are changed in place.
+//
+// This is Euclid's algorithm on the coefficients. Subtracting q times column x from column y
+// renames x + q·y to x, which maps the integers onto themselves. So 6x + 10y becomes 6x + 4y, then
+// 2x + 4y and then 2x.
+func isolate(rows []num.Vec, first int) (column, steps int) {
+	eq := &rows[0]
+	for changed := true; changed; {
+		column, changed = 0, false
+		for c := first; c < eq.Len(); c++ {
+			if eq.Has(c) && (column == 0 || eq.At(c).Abs().Cmp(eq.At(column).Abs()) <= 0) {
+				column = c
+			}
+		}
+		for c := first; c < eq.Len(); c++ {
+			if c == column || !eq.Has(c) {
+				continue
+			}
+			q := eq.At(c).FloorDiv(eq.At(column)).Neg()
+			for i := range rows {
+				if r := &rows[i]; r.Has(column) {
+					r.AddAt(c, q.Mul(r.At(column)))
+				}
+			}
+			steps += len(rows) + eq.Cost()
+			changed = true
+		}
+	}
+	return column, steps
+}
+
+// isExactPair reports whether an integer lies between two bounds wherever a rational does.
+func isExactPair(lower, upper num.Vec, column int) bool {
+	if lower.IsUnit(column) || upper.IsUnit(column) {
+		return true
+	}
+	// Any a consecutive values of a·x hold a multiple of a.
+	return lower.Matches(upper, 1, -1) && lower.At(0).Add(upper.At(0)).Plus(1).Cmp(lower.At(column)) >= 0
+}
+
+func (e *eliminator) hasExactShadow(column int) bool {
+	for _, lower := range e.constraints {
+		if lower.row.Sign(column) <= 0 || lower.row.IsUnit(column) {
 			continue
 		}
-		for _, upper := range e.bounds {
-			if b := -e.arena[upper.start+v]; b > 0 && e.outcome == undecided {
-				r := flatRow{start: len(e.arena)}
-				e.arena = slices.Grow(e.arena, e.vars)[:r.start+e.vars]
-				e.combine(&r, b, lower, a, upper)
-				e.insert(r)
+		e.steps += 1 + len(e.constraints)/4
+		for _, upper := range e.constraints {
+			if upper.row.Sign(column) < 0 && !isExactPair(lower.row, upper.row, column) {
+				return false
 			}
 		}
 	}
 	return true
 }
 
-// remainder returns what an undecided run left, without its unused variables.
-func (e *eliminator) remainder() Polyhedron {
-	var used []int
-	for i, use := range e.uses {
-		if use.lower+use.upper > 0 {
-			used = append(used, i)
+// pairBounds replaces the bounds on a column, which must be in no equality, by their shadows.
+func (e *eliminator) pairBounds(column int) {
+	base := e.takeOut(column)
+	bounds := e.pending[base:]
+	for _, lower := range bounds {
+		if lower.row.Sign(column) < 0 {
+			continue
+		}
+		for _, upper := range bounds {
+			if upper.row.Sign(column) > 0 || !e.mayGoOn() {
+				continue
+			}
+			if isExactPair(lower.row, upper.row, column) || !e.bridges(lower.row, upper.row, column) {
+				e.add(e.combine(lower.row, upper.row, column), false)
+			}
 		}
 	}
-	p := Polyhedron{Vars: len(used), Ineqs: make([]num.Vec, len(e.ineqs))}
-	for i, r := range e.ineqs {
-		row := num.Zeros(1 + len(used))
-		row.Set(0, r.constant)
-		for j, v := range used {
-			row.Set(1+j, num.Of(e.arena[r.start+v]))
+	e.pending = e.pending[:base]
+}
+
+// bridges offers a pair without an exact shadow to the bridge. If that declines, exactness is lost.
+func (e *eliminator) bridges(lower, upper num.Vec, column int) bool {
+	if e.bridge != nil && e.isOnlyHidden(lower, column) && e.isOnlyHidden(upper, column) {
+		e.bridge(lower, upper, column)
+		return true
+	}
+	e.inexact = true
+	return false
+}
+
+// eliminate removes a column over the rationals, which may add integer points.
+func (e *eliminator) eliminate(column int) {
+	eq := e.pivotFor(column)
+	switch {
+	case !eq.Has(column):
+		e.pairBounds(column)
+		return
+	case eq.Sign(column) < 0:
+		eq = eq.Neg()
+	}
+	// All that substitution forgets is that the column's value is an integer.
+	if !eq.IsUnit(column) {
+		e.bridges(eq, eq.Neg(), column)
+	}
+	e.substitute(eq, column)
+}
+
+// result returns what is left in storage of its own, or a contradiction after an error.
+func (e *eliminator) result(s *Solver) Polyhedron {
+	if !e.Charge(s) {
+		return contradiction(e.width - 1)
+	}
+	p := e.Unsolved()
+	arena := num.NewArena(p.rows() * e.width)
+	for _, rows := range [...][]num.Vec{p.Eqs, p.Ineqs} {
+		for i, r := range rows {
+			rows[i] = arena.Resized(r, e.width)
 		}
-		p.Ineqs[i] = row
 	}
 	return p
 }

@@ -27,7 +27,9 @@ type lexSearch struct {
 	cuts, depth int
 }
 
-func (p Polyhedron) nonNegativeLexMin(b *budget.Budget) (point num.Vec, found bool, err error) {
+// LexMin returns the lexicographically least integer point of p that has no negative coordinate,
+// if there is one.
+func (p Polyhedron) LexMin(b *budget.Budget) (point num.Vec, found bool, err error) {
 	t, err := newLexTableau(b, Polyhedron{Vars: p.Vars, Eqs: p.Eqs}, 0, false)
 	if err != nil {
 		return point, false, err

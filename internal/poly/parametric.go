@@ -7,20 +7,6 @@ import (
 	"github.com/facet/facet/internal/num"
 )
 
-// A Div is floor(Num / Den), where Den is positive.
-type Div struct {
-	Num num.Vec
-	Den num.Int
-}
-
-// Bounds returns the two inequalities that make the variable in column equal to d.
-func (d Div) Bounds(column int) (lower, upper num.Vec) {
-	upper = d.Num.With(column, d.Den.Neg())
-	lower = upper.Neg()
-	lower.Set(0, lower.At(0).Add(d.Den).Plus(-1))
-	return lower, upper
-}
-
 // A Region is a part of the parameter space on which the lexicographic minimum
 // has one form. Its rows have columns for 1, the parameters and Divs.
 type Region struct {
@@ -222,7 +208,7 @@ func (s *parametricSearch) cut(v int) (int, error) {
 		c := s.constantColumn() + i
 		s.rows[v].Set(c, s.rows[v].At(c).Sub(f.At(i)))
 	}
-	reduce(&s.rows[v])
+	s.rows[v].Shorten()
 	return -1, nil
 }
 
@@ -230,7 +216,7 @@ func (s *parametricSearch) cut(v int) (int, error) {
 func (s *parametricSearch) divColumn(d Div) int {
 	width := 1 + s.context.Vars
 	for i, known := range s.divs {
-		if known.Den.Cmp(d.Den) == 0 && known.Num.Resized(width).Equal(d.Num) {
+		if known.Equal(d) {
 			return width - len(s.divs) + i
 		}
 	}

@@ -1,17 +1,59 @@
+// Package poly is the constraint kernel. It answers questions about the integer points of one
+// convex polyhedron, in exact arithmetic on the rows of package num:
+//
+//	Question                          Method                              File
+//	a simpler form, a row at a time   substitution, parallel rows         system.go
+//	emptiness, projections, shadows   Euclid's steps, Fourier-Motzkin     eliminator.go, project.go
+//	implication, gist                 emptiness                           gist.go
+//	a point, a minimum                simplex, branching, slicing         tableau.go, sample.go, width.go
+//	lexicographic minima              dual simplex with cuts              lextableau.go, lexmin.go, parametric.go
+//	vertices and rays                 double description                  cone.go
+//
+// A variable is named by its column in a row; column 0 holds the constant.
 package poly
 
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/num"
 )
 
-// A Polyhedron is a System with coefficients of any size. A point is a vector
-// whose entry 0 is 1, so that a row's value there is their inner product.
+// A Polyhedron is the set of integer points, of any sign, at which every row of Eqs is zero and
+// every row of Ineqs is non-negative. With columns (1, n, i), the loop 0 <= i < n has the
+// inequalities (0, 0, 1) and (-1, 1, -1).
+//
+// A point is a vector whose entry 0 is 1, so that a row's value there is their inner product.
+// No method changes a Polyhedron, and results may share rows with it.
 type Polyhedron struct {
 	Vars       int
 	Eqs, Ineqs []num.Vec
+}
+
+// FromWords returns the polyhedron with the given rows, whose storage it shares.
+func FromWords(vars int, eqs, ineqs [][]int64) Polyhedron {
+	rows := make([]num.Vec, 0, len(eqs)+len(ineqs))
+	for _, r := range eqs {
+		rows = append(rows, num.View(r))
+	}
+	for _, r := range ineqs {
+		rows = append(rows, num.View(r))
+	}
+	return fromRows(vars, rows, len(eqs))
+}
+
+// fromRows returns the polyhedron whose equalities are the first so many rows.
+func fromRows(vars int, rows []num.Vec, eqs int) Polyhedron {
+	return Polyhedron{Vars: vars, Eqs: rows[:eqs:eqs], Ineqs: rows[eqs:]}
+}
+
+// contradiction returns the polyhedron -1 >= 0.
+func contradiction(vars int) Polyhedron {
+	return Polyhedron{Vars: vars, Ineqs: []num.Vec{num.Zeros(1 + vars).Not()}}
+}
+
+// IsPlainlyEmpty reports whether an inequality of p is a negative constant. False proves nothing.
+func (p Polyhedron) IsPlainlyEmpty() bool {
+	return slices.ContainsFunc(p.Ineqs, func(r num.Vec) bool { return r.Sign(0) < 0 && r.IsConstant() })
 }
 
 // And returns p with more inequalities.
@@ -26,197 +68,109 @@ func (p Polyhedron) AndEqual(eqs ...num.Vec) Polyhedron {
 	return p
 }
 
+// Intersect returns the rows of p followed by those of q, in fresh slices.
+func (p Polyhedron) Intersect(q Polyhedron) Polyhedron {
+	return fromRows(max(p.Vars, q.Vars), slices.Concat(p.Eqs, q.Eqs, p.Ineqs, q.Ineqs), len(p.Eqs)+len(q.Eqs))
+}
+
+// HalfSpaces returns the rows with each equality as two inequalities, in a fresh slice.
+func (p Polyhedron) HalfSpaces() []num.Vec {
+	rows := make([]num.Vec, 0, 2*len(p.Eqs)+len(p.Ineqs))
+	for _, r := range p.Eqs {
+		rows = append(rows, r, r.Neg())
+	}
+	return append(rows, p.Ineqs...)
+}
+
 // Map returns the polyhedron in vars variables whose rows are f of the rows of p.
 func (p Polyhedron) Map(vars int, f func(num.Vec) num.Vec) Polyhedron {
-	n := len(p.Eqs)
-	rows := make([]num.Vec, n+len(p.Ineqs))
-	for i, r := range p.Eqs {
+	rows := slices.Concat(p.Eqs, p.Ineqs)
+	for i, r := range rows {
 		rows[i] = f(r)
 	}
-	for i, r := range p.Ineqs {
-		rows[n+i] = f(r)
-	}
-	return Polyhedron{Vars: vars, Eqs: rows[:n:n], Ineqs: rows[n:]}
+	return fromRows(vars, rows, len(p.Eqs))
 }
+
+// Where returns the rows of p that pass a test.
+func (p Polyhedron) Where(test func(num.Vec) bool) Polyhedron {
+	var rows []num.Vec
+	keep := func(candidates []num.Vec) {
+		for i, r := range candidates {
+			if test(r) {
+				rows = append(slices.Grow(rows, len(candidates)-i), r)
+			}
+		}
+	}
+	keep(p.Eqs)
+	eqs := len(rows)
+	keep(p.Ineqs)
+	return fromRows(p.Vars, rows, eqs)
+}
+
+// Uses reports whether some row has a coefficient in column.
+func (p Polyhedron) Uses(column int) bool {
+	has := func(r num.Vec) bool { return r.Has(column) }
+	return slices.ContainsFunc(p.Ineqs, has) || slices.ContainsFunc(p.Eqs, has)
+}
+
+// Resized returns a copy of p with variables added, or unused ones dropped, at the end. Its rows
+// have all their columns and share no storage with those of p.
+func (p Polyhedron) Resized(vars int) Polyhedron {
+	arena := num.NewArena(p.rows() * (1 + vars))
+	return p.Map(vars, func(r num.Vec) num.Vec { return arena.Resized(r, 1+vars) })
+}
+
+// Compact is like Resized, but drops just the unused columns from first on.
+func (p Polyhedron) Compact(first int) Polyhedron {
+	to := make([]int, 1+p.Vars)
+	width := 0
+	for column := range to {
+		to[column] = width
+		if column < first || p.Uses(column) {
+			width++
+		}
+	}
+	arena := num.NewArena(p.rows() * width)
+	return p.Map(width-1, func(r num.Vec) num.Vec { return arena.Scattered(r, width, to) })
+}
+
+func (p Polyhedron) rows() int { return len(p.Eqs) + len(p.Ineqs) }
 
 // Cost returns the number of budget steps that one pass over the rows takes.
-func (p Polyhedron) Cost() int { return (1 + len(p.Eqs) + len(p.Ineqs)) * (4 + p.Vars/5) }
+func (p Polyhedron) Cost() int { return (1 + p.rows()) * (4 + p.Vars/5) }
 
-func contradiction(vars int) Polyhedron {
-	return Polyhedron{Vars: vars, Ineqs: []num.Vec{num.Zeros(1 + vars).Not()}}
-}
+// rowHeader is the number of words that a row takes beside its entries.
+const rowHeader = 4
 
-// Eliminate removes the variable in the given column over the rationals: through
-// an equality if it is in one, and else by pairing its lower and upper bounds
-// (Fourier-Motzkin). The column stays, as zeros.
-func (p Polyhedron) Eliminate(column int) Polyhedron {
-	var pivot num.Vec
-	for _, r := range p.Eqs {
-		if r.Has(column) && (pivot.Len() == 0 || r.At(column).Abs().Cmp(pivot.At(column).Abs()) < 0) {
-			pivot = r
-		}
-	}
-	if pivot.Len() > 0 {
-		return p.Map(p.Vars, func(r num.Vec) num.Vec {
-			if r.Has(column) {
-				return r.Eliminated(pivot, column)
-			}
-			return r
-		})
-	}
-	q := Polyhedron{Vars: p.Vars, Eqs: p.Eqs, Ineqs: make([]num.Vec, 0, len(p.Ineqs))}
-	for _, r := range p.Ineqs {
-		switch r.Sign(column) {
-		case 0:
-			q.Ineqs = append(q.Ineqs, r)
-		case 1:
-			for _, upper := range p.Ineqs {
-				if upper.Sign(column) < 0 {
-					q.Ineqs = append(q.Ineqs, r.Eliminated(upper, column))
-				}
-			}
-		}
-	}
-	return q
-}
+// Size returns the number of machine words that p takes.
+func (p Polyhedron) Size() int { return p.rows() * (rowHeader + 1 + p.Vars) }
 
-// Shadow is System.Shadow for coefficients of any size.
-func (p Polyhedron) Shadow(b *budget.Budget, v int) (Polyhedron, error) {
-	p, ok := p.Tidy()
-	if !ok {
-		return contradiction(p.Vars), nil
-	}
-	bounds := 0
-	for _, r := range p.Ineqs {
-		if r.Has(1 + v) {
-			bounds++
-		}
-	}
-	if err := b.Spend(p.Cost() + bounds*bounds*(1+p.Vars/8)); err != nil {
-		return p, err
-	}
-	return p.Eliminate(1 + v).withoutRedundancy(b)
-}
-
-// withoutRedundancy drops the rows that the others imply over the integers. If p has no point, the
-// result is the row -1 >= 0.
-func (p Polyhedron) withoutRedundancy(b *budget.Budget) (Polyhedron, error) {
-	p, ok := p.Tidy()
-	if !ok {
-		return contradiction(p.Vars), nil
-	}
-	all := Polyhedron{Vars: p.Vars, Eqs: slices.Clone(p.Eqs), Ineqs: slices.Clone(p.Ineqs)}
-	if empty, err := all.IsEmpty(b); empty || err != nil {
-		return contradiction(p.Vars), err
-	}
-	trivial := num.Zeros(1 + p.Vars)
-	for _, i := range HeaviestFirst(p.Ineqs) {
-		if all.IsOnlyBound(i) {
-			continue
-		}
-		all.Ineqs[i] = p.Ineqs[i].Not()
-		implied, err := all.IsEmpty(b)
-		if err != nil {
-			return p, err
-		}
-		if implied {
-			p.Ineqs[i] = trivial
-		}
-		all.Ineqs[i] = p.Ineqs[i]
-	}
-	for i, r := range slices.Backward(p.Eqs) {
-		all.Eqs[i] = trivial
-		implied, err := all.IsEmpty(b, r.Not())
-		if implied {
-			implied, err = all.IsEmpty(b, r.Plus(-1))
-		}
-		if err != nil {
-			return p, err
-		}
-		if implied {
-			p.Eqs[i] = trivial
-		}
-		all.Eqs[i] = p.Eqs[i]
-	}
-	isTrivial := func(r num.Vec) bool { return r.Last() < 0 }
-	p.Eqs, p.Ineqs = slices.DeleteFunc(p.Eqs, isTrivial), slices.DeleteFunc(p.Ineqs, isTrivial)
-	return p, nil
-}
-
-// HeaviestFirst returns the order in which to try dropping rows, so that the
-// simpler of two equivalent ones stays.
-func HeaviestFirst(rows []num.Vec) []int {
-	order, weights := make([]int, len(rows)), make([]int, len(rows))
+// Substitute removes a column from rows through the equality pivot = 0. It replaces elements of
+// the slice, and reports whether there were any.
+func Substitute(rows []num.Vec, pivot num.Vec, column int) (changed bool) {
 	for i, r := range rows {
-		order[i], weights[i] = len(rows)-1-i, weight(r)
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return weights[j] - weights[i] })
-	return order
-}
-
-func weight(r num.Vec) int {
-	sum := 0
-	for _, w := range r.Clamped()[1:] {
-		sum += int(min(max(w, -w), 1<<16))
-	}
-	return sum
-}
-
-// IsOnlyBound reports whether inequality i alone bounds some variable on one
-// side, in which case a non-empty p cannot do without it.
-func (p Polyhedron) IsOnlyBound(i int) bool {
-columns:
-	for c, w := range p.Ineqs[i].Clamped() {
-		if c == 0 || w == 0 {
-			continue
-		}
-		sign := p.Ineqs[i].Sign(c)
-		for j, r := range p.Ineqs {
-			if j != i && r.Sign(c) == sign {
-				continue columns
-			}
-		}
-		if !slices.ContainsFunc(p.Eqs, func(r num.Vec) bool { return r.Has(c) }) {
-			return true
+		if r.Has(column) {
+			rows[i] = r.Eliminated(pivot, column)
+			changed = true
 		}
 	}
-	return false
+	return changed
 }
 
-// Min is System.Min for coefficients of any size.
-func (p Polyhedron) Min(b *budget.Budget, f num.Vec) (value num.Int, bounded bool, err error) {
-	t, feasible, err := newTableau(b, p)
-	if err != nil {
-		return value, false, err
-	}
-	if !feasible {
-		return value, false, ErrEmpty
-	}
-	least, bounded, err := t.minimize(f)
-	if err != nil || !bounded {
-		return value, false, err
-	}
-	return least.ceil(), true, nil
+// A Div is floor(Num / Den), where Den is positive.
+type Div struct {
+	Num num.Vec
+	Den num.Int
 }
 
-// IsEmpty reports whether p, with the extra inequalities, has no integer point.
-func (p Polyhedron) IsEmpty(b *budget.Budget, extra ...num.Vec) (bool, error) {
-	e := eliminators.Get().(*eliminator)
-	defer eliminators.Put(e)
-	outcome := e.run(p, extra, b.Left())
-	if err := b.Spend(e.steps); err != nil {
-		return false, err
-	}
-	switch outcome {
-	case noPoint:
-		return true, nil
-	case hasPoint:
-		return false, nil
-	case undecided:
-		p = e.remainder()
-	case tooLarge:
-		p = p.And(extra...)
-	}
-	_, found, err := p.Sample(b)
-	return !found && err == nil, err
+// Equal reports whether d and e are written alike.
+func (d Div) Equal(e Div) bool { return d.Den.Cmp(e.Den) == 0 && d.Num.Equal(e.Num) }
+
+// Bounds returns the two inequalities that make the variable in column equal to d.
+// For q = floor(i/4) they are 4q + 3 - i >= 0 and i - 4q >= 0.
+func (d Div) Bounds(column int) (lower, upper num.Vec) {
+	upper = d.Num.With(column, d.Den.Neg())
+	lower = upper.Not()
+	lower.AddAt(0, d.Den)
+	return lower, upper
 }

@@ -24,8 +24,7 @@ func (p Polyhedron) Sample(b *budget.Budget) (point num.Vec, found bool, err err
 	if err := b.Spend(p.Cost()); err != nil {
 		return point, false, err
 	}
-	p, ok := p.Tidy()
-	if !ok {
+	if p = p.Tidy(); p.IsPlainlyEmpty() {
 		return point, false, nil
 	}
 	if len(p.Eqs) > 0 {
@@ -43,11 +42,11 @@ func (p Polyhedron) Sample(b *budget.Budget) (point num.Vec, found bool, err err
 	return p.sampleBySplitting(b)
 }
 
-// A basis changes variables: it gives each old coordinate, the leading 1
+// A change of variables gives each old coordinate, the leading 1
 // included, as an affine function of the new variables.
-type basis []num.Vec
+type change []num.Vec
 
-func (m basis) row(old num.Vec) num.Vec {
+func (m change) row(old num.Vec) num.Vec {
 	r := num.Zeros(m[0].Len())
 	for i, f := range m {
 		if old.Has(i) {
@@ -57,7 +56,7 @@ func (m basis) row(old num.Vec) num.Vec {
 	return r
 }
 
-func (m basis) point(new num.Vec) num.Vec {
+func (m change) point(new num.Vec) num.Vec {
 	x := num.Zeros(len(m))
 	for i, f := range m {
 		x.Set(i, f.Dot(new))
@@ -65,46 +64,39 @@ func (m basis) point(new num.Vec) num.Vec {
 	return x
 }
 
-// echelon returns a unimodular basis in which rows use only the first rank
+// echelon returns a unimodular change after which rows use only the first rank
 // variables, and each row at most one more than the rows before it.
-func echelon(b *budget.Budget, vars int, rows []num.Vec) (m basis, rank int, err error) {
+func echelon(b *budget.Budget, vars int, rows []num.Vec) (m change, rank int, err error) {
 	work := make([]num.Vec, 0, len(rows)+1+vars)
 	for _, r := range rows {
-		work = append(work, r.Clone())
+		work = append(work, r.Resized(1+vars))
 	}
 	for i := range 1 + vars {
 		work = append(work, num.Unit(1+vars, i))
 	}
 	for i := range rows {
-		pivot, rest := 1+rank, work[i:]
-		if !work[i].HasAny(pivot, 1+vars) {
+		column, steps := isolate(work[i:], 1+rank)
+		if err := b.Spend(steps); err != nil {
+			return nil, 0, err
+		}
+		if column == 0 {
 			continue
 		}
-		for c := pivot + 1; c <= vars; c++ {
-			for work[i].Has(c) {
-				q := work[i].At(pivot).FloorDiv(work[i].At(c))
-				for k := range rest {
-					if r := &rest[k]; r.Has(pivot) || r.Has(c) {
-						x, y := r.At(pivot), r.At(c)
-						r.Set(pivot, y)
-						r.Set(c, x.Sub(q.Mul(y)))
-					}
-				}
-				if err := b.Spend(len(rest) + work[i].Cost()); err != nil {
-					return nil, 0, err
-				}
-			}
-		}
 		rank++
+		for k := i; k < len(work); k++ {
+			displaced := work[k].At(rank)
+			work[k].Set(rank, work[k].At(column))
+			work[k].Set(column, displaced)
+		}
 	}
 	return work[len(rows):], rank, nil
 }
 
-// fixing returns the basis that gives the leading variables the coordinates of
+// fixing returns the change that gives the leading variables the coordinates of
 // point and keeps the others.
-func fixing(vars int, point num.Vec) basis {
+func fixing(vars int, point num.Vec) change {
 	fixed := point.Len() - 1
-	m := make(basis, 1+vars)
+	m := make(change, 1+vars)
 	for i := range m {
 		if m[i] = num.Zeros(1 + vars - fixed); i <= fixed {
 			m[i].Set(0, point.At(i))

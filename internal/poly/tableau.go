@@ -96,14 +96,8 @@ func express(b *budget.Budget, f num.Vec, variables []num.Vec, width, constantCo
 		steps += 2 + row.Cost()
 	}
 	_ = b.Spend(steps) // a spent budget stops the next pivot
-	reduce(&row)
+	row.Shorten()
 	return row
-}
-
-func reduce(row *num.Vec) {
-	if g := row.GCD(0); !g.Is(1) {
-		row.FloorDiv(g)
-	}
 }
 
 // invert solves row for its column c, which then stands for the row's own unknown.
@@ -131,7 +125,7 @@ func substitute(rows []num.Vec, c int, inverse num.Vec) int {
 		row.Set(c, num.Int{})
 		row.Combine(scale, a, inverse)
 		row.Set(denominator, den.Mul(scale))
-		reduce(row)
+		row.Shorten()
 		steps += 3 + row.Cost()
 	}
 	return steps

@@ -8,7 +8,6 @@ import (
 
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
-	"github.com/facet/facet/scop/schedule"
 )
 
 // Kind says which of a dependence's two accesses write.
@@ -47,7 +46,7 @@ func (d Dependence) Relation() iset.Map {
 	to := d.To.Stmt.Domain.Tuple()
 	pieces := make([]iset.Conjunction, len(d.Edges))
 	for i, e := range d.Edges {
-		pieces[i] = conjunction(e.System, len(d.params)+from.Dims+to.Dims)
+		pieces[i] = conjunction(e.System, 1+len(d.params)+from.Dims+to.Dims)
 	}
 	return iset.MapFromConjunctions(iset.MapSpace(d.params, from, to), pieces...)
 }
@@ -82,11 +81,6 @@ type Options struct {
 	MemoryBased bool
 }
 
-// Compute returns the value-based dependences of s, whose schedule must be linear, as the original
-// one is. When the budget runs short it settles for memory-based ones, and fails if it cannot
-// afford those either.
-func Compute(b *iset.Budget, s *scop.Scop) (*Set, error) { return Options{}.Compute(b, s) }
-
 func (s *Set) union(wanted func(Dependence) bool) iset.UnionMap {
 	var maps []iset.Map
 	for _, d := range s.List {
@@ -114,18 +108,4 @@ func (s *Set) String() string {
 	section("WAW", func(d Dependence) bool { return d.Kind == Output && !d.Reduction })
 	section("Reduction", func(d Dependence) bool { return d.Reduction })
 	return text.String()
-}
-
-// Apply returns the tree after the edits, and checks it after each. The error for an illegal edit
-// names it, and wraps a *Violation.
-func (s *Set) Apply(b *iset.Budget, tree *schedule.Tree, edits ...schedule.Edit) (_ *schedule.Tree, err error) {
-	for _, edit := range edits {
-		if tree, err = tree.Apply(edit); err != nil {
-			return nil, err
-		}
-		if err := s.Check(b, tree); err != nil {
-			return nil, fmt.Errorf("%s: %w", edit, err)
-		}
-	}
-	return tree, nil
 }

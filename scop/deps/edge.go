@@ -5,8 +5,8 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
-	"github.com/facet/facet/scop/iset"
 )
 
 // An Edge is one convex piece of one or more dependences, in the form that facet's own scheduler
@@ -16,82 +16,61 @@ type Edge struct {
 	From, To int
 	// System is not empty. Its variables are the SCoP's parameters, the source's dimensions, the
 	// target's dimensions, and then existentials.
-	System poly.System
+	System poly.Polyhedron
 	// Reduction reports that all the dependences are reductions.
 	Reduction bool
 
 	deps []*Dependence
 }
 
-// conjunction returns the rows of s, whose variables after the first visible are existential.
-func conjunction(s poly.System, visible int) iset.Conjunction {
-	c := iset.Conjunction{Divs: make([]iset.Div, s.Vars-visible)}
-	for _, r := range s.Eqs {
-		c.Eqs = append(c.Eqs, r)
+// edge returns the edge for some pairs of instances of two sites, or nil after an error.
+func (a *analysis) edge(pairs *poly.System, from, to site) *Edge {
+	// The rows are put into a form that depends little on how they were found, so that equal
+	// edges can be told by them.
+	visible := a.fixed + from.dims + to.dims
+	p := a.project(pairs.Polyhedron(), visible, poly.Polyhedron{})
+	p = a.NewSystem(p).Polyhedron().Compact(visible)
+	slices.SortFunc(p.Eqs, compareRows)
+	slices.SortFunc(p.Ineqs, compareRows)
+	if !a.Charge(&a.Solver) || !a.fitsWords(p) {
+		return nil
 	}
-	for _, r := range s.Ineqs {
-		c.Ineqs = append(c.Ineqs, r)
+	key := binary.AppendUvarint(nil, uint64(from.stmt))
+	key = binary.AppendUvarint(key, uint64(to.stmt))
+	key = binary.AppendUvarint(key, uint64(p.Vars))
+	key = appendRows(appendRows(key, p.Eqs), p.Ineqs)
+	e := a.edges[string(key)]
+	if e == nil {
+		a.Hold(p.Size() + len(key)/8)
+		e = &Edge{From: from.stmt, To: to.stmt, System: p, Reduction: true}
+		a.edges[string(key)] = e
 	}
-	return c
+	return e
 }
 
-// add records d, which goes from one statement to another. Known holds the edges by their rows.
-func (s *Set) add(d *Dependence, pieces []poly.System, from, to int, known map[string]*Edge) {
-	var key []byte
-	for _, p := range pieces {
-		key = appendRows(key[:0], []row{{int64(from), int64(to), int64(p.Vars)}})
-		key = appendRows(appendRows(key, p.Eqs), p.Ineqs)
-		e := known[string(key)]
-		if e == nil {
-			e = &Edge{From: from, To: to, System: p, Reduction: true}
-			known[string(key)] = e
-			s.Edges = append(s.Edges, e)
-		}
-		e.Reduction = e.Reduction && d.Reduction
-		e.deps = append(e.deps, d)
-		d.Edges = append(d.Edges, e)
-	}
-	d.rank = len(s.List)
-	s.List = append(s.List, *d)
+func compareRows(a, b num.Vec) int {
+	return cmp.Or(slices.Compare(a.Clamped()[1:], b.Clamped()[1:]), a.At(0).Cmp(b.At(0)))
 }
 
-func appendRows(key []byte, rows []row) []byte {
-	key = binary.AppendVarint(key, int64(len(rows)))
+func appendRows(key []byte, rows []num.Vec) []byte {
+	key = binary.AppendUvarint(key, uint64(len(rows)))
 	for _, r := range rows {
-		for _, v := range r {
-			key = binary.AppendVarint(key, v)
+		for _, w := range r.Clamped() {
+			key = binary.AppendVarint(key, w)
 		}
 	}
 	return key
 }
 
-// finish hides the columns of s from visible on, and puts the rest into a form that depends
-// little on how it was found, so that duplicates can be told by their rows.
-func (sv *solver) finish(s *system, visible int) (poly.System, error) {
-	if s.overflow {
-		return poly.System{}, iset.ErrOverflow
+// add records d, and those of its edges that are new.
+func (s *Set) add(d *Dependence) {
+	for _, e := range d.Edges {
+		if len(e.deps) == 0 {
+			s.Edges = append(s.Edges, e)
+		}
+		e.Reduction = e.Reduction && d.Reduction
+		e.deps = append(e.deps, d)
 	}
-	p, err := sv.project(&system{width: visible}, s.equalities(), s.ineqs, visible, s.width)
-	if err != nil {
-		return poly.System{}, err
-	}
-	solved := &system{width: s.width}
-	sv.addAll(solved, p.eqs, p.ineqs)
-	eqs := solved.equalities()
-	for i := range solved.solved {
-		later := system{width: s.width, solved: solved.solved[i+1:]}
-		eqs[i] = sv.reduce(&later, eqs[i])
-		solved.overflow = solved.overflow || later.overflow
-	}
-	if solved.overflow {
-		return poly.System{}, iset.ErrOverflow
-	}
-	result := sv.compact(eqs, solved.ineqs, visible, s.width)
-	slices.SortFunc(result.Eqs, compareRows)
-	slices.SortFunc(result.Ineqs, compareRows)
-	return result, nil
-}
-
-func compareRows(a, b row) int {
-	return cmp.Or(slices.Compare(a[1:], b[1:]), cmp.Compare(a[0], b[0]))
+	d.rank = len(s.List)
+	s.List = append(s.List, *d)
 }

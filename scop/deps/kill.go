@@ -1,51 +1,38 @@
 package deps
 
 import (
-	"errors"
+	"math"
 	"slices"
 
-	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
 
 // dependence is stage 2 for one pair of accesses among the sites of their array.
-func (a *analysis) dependence(from, to site, sites []site) ([]poly.System, error) {
+func (a *analysis) dependence(from, to site, sites []site) []*Edge {
 	key := [2]*footprint{from.footprint, to.footprint}
-	if len(a.conflicts[key]) == 0 {
-		return nil, nil
-	}
-	if err := a.budget.Spend(len(sites)); err != nil {
-		return nil, err
+	if len(a.conflicts[key]) == 0 || !a.Spend(len(sites)) {
+		return nil
 	}
 	// Equal accesses have equal dependences, unless their places within the statements matter.
 	shareable := !slices.ContainsFunc(sites, func(w site) bool {
 		return w.Kind == scop.MustWrite && (overwritesSource(from, w) || precedesTarget(w, to))
 	})
-	if pieces, done := a.results[key]; done && shareable {
-		return pieces, nil
+	if edges, done := a.results[key]; done && shareable {
+		return edges
 	}
-	var pieces []poly.System
+	var edges []*Edge
 	for _, c := range a.conflicts[key] {
-		parts, err := a.survivors(c, from, to, sites)
-		if errors.Is(err, budget.ErrSpent) || errors.Is(err, iset.ErrOverflow) {
-			a.exact = false
-		} else if err != nil {
-			return nil, err
-		}
-		for _, part := range parts {
-			piece, err := a.finish(part, a.fixed+from.dims+to.dims)
-			if err != nil {
-				return nil, err
-			}
-			pieces = append(pieces, piece)
+		for _, part := range a.survivors(c, from, to, sites) {
+			edges = append(edges, a.edge(part, from, to))
 		}
 	}
 	if shareable {
-		a.results[key] = pieces
+		a.results[key] = edges
 	}
-	return pieces, nil
+	return edges
 }
 
 // overwritesSource reports whether w follows the write from within a statement. A read is not
@@ -56,7 +43,10 @@ func overwritesSource(from, w site) bool {
 
 func precedesTarget(w, to site) bool { return w.stmt == to.stmt && w.order < to.order }
 
-// levels lists the levels at which from runs before to and touches the same element.
+// sameInstance is the level of two accesses of one instance.
+const sameInstance = math.MaxInt
+
+// levels lists the levels at which from runs before to and touches the same element, deepest first.
 func (a *analysis) levels(from, to site, alsoSameInstance bool) (levels []int) {
 	if alsoSameInstance {
 		levels = append(levels, sameInstance)
@@ -69,109 +59,145 @@ func (a *analysis) levels(from, to site, alsoSameInstance bool) (levels []int) {
 	return levels
 }
 
-// survivors returns the pairs of c that no write separates. With an error, it returns a superset.
-func (a *analysis) survivors(c conflict, from, to site, sites []site) ([]*system, error) {
-	parts := []*system{c.pairs}
-	if a.killing == nil {
-		return parts, nil
-	}
-	defer func(whole *budget.Budget) { a.budget = whole }(a.budget)
-	a.budget = a.killing
-	for _, w := range sites {
-		if w.Kind != scop.MustWrite {
-			continue
-		}
-		later := a.levels(w, to, precedesTarget(w, to))
-		for _, before := range a.levels(from, w, overwritesSource(from, w)) {
-			for _, after := range later {
-				if min(before, after) != c.level {
-					continue
-				}
-				for _, piece := range w.pieces {
-					var rest []*system
-					for _, part := range parts {
-						left, err := a.kill(part, from, to, killer{w, piece, before, after})
-						if err != nil {
-							return parts, err
-						}
-						rest = append(rest, left...)
-					}
-					if parts = rest; len(parts) == 0 {
-						return nil, nil
-					}
-				}
-			}
-		}
-	}
-	return parts, nil
-}
-
 // A killer is a piece of a write, with the levels at which it follows the source and precedes
 // the target.
 type killer struct {
 	site
-	piece         poly.System
+	piece         poly.Polyhedron
 	before, after int
 }
 
-// kill returns the pairs of s between which no instance of k writes their element.
-func (a *analysis) kill(s *system, from, to site, k killer) ([]*system, error) {
-	source, target, element := a.layout(from, to)
-	between := end{a.paths[k.stmt], span{k.dims, s.width}}
-	locals := span{a.locals(k.footprint, k.piece), s.width + k.dims}
-	joint := s.fork(k.dims + locals.count)
-
-	eqs := a.placeAll(k.piece.Eqs, joint.width, between.dims, element, locals)
-	eqs, ineqs := a.appendOrder(joint, eqs, nil, source, between, k.before)
-	eqs, ineqs = a.appendOrder(joint, eqs, ineqs, between, target, k.after)
-	if a.addAll(joint, eqs, ineqs); !joint.empty {
-		domain := a.placeAll(k.piece.Ineqs, joint.width, between.dims, element, locals)
-		a.addAll(joint, nil, domain)
-		ineqs = append(ineqs, domain...)
+// killers lists the ways in which w may run between the two ends of a conflict at the given level.
+func (a *analysis) killers(from, to, w site, level int) (killers []killer) {
+	if w.Kind != scop.MustWrite {
+		return nil
 	}
-	if none, err := a.isEmpty(joint); none || err != nil {
-		return []*system{s}, err
-	}
-
-	p, err := a.project(s.fork(0), eqs, ineqs, s.width, joint.width)
-	if err != nil {
-		return nil, err
-	}
-	killed, err := p.conjunctions()
-	if err != nil {
-		return nil, err
-	}
-	parts := []*system{s}
-	for _, c := range killed {
-		var rest []*system
-		for _, part := range parts {
-			left, err := a.subtract(part, c, s.width)
-			if err != nil {
-				return nil, err
+	later := a.levels(w, to, precedesTarget(w, to))
+	for _, before := range a.levels(from, w, overwritesSource(from, w)) {
+		for _, after := range later {
+			// The two ends first differ where either differs from the write.
+			if min(before, after) != level {
+				continue
 			}
-			rest = append(rest, left...)
+			for _, piece := range w.pieces {
+				killers = append(killers, killer{w, piece, before, after})
+			}
+		}
+	}
+	return killers
+}
+
+// survivors returns the pairs of c that no write separates. If its share of the budget runs out or
+// a number grows too large, it returns more, and the analysis is no longer exact.
+func (a *analysis) survivors(c conflict, from, to site, sites []site) []*poly.System {
+	parts := []*poly.System{c.pairs}
+	if a.killing == nil || !a.Charge(&a.Solver) {
+		return parts
+	}
+	defer func(whole poly.Solver) { a.Solver = whole }(a.Solver)
+	a.Budget = a.killing
+	for _, w := range sites {
+		for _, k := range a.killers(from, to, w, c.level) {
+			var rest []*poly.System
+			for _, part := range parts {
+				rest = append(rest, a.kill(part, from, to, k)...)
+			}
+			if a.Err != nil {
+				a.exact = false
+				return parts
+			}
+			if parts = rest; len(parts) == 0 {
+				return nil
+			}
+		}
+	}
+	return parts
+}
+
+// kill returns the pairs of s between which no instance of k writes their element.
+func (a *analysis) kill(s *poly.System, from, to site, k killer) []*poly.System {
+	source, target, element := a.layout(from, to)
+	between := end{a.paths[k.stmt], span{s.Width(), k.dims}}
+	locals := between.dims.next(a.locals(k.footprint, k.piece))
+	joint := s.Fork(k.dims + locals.count)
+
+	// These rows say that the write touches the element, after the source and before the target.
+	write := poly.Polyhedron{Vars: joint.Width() - 1, Eqs: a.placeAll(k.piece.Eqs, joint.Width(), between.dims, element, locals)}
+	a.addOrder(&write, joint, source, between, k.before)
+	a.addOrder(&write, joint, between, target, k.after)
+	joint.Add(write)
+	if !joint.IsPlainlyEmpty() {
+		domain := a.placeAll(k.piece.Ineqs, joint.Width(), between.dims, element, locals)
+		joint.AddIneq(domain...)
+		write.Ineqs = append(write.Ineqs, domain...)
+	}
+	parts := []*poly.System{s}
+	if a.isEmpty(joint) {
+		return parts
+	}
+
+	write = write.Map(write.Vars, s.Fork(k.dims+locals.count).Reduce)
+	for _, killed := range a.explicit(a.project(write, s.Width(), s.Unsolved()), s.Width()) {
+		var rest []*poly.System
+		for _, part := range parts {
+			rest = append(rest, a.subtract(part, killed, s.Width())...)
 		}
 		parts = rest
 	}
-	return parts, nil
+	return parts
 }
 
-// appendOrder appends the rows that make from run before to, at the given level.
-func (a *analysis) appendOrder(s *system, eqs, ineqs []row, from, to end, level int) (_, _ []row) {
+// addOrder adds to p the rows, in the columns of s, that make from run before to at the given level.
+func (a *analysis) addOrder(p *poly.Polyhedron, s *poly.System, from, to end, level int) {
 	for i, st := range from.path {
-		if i > level {
-			break
-		}
-		if !st.isLoop {
-			continue
-		}
-		d := a.distance(s, from, to, i)
-		if i == level {
-			d[0]--
-			ineqs = append(ineqs, d)
-		} else {
-			eqs = append(eqs, d)
+		switch {
+		case !st.isLoop:
+		case i < level:
+			p.Eqs = append(p.Eqs, a.distance(s, from, to, i))
+		case i == level:
+			ahead := a.distance(s, from, to, i)
+			ahead.AddAt(0, num.Of(-1))
+			p.Ineqs = append(p.Ineqs, ahead)
 		}
 	}
-	return eqs, ineqs
+}
+
+// explicit returns p as disjoint conjunctions in which every column after the first visible is a
+// div, so that they can be negated row by row.
+func (a *analysis) explicit(p poly.Polyhedron, visible int) []iset.Conjunction {
+	if !a.fitsWords(p) {
+		return nil
+	}
+	c := conjunction(p, visible)
+	if len(c.Divs) == 0 {
+		return []iset.Conjunction{c}
+	}
+	pieces, err := iset.FromConjunctions(iset.SetSpace(nil, "", visible-1), c).Conjunctions(a.Budget, nil)
+	a.Check(err)
+	return pieces
+}
+
+// subtract returns disjoint, non-empty systems that cover the points of s outside c, whose divs
+// follow the first visible columns of s. For each row of c, one has the points that satisfy the
+// rows before it and not that one.
+func (a *analysis) subtract(s *poly.System, c iset.Conjunction, visible int) []*poly.System {
+	shared := span{a.fixed, visible - a.fixed}
+	divs := span{s.Width(), len(c.Divs)}
+	inside := s.Fork(divs.count)
+	definitions := polyhedron(iset.Conjunction{Divs: c.Divs}, visible)
+	inside.AddIneq(a.placeAll(definitions.Ineqs, divs.end(), shared, divs)...)
+
+	conditions := a.placeAll(poly.FromWords(definitions.Vars, c.Eqs, c.Ineqs).HalfSpaces(), divs.end(), shared, divs)
+	if a.isEmpty(inside, conditions...) {
+		return []*poly.System{s}
+	}
+	for i, r := range conditions {
+		conditions[i] = inside.Reduce(r)
+	}
+	var outside []*poly.System
+	for _, r := range a.Gist(poly.Polyhedron{Vars: divs.end() - 1, Ineqs: conditions}, inside.Unsolved()).Ineqs {
+		outside = append(outside, with(inside, r.Not()))
+		inside.AddIneq(r)
+	}
+	return outside
 }

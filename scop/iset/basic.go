@@ -14,6 +14,9 @@ import (
 // earlier divs, or an existential. A div's bounds are implied, not listed. With
 // divs alone a conjunction can be negated row by row.
 //
+// The even numbers below n have the columns (1, n, i, q) with the div q = floor(i/2),
+// the equality (0, 0, -1, 2) and the inequality (-1, 1, -1, 0).
+//
 // Rows are shared and never changed.
 type basic struct {
 	vars       int
@@ -53,15 +56,6 @@ func (c basic) polyhedron() poly.Polyhedron {
 		}
 	}
 	return p
-}
-
-// halfSpaces returns the constraints with each equality as two inequalities.
-func (c basic) halfSpaces() []num.Vec {
-	rows := make([]num.Vec, 0, 2*len(c.eqs)+len(c.ineqs))
-	for _, r := range c.eqs {
-		rows = append(rows, r, r.Neg())
-	}
-	return append(rows, c.ineqs...)
 }
 
 func (c basic) with(ineqs ...num.Vec) basic {
@@ -108,12 +102,8 @@ func (c *basic) rewrite(f func(num.Vec) num.Vec) {
 
 // scatter moves column i of every row to column to[i] of a row of the given width.
 func (c *basic) scatter(width int, to []int) {
-	storage := make([]int64, width*c.size())
-	c.rewrite(func(r num.Vec) num.Vec {
-		row := storage[:width:width]
-		storage = storage[width:]
-		return r.ScatteredInto(row, to)
-	})
+	arena := num.NewArena(width * c.size())
+	c.rewrite(func(r num.Vec) num.Vec { return arena.Scattered(r, width, to) })
 }
 
 // moved returns c over vars variables, with the column of each variable, and of
@@ -170,7 +160,7 @@ func (c *basic) uses(column int) bool {
 	return slices.ContainsFunc(c.locals, func(l local) bool { return isDiv(l) && l.Num.Has(column) })
 }
 
-func sameDiv(a, b local) bool { return isDiv(a) && a.Den.Cmp(b.Den) == 0 && a.Num.Equal(b.Num) }
+func sameDiv(a, b local) bool { return isDiv(a) && a.Equal(b) }
 
 // align gives a and b the same locals: those of a, and then the others of b.
 func align(a, b basic) (basic, basic) {
@@ -184,8 +174,7 @@ func align(a, b basic) (basic, basic) {
 		if isDiv(l) {
 			l.Num = l.Num.Scattered(a.width()+len(b.locals), to)
 			if l.Num.Last() < a.width() {
-				narrow := local{Num: l.Num.Resized(a.width()), Den: l.Den}
-				if j := slices.IndexFunc(a.locals, func(m local) bool { return sameDiv(m, narrow) }); j >= 0 {
+				if j := slices.IndexFunc(a.locals, func(m local) bool { return sameDiv(m, l) }); j >= 0 {
 					to[b.localColumn(i)] = a.localColumn(j)
 					continue
 				}

@@ -12,7 +12,7 @@ func (s *solver) coalesce(parts []basic) []basic {
 	var result []basic
 	for _, c := range parts {
 		c, ok := s.reduce(c)
-		for i := len(result) - 1; ok && i >= 0 && s.err == nil; i-- {
+		for i := len(result) - 1; ok && i >= 0 && s.Err == nil; i-- {
 			if fused, can := s.fuse(result[i], c); can {
 				result = slices.Delete(result, i, i+1)
 				c, i = fused, len(result)
@@ -75,8 +75,8 @@ func (s *solver) fuse(first, second basic) (basic, bool) {
 func (s *solver) commonValues(a, b *side) ([]num.Vec, bool) {
 	values := slices.Clone(a.values)
 	for i := range values {
-		if difference := a.values[i].Sub(b.values[i]); !s.impliesZero(b.points, difference) {
-			if !s.impliesZero(a.points, difference) {
+		if difference := a.values[i].Sub(b.values[i]); !s.ImpliesZero(b.points, difference) {
+			if !s.ImpliesZero(a.points, difference) {
 				return nil, false
 			}
 			values[i] = b.values[i]
@@ -88,11 +88,11 @@ func (s *solver) commonValues(a, b *side) ([]num.Vec, bool) {
 // classify sorts the constraints of own. It reports false if one of them leaves a
 // gap between the two parts.
 func (s *solver) classify(own, other *side) bool {
-	for _, r := range own.halfSpaces() {
+	for _, r := range own.listed().HalfSpaces() {
 		switch {
-		case s.implies(other.points, r):
+		case s.Implies(other.points, r):
 			own.shared = append(own.shared, r)
-		case len(own.locals) == 0 && s.isEmpty(other.points, r.Plus(1)):
+		case len(own.locals) == 0 && s.IsEmpty(other.points, r.Plus(1)):
 			return false
 		default:
 			own.broken = append(own.broken, r)
@@ -105,7 +105,7 @@ func (s *solver) isCovered(hull basic, first, second []num.Vec) bool {
 	p := hull.polyhedron()
 	for _, r := range first {
 		for _, t := range second {
-			if !s.isEmpty(p, r.Not(), t.Not()) {
+			if !s.IsEmpty(p, r.Not(), t.Not()) {
 				return false
 			}
 		}
@@ -125,16 +125,16 @@ func (s *solver) tilted(own, other *side) []num.Vec {
 	var rows []num.Vec
 	for _, facet := range own.broken {
 		moved := facet.Plus(1)
-		if !s.implies(other.points, moved) {
+		if !s.Implies(other.points, moved) {
 			continue
 		}
 		rows = append(rows, moved)
-		if !s.isEmpty(other.points, facet) {
+		if !s.IsEmpty(other.points, facet) {
 			continue
 		}
 		// The other side lies in the plane moved = 0, where adding moved changes nothing.
 		for _, r := range other.broken[:min(len(other.broken), tiltLimit)] {
-			if turned := r.Add(moved); turned.Last() > 0 && s.implies(own.points, turned) {
+			if turned := r.Add(moved); turned.Last() > 0 && s.Implies(own.points, turned) {
 				rows = append(rows, turned)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/num"
-	"github.com/facet/facet/internal/poly"
 )
 
 // dropLocals eliminates the locals over the rationals.
@@ -13,10 +12,10 @@ func (s *solver) dropLocals(parts []basic) []basic {
 	var result []basic
 	for _, c := range parts {
 		p := c.polyhedron()
-		for v := p.Vars - 1; v >= c.vars && s.err == nil; v-- {
-			p, s.err = p.Shadow(s.budget, v)
+		for column := p.Vars; column > c.vars; column-- {
+			p = s.Shadow(p, column)
 		}
-		p = p.Map(c.vars, func(r num.Vec) num.Vec { return r.Resized(1 + c.vars) })
+		p = p.Resized(c.vars)
 		result = s.add(result, basic{vars: c.vars, eqs: p.Eqs, ineqs: p.Ineqs})
 	}
 	return result
@@ -33,16 +32,16 @@ func (s *solver) simpleHull(parts []basic) []basic {
 	var tried []num.Vec
 	for _, c := range parts {
 	rows:
-		for _, r := range c.halfSpaces() {
-			if !s.spend(len(tried)) || slices.ContainsFunc(tried, func(t num.Vec) bool { return t.Matches(r, 1, 1) }) {
+		for _, r := range c.listed().HalfSpaces() {
+			if !s.Spend(len(tried)) || slices.ContainsFunc(tried, func(t num.Vec) bool { return t.Matches(r, 1, 1) }) {
 				continue
 			}
 			tried = append(tried, r)
 			for _, d := range parts {
-				if s.implies(d.listed(), r) {
+				if s.Implies(d.listed(), r) {
 					continue
 				}
-				least, bounded := s.lowerBound(d.listed(), r)
+				least, bounded := s.LowerBound(d.listed(), r)
 				if !bounded {
 					continue rows
 				}
@@ -52,14 +51,6 @@ func (s *solver) simpleHull(parts []basic) []basic {
 		}
 	}
 	return s.coalesce(s.add(nil, hull))
-}
-
-// lowerBound returns the rational minimum of r over p, which is not empty, rounded up.
-func (s *solver) lowerBound(p poly.Polyhedron, r num.Vec) (least num.Int, bounded bool) {
-	if s.err == nil {
-		least, bounded, s.err = p.Min(s.budget, r)
-	}
-	return least, bounded
 }
 
 // An Interval is a range of integers that may be open at either end. Its fields are:
@@ -74,15 +65,15 @@ type Interval = interval.Interval
 func (s Set) Bounds(b *Budget, dim int) (Interval, error) {
 	column := s.r.space.outColumn(dim)
 	bounds := interval.Of(1, 0)
-	sv := solver{budget: b}
+	sv := newSolver(b)
 	for i, c := range sv.nonEmpty(s.r.parts) {
 		p := c.polyhedron()
 		var own Interval
-		least, hasMin := sv.lowerBound(p, c.unit(column))
+		least, hasMin := sv.LowerBound(p, c.unit(column))
 		if low, fits := least.Int64(); hasMin && fits {
 			own = interval.AtLeast(low)
 		}
-		negatedGreatest, hasMax := sv.lowerBound(p, c.unit(column).Neg())
+		negatedGreatest, hasMax := sv.LowerBound(p, c.unit(column).Neg())
 		if high, fits := negatedGreatest.Neg().Int64(); hasMax && fits {
 			own = own.Meet(interval.AtMost(high))
 		}
@@ -91,8 +82,8 @@ func (s Set) Bounds(b *Budget, dim int) (Interval, error) {
 		}
 		bounds = own
 	}
-	if sv.err != nil {
-		return Interval{}, sv.err
+	if sv.Err != nil {
+		return Interval{}, sv.Err
 	}
 	return bounds, nil
 }

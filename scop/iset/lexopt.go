@@ -11,7 +11,7 @@ import (
 // last n variables of c in terms of the others. The pieces are disjoint, have no
 // existential, and keep the values that c has, before the n new ones.
 func (s *solver) minimize(pieces []basic, c basic, n int) []basic {
-	if !s.spend(4 * c.cost()) {
+	if !s.Spend(4 * c.cost()) {
 		return nil
 	}
 	c = c.hidden(n).withDivsFirst()
@@ -27,12 +27,12 @@ func (s *solver) minimize(pieces []basic, c basic, n int) []basic {
 	problem.Ineqs, domain.ineqs = partition(c.ineqs, known)
 	domain.rewrite(func(r num.Vec) num.Vec { return r.Resized(known) })
 	var regions []poly.Region
-	if regions, s.err = problem.ParametricLexMin(s.budget, domain.polyhedron()); s.err != nil {
+	if regions, s.Err = problem.ParametricLexMin(s.Budget, domain.polyhedron()); s.Err != nil {
 		return nil
 	}
 	for _, region := range regions {
 		if len(region.Values) < n {
-			s.err = ErrUnbounded
+			s.Err = ErrUnbounded
 			return nil
 		}
 		piece := domain.withLocals(region.Divs...).with(region.Ineqs...)
@@ -95,14 +95,14 @@ func (s *solver) below(f []basic, c basic, orEqual bool) []basic {
 		for k := range c.values {
 			both := meet(c, d).polyhedron()
 			margin := c.values[k].Sub(d.values[k])
-			if s.isEmpty(both, margin) {
+			if s.IsEmpty(both, margin) {
 				break
 			}
 			strict := margin.Plus(-1)
 			if orEqual && k == len(c.values)-1 {
 				strict = margin
 			}
-			if !s.isEmpty(both, strict) {
+			if !s.IsEmpty(both, strict) {
 				regions = append(regions, d.with(strict))
 			}
 			d = d.withEqual(margin)

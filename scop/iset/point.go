@@ -52,7 +52,7 @@ func (r relation) sample(b *Budget) (Point, bool, error) {
 		if !found {
 			continue
 		}
-		words, err := toWords(x, 1, 1+c.vars)
+		words, err := toWords(x.Slice(1, 1+c.vars))
 		if err != nil {
 			return Point{}, false, err
 		}
@@ -67,11 +67,12 @@ func (r relation) sample(b *Budget) (Point, bool, error) {
 	return Point{}, false, nil
 }
 
-func toWords(x num.Vec, from, to int) ([]int64, error) {
-	words := make([]int64, to-from)
+// toWords copies coordinates, which unlike coefficients may be the least int64.
+func toWords(x num.Vec) ([]int64, error) {
+	words := make([]int64, x.Len())
 	for i := range words {
 		var fits bool
-		if words[i], fits = x.At(from + i).Int64(); !fits {
+		if words[i], fits = x.At(i).Int64(); !fits {
 			return nil, ErrOverflow
 		}
 	}
@@ -136,45 +137,45 @@ func (c basic) holds(b *Budget, x num.Vec) (bool, error) {
 // Points lists, in lexicographic order, the tuples that s has for any parameters.
 // It returns ErrUnbounded if there are infinitely many.
 func (s Set) Points(b *Budget) ([][]int64, error) {
-	e := enumerator{solver: solver{budget: b}}
+	e := enumerator{solver: newSolver(b)}
 	for _, c := range s.r.projectParams(s.r.space.Params).parts {
 		e.visit(c.polyhedron(), num.Zeros(c.vars), 0)
 	}
-	if e.err != nil {
-		return nil, e.err
+	if e.Err != nil {
+		return nil, e.Err
 	}
 	slices.SortFunc(e.points, slices.Compare)
 	return slices.CompactFunc(e.points, slices.Equal), nil
 }
 
 type enumerator struct {
-	solver
+	*solver
 	points [][]int64
 }
 
 // visit lists the points of p, in which the first dim coordinates have been replaced by those of x.
 func (e *enumerator) visit(p poly.Polyhedron, x num.Vec, dim int) {
-	if e.isEmpty(p) {
+	if e.IsEmpty(p) {
 		return
 	}
 	if dim == x.Len() {
 		var point []int64
-		point, e.err = toWords(x, 0, dim)
+		point, e.Err = toWords(x)
 		e.points = append(e.points, point)
 		return
 	}
 	coordinate := num.Unit(1+p.Vars, 1+dim)
-	low, hasMin := e.lowerBound(p, coordinate)
-	negatedHigh, hasMax := e.lowerBound(p, coordinate.Neg())
-	if e.err == nil && (!hasMin || !hasMax) {
-		e.err = ErrUnbounded
+	low, hasMin := e.LowerBound(p, coordinate)
+	negatedHigh, hasMax := e.LowerBound(p, coordinate.Neg())
+	if e.Err == nil && (!hasMin || !hasMax) {
+		e.Err = ErrUnbounded
 	}
-	for v := low; v.Add(negatedHigh).Sign() <= 0 && e.spend(p.Cost()); v = v.Plus(1) {
+	for v := low; v.Add(negatedHigh).Sign() <= 0 && e.Spend(p.Cost()); v = v.Plus(1) {
 		x.Set(dim, v)
 		pivot := coordinate.With(0, v.Neg())
 		slice := p.Map(p.Vars, func(r num.Vec) num.Vec { return r })
-		eliminateFrom(slice.Eqs, pivot, 1+dim)
-		eliminateFrom(slice.Ineqs, pivot, 1+dim)
+		poly.Substitute(slice.Eqs, pivot, 1+dim)
+		poly.Substitute(slice.Ineqs, pivot, 1+dim)
 		e.visit(slice, x, dim+1)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/poly"
 )
 
 // simplified returns c in normal form, or false if c is plainly empty. It asks no
@@ -15,12 +16,11 @@ import (
 func (c basic) simplified() (basic, bool) {
 	c.locals, c.values = slices.Clone(c.locals), slices.Clone(c.values)
 	for {
-		p, ok := c.listed().Tidy()
-		if !ok {
+		var ok bool
+		if c, ok = c.projected(); !ok {
 			return c, false
 		}
-		c.eqs, c.ineqs = p.Eqs, p.Ineqs
-		if c.solveExistentials() || c.removeExistential() {
+		if c.defineExistential() {
 			continue
 		}
 		c.compactLocals()
@@ -63,19 +63,10 @@ func (c *basic) echelonize() (changed bool) {
 			c.substitute(column, pivot)
 			return true
 		}
-		changed = eliminateFrom(c.eqs[:done], pivot, column) || changed
-		changed = eliminateFrom(c.eqs[done+1:], pivot, column) || changed
-		changed = eliminateFrom(c.ineqs, pivot, column) || changed
+		changed = poly.Substitute(c.eqs[:done], pivot, column) || changed
+		changed = poly.Substitute(c.eqs[done+1:], pivot, column) || changed
+		changed = poly.Substitute(c.ineqs, pivot, column) || changed
 		changed = pivot.IsUnit(column) && c.eliminateFromDivs(pivot, column) || changed
-	}
-	return changed
-}
-
-func eliminateFrom(rows []num.Vec, pivot num.Vec, column int) (changed bool) {
-	for i, r := range rows {
-		if r.Has(column) {
-			rows[i], changed = r.Eliminated(pivot, column), true
-		}
 	}
 	return changed
 }
@@ -91,9 +82,9 @@ func (c *basic) eliminateFromDivs(pivot num.Vec, column int) (changed bool) {
 
 // substitute removes column everywhere, through an equality in which its coefficient is ±1.
 func (c *basic) substitute(column int, pivot num.Vec) {
-	eliminateFrom(c.eqs, pivot, column)
-	eliminateFrom(c.ineqs, pivot, column)
-	eliminateFrom(c.values, pivot, column)
+	poly.Substitute(c.eqs, pivot, column)
+	poly.Substitute(c.ineqs, pivot, column)
+	poly.Substitute(c.values, pivot, column)
 	c.eliminateFromDivs(pivot, column)
 }
 

@@ -3,24 +3,20 @@ package iset
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 )
 
-// A solver runs the costly operations, and keeps their first error. After an error
-// every polyhedron counts as empty, which winds all loops down; the result is then
-// thrown away.
-type solver struct {
-	budget *Budget
-	err    error
-}
+// A solver runs the costly operations on unions of conjunctions. After an error its results mean nothing.
+type solver struct{ poly.Solver }
+
+func newSolver(b *Budget) *solver { return &solver{poly.Solver{Budget: b}} }
 
 // solve runs a costly operation on the parts of r.
 func solve(b *Budget, r relation, f func(*solver, []basic) []basic) (relation, error) {
-	s := solver{budget: b}
-	parts := f(&s, r.parts)
-	if s.err != nil {
-		return relation{space: r.space}, s.err
+	s := newSolver(b)
+	parts := f(s, r.parts)
+	if s.Err != nil {
+		return relation{space: r.space}, s.Err
 	}
 	return relation{r.space, parts}, nil
 }
@@ -31,57 +27,21 @@ func solveWith(b *Budget, r, other relation, f func(*solver, []basic, []basic) [
 	return solve(b, r, func(s *solver, parts []basic) []basic { return f(s, parts, other.parts) })
 }
 
-// spend reports whether work may go on.
-func (s *solver) spend(steps int) bool {
-	if s.err == nil {
-		s.err = s.budget.Spend(steps)
-	}
-	return s.err == nil
-}
-
-func (s *solver) isEmpty(p poly.Polyhedron, extra ...num.Vec) bool {
-	if s.err != nil {
-		return true
-	}
-	var empty bool
-	empty, s.err = p.IsEmpty(s.budget, extra...)
-	return empty || s.err != nil
-}
-
-// implies reports whether r >= 0 at every integer point of p.
-func (s *solver) implies(p poly.Polyhedron, r num.Vec) bool {
-	for _, known := range p.Ineqs {
-		if known.Matches(r, 1, 1) && known.At(0).Cmp(r.At(0)) <= 0 {
-			return true
-		}
-	}
-	for _, known := range p.Eqs {
-		if known.Matches(r, 0, 1) || known.Matches(r, 0, -1) {
-			return true
-		}
-	}
-	return !s.spend(5+len(p.Ineqs)/2) || s.isEmpty(p, r.Not())
-}
-
-func (s *solver) impliesZero(p poly.Polyhedron, r num.Vec) bool {
-	return r.Last() < 0 || s.implies(p, r) && s.implies(p, r.Neg())
-}
-
 // add appends c in normal form, unless it is plainly empty.
 func (s *solver) add(parts []basic, c basic) []basic {
-	if !s.spend(c.cost() * (2 + 2*len(c.locals))) {
+	if !s.Spend(c.cost() * (2 + 2*len(c.locals))) {
 		return parts
 	}
 	return appendSimplified(parts, c)
 }
 
 func (s *solver) align(a, b basic) (basic, basic) {
-	s.spend(4 + (a.cost()+b.cost())*min(1, len(a.locals)+len(b.locals)))
+	s.Spend(4 + (a.cost()+b.cost())*min(1, len(a.locals)+len(b.locals)))
 	return align(a, b)
 }
 
 func (s *solver) nonEmpty(parts []basic) []basic {
-	return slices.DeleteFunc(slices.Clone(parts), func(c basic) bool { return s.isEmpty(c.polyhedron()) })
+	return slices.DeleteFunc(slices.Clone(parts), func(c basic) bool { return s.IsEmpty(c.polyhedron()) })
 }
 
 func (r relation) isEmpty(b *Budget) (bool, error) {
@@ -95,11 +55,11 @@ func (r relation) isEmpty(b *Budget) (bool, error) {
 
 func (r relation) isDisjoint(b *Budget, other relation) (bool, error) {
 	r, other = unify(r, other)
-	s := solver{budget: b}
+	s := newSolver(b)
 	for _, c := range r.parts {
 		for _, d := range other.parts {
-			if !s.isEmpty(meet(s.align(c, d)).polyhedron()) || s.err != nil {
-				return false, s.err
+			if !s.IsEmpty(meet(s.align(c, d)).polyhedron()) || s.Err != nil {
+				return false, s.Err
 			}
 		}
 	}
@@ -108,9 +68,9 @@ func (r relation) isDisjoint(b *Budget, other relation) (bool, error) {
 
 func (r relation) isSubset(b *Budget, other relation) (bool, error) {
 	r, other = unify(r, other)
-	s := solver{budget: b}
+	s := newSolver(b)
 	covered := s.covers(other.parts, r.parts)
-	return covered && s.err == nil, s.err
+	return covered && s.Err == nil, s.Err
 }
 
 func (r relation) isEqual(b *Budget, other relation) (bool, error) {
@@ -125,7 +85,7 @@ func (s *solver) covers(cover, parts []basic) bool {
 	cover = s.explicit(cover)
 	var within func(c basic, cover []basic) bool
 	within = func(c basic, cover []basic) bool {
-		for len(cover) > 0 && s.err == nil {
+		for len(cover) > 0 && s.Err == nil {
 			rest := s.cutOut(nil, c, cover[0])
 			if cover = cover[1:]; len(rest) != 1 {
 				return !slices.ContainsFunc(rest, func(d basic) bool { return !within(d, cover) })
@@ -161,20 +121,15 @@ func (s *solver) subtractExplicit(parts, removed []basic) []basic {
 // rows before it and not that one.
 func (s *solver) cutOut(rest []basic, c, d basic) []basic {
 	wide, d := s.align(c, d)
-	p, rows := wide.polyhedron(), d.halfSpaces()
-	if s.isEmpty(p.AndEqual(d.eqs...), d.ineqs...) {
-		if s.err != nil {
+	p := wide.polyhedron()
+	if s.IsEmpty(p.AndEqual(d.eqs...), d.ineqs...) {
+		if s.Err != nil {
 			return nil
 		}
 		return append(rest, c)
 	}
-	rows = slices.DeleteFunc(rows, func(r num.Vec) bool { return s.implies(p, r) })
-	for i := len(rows) - 1; i >= 0 && len(rows) > 1; i-- {
-		others := slices.Concat(rows[:i], rows[i+1:])
-		if s.implies(p.And(others...), rows[i]) {
-			rows = others
-		}
-	}
+	// Each row that the gist keeps cuts some point off, so no part is empty.
+	rows := s.Gist(poly.Polyhedron{Vars: p.Vars, Ineqs: d.listed().HalfSpaces()}, p).Ineqs
 	for i, r := range rows {
 		rest = s.add(rest, wide.with(rows[:i]...).with(r.Not()))
 	}

@@ -4,13 +4,16 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 )
 
 // A direction is a step in a statement's iteration space; nil stands for a loop with one trip.
 type direction []int64
+
+// step returns by how much a linear function of the iterators changes along d.
+func (d direction) step(slope []int64) int64 { return num.View(slope).Dot(num.View(d)).Clamped() }
 
 // An access is a load or store, with its subscripts as rows over the statement's iterators.
 type access struct {
@@ -72,10 +75,10 @@ func (a *access) along(d direction) motion {
 	last := len(a.slopes) - 1
 	for dim, slopes := range a.slopes {
 		switch {
-		case !slices.ContainsFunc(slopes, func(row []int64) bool { return linear.Dot(row, d) != 0 }):
+		case !slices.ContainsFunc(slopes, func(row []int64) bool { return d.step(row) != 0 }):
 		case dim < last:
 			return acrossRows
-		case a.rows[dim] != nil && num.Abs(linear.Dot(slopes[0], d)) == 1 && a.Type == a.Access.Array.Elem:
+		case a.rows[dim] != nil && num.Abs(d.step(slopes[0])) == 1 && a.Type == a.Access.Array.Elem:
 			return contiguous
 		default:
 			return alongRow
@@ -86,15 +89,15 @@ func (a *access) along(d direction) motion {
 
 // rank returns the dimension of what the linear subscripts sweep when moved in the directions.
 func (a *access) rank(directions ...direction) int {
-	var swept linear.Basis
+	var swept poly.Basis
 	for _, d := range directions {
 		step := make([]int64, len(a.rows))
 		for dim, row := range a.rows {
 			if row != nil && d != nil {
-				step[dim] = linear.Dot(a.slopes[dim][0], d)
+				step[dim] = d.step(a.slopes[dim][0])
 			}
 		}
-		swept.Add(step)
+		swept.Add(num.View(step))
 	}
 	return swept.Rank()
 }

@@ -3,7 +3,7 @@ package optimize
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -139,8 +139,8 @@ func (b *band) reshaped(inner int) (done transformations) {
 	for _, s := range b.main() {
 		for i, a := range b.axes {
 			row := a[s][1+len(b.scop.Params):]
-			last := linear.Last(row)
-			if last > 0 && !linear.IsZero(row[:last]) {
+			last := num.View(row).Last()
+			if last > 0 && num.View(row).HasAny(0, last) {
 				done |= skewed
 			}
 			if i == inner && last >= 0 && last != len(row)-1 {

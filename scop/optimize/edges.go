@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/internal/scc"
 )
@@ -13,18 +13,17 @@ import (
 // the parameters, the source's iterators, the target's, and locals.
 type edge struct {
 	from, to  *stmt
-	system    poly.System
+	system    poly.Polyhedron
 	reduction bool
 }
 
 // distance returns the row for how far the target lies behind the source along an axis.
-func (p *planner) distance(e edge, a axis) poly.Row {
+func (p *planner) distance(e edge, a axis) num.Vec {
 	first := 1 + len(p.scop.Params)
-	from, to := a[e.from], a[e.to]
-	row := make(poly.Row, 1+e.system.Vars)
-	copy(row, linear.Combine(1, to[:first], -1, from[:first]))
-	copy(row[first:], linear.Negate(from[first:]))
-	copy(row[len(from):], to[first:])
+	from, to := num.View(a[e.from]), num.View(a[e.to])
+	row := to.Slice(0, first).Resized(1 + e.system.Vars)
+	row.Paste(from.Len(), to.From(first))
+	row.Combine(num.Of(1), num.Of(-1), from)
 	return row
 }
 
@@ -49,10 +48,7 @@ func (p *planner) within(edges []edge, axes ...axis) []edge {
 // carries reports whether a dependence has a distance along an axis. None may have a negative one.
 func (p *planner) carries(edges []edge, a axis) bool {
 	return slices.ContainsFunc(edges, func(e edge) bool {
-		ahead := p.distance(e, a)
-		ahead[0]--
-		e.system.Ineqs = append(slices.Clip(e.system.Ineqs), ahead)
-		return !bail.Must(e.system.IsEmpty(p.budget))
+		return !bail.Must(e.system.IsEmpty(p.budget, p.distance(e, a).Plus(-1)))
 	})
 }
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
@@ -147,9 +148,9 @@ func (s *stmt) readsWhatItWrites(test func(r, w *access) bool) bool {
 
 func (p *planner) extent(domain iset.Set) (extent int) {
 	for _, c := range bail.Must(domain.RawConjunctions(p.scop.Params)) {
-		var fixed linear.Basis
+		var fixed poly.Basis
 		for _, row := range c.Eqs {
-			if iterators := row[1+len(p.scop.Params):]; linear.IsZero(iterators[domain.Dims():]) {
+			if iterators := num.View(row[1+len(p.scop.Params):]); iterators.Last() < domain.Dims() {
 				fixed.Add(iterators)
 			}
 		}
@@ -293,21 +294,21 @@ func (p *planner) plan(n schedule.Node, at site) plan {
 // direction returns how the instances of s advance along an axis while the others stand still.
 func (p *planner) direction(s *stmt, along axis, others []axis) direction {
 	first, dims := 1+len(p.scop.Params), s.Domain.Dims()
-	var fixed linear.Basis
+	var fixed poly.Basis
 	for _, a := range others {
-		fixed.Add(a[s][first:])
+		fixed.Add(num.View(a[s][first:]))
 	}
 	if fixed.Rank() != dims-1 {
 		return nil
 	}
 	d := fixed.Normal(dims)
-	switch step := linear.Dot(along[s][first:], d); {
+	switch step := num.View(along[s][first:]).Dot(d).Sign(); {
 	case step == 0:
 		return nil
 	case step < 0:
-		return linear.Negate(d)
+		d = d.Neg()
 	}
-	return d
+	return bail.Must(d.Words())
 }
 
 // loop makes a schedule loop over floor(a/size), for the given statements.

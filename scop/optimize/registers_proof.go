@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -64,7 +63,7 @@ func (b *band) image(s *stmt) iset.Set {
 func (b *band) canHold(s *stmt, row, col, k int) bool {
 	directions := b.directions(s)
 	first := 1 + len(b.scop.Params)
-	if directions[k] == nil || linear.Dot(b.axes[k][s][first:], directions[k]) != 1 || len(s.accesses) != len(s.Accesses) {
+	if directions[k] == nil || directions[k].step(b.axes[k][s][first:]) != 1 || len(s.accesses) != len(s.Accesses) {
 		return false
 	}
 	for _, d := range append(directions[len(b.axes):], directions[k]) {

@@ -91,13 +91,7 @@ func SizeTest(s *scop.Scop, minWork int64) *scop.Expr {
 // volume returns the size of a box around a piece of a domain.
 func volume(piece iset.Conjunction, params, dims int) (term, bool) {
 	t := term{weight: 1}
-	rows := poly.System{Vars: params + dims + len(piece.Divs)}
-	for _, row := range piece.Eqs {
-		rows.Eqs = append(rows.Eqs, row)
-	}
-	for _, row := range piece.Ineqs {
-		rows.Ineqs = append(rows.Ineqs, row)
-	}
+	rows := poly.FromWords(params+dims+len(piece.Divs), piece.Eqs, piece.Ineqs)
 	var box [][2]form // lower and upper bounds
 	for range dims {
 		lo, hi := bound(rows, params, box, 0), bound(rows, params, box, 1)
@@ -130,22 +124,23 @@ func volume(piece iset.Conjunction, params, dims int) (term, bool) {
 }
 
 // project eliminates all but the first variables. If that is costly, it returns no rows.
-func project(rows poly.System, keep int) poly.System {
-	budget := iset.NewBudget(projectionSteps)
-	for v := rows.Vars - 1; v >= keep; v-- {
-		var err error
-		if rows, err = rows.Shadow(budget, v); err != nil {
-			return poly.System{}
-		}
+func project(rows poly.Polyhedron, keep int) poly.Polyhedron {
+	solver := poly.Solver{Budget: iset.NewBudget(projectionSteps)}
+	for column := rows.Vars; column > keep; column-- {
+		rows = solver.Shadow(rows, column)
 	}
-	return rows
+	if solver.Err != nil {
+		return poly.Polyhedron{}
+	}
+	return rows.Resized(rows.Vars)
 }
 
 // bound returns a lower (side 0) or upper bound of the dimension that follows those in box, or nil.
-func bound(piece poly.System, params int, box [][2]form, side int) form {
+func bound(piece poly.Polyhedron, params int, box [][2]form, side int) form {
 	var best form
 	column, want := 1+params+len(box), float64(1-2*side)
-	for i, row := range slices.Concat(piece.Eqs, piece.Ineqs) {
+	for i, exact := range slices.Concat(piece.Eqs, piece.Ineqs) {
+		row := exact.Clamped()
 		own := float64(row[column])
 		if own == 0 || i >= len(piece.Eqs) && own*want < 0 || slices.ContainsFunc(row[column+1:], func(c int64) bool { return c != 0 }) {
 			continue

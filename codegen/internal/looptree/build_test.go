@@ -13,7 +13,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -58,9 +57,9 @@ type machine struct {
 }
 
 func (m *machine) value(e Expr) int64 {
-	sum := e.Const + linear.Dot(e.Coefs, m.vars[:])
+	sum := e.Const() + num.View(e.Coefs()).Dot(num.View(m.vars[:])).Clamped()
 	for _, f := range e.Floors {
-		sum += f.Coef * num.FloorDiv(m.value(f.Num), f.Den)
+		sum += f.Coef.Clamped() * num.FloorDiv(m.value(f.Num), f.Den.Clamped())
 	}
 	return sum
 }
@@ -270,7 +269,7 @@ func slicesOf(tree *Tree, values []int64, dims int) (prefixes [][]int64) {
 		}
 		for _, e := range exprs {
 			for dim, c := range choices {
-				choices[dim] = append(c, num.Abs(e.Const)-1, num.Abs(e.Const), num.Abs(e.Const)+1)
+				choices[dim] = append(c, num.Abs(e.Const())-1, num.Abs(e.Const()), num.Abs(e.Const())+1)
 			}
 		}
 	})

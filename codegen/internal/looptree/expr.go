@@ -3,22 +3,19 @@ package looptree
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
 )
 
 // An Expr is a quasi-affine function of the variables: the parameters, then the counters of the
-// enclosing loops by depth.
+// enclosing loops by depth. Its numbers are exact, and in a Tree they all fit machine words.
 type Expr struct {
-	Const  int64
-	Coefs  []int64 // by variable, without trailing zeros
+	row    num.Vec // the part outside the floors; variable v is in column 1+v
 	Floors []Floor
 }
 
 // A Floor is the term Coef * floor(Num / Den), with Den > 1.
 type Floor struct {
-	Coef, Den int64
+	Coef, Den num.Int
 	Num       Expr
 }
 
@@ -37,74 +34,60 @@ type Case struct {
 // A Piecewise value is that of its first case that applies. The last one always does.
 type Piecewise []Case
 
-func variable(v int) Expr {
-	coefs := make([]int64, v+1)
-	coefs[v] = 1
-	return Expr{Coefs: coefs}
-}
+func fromRow(row num.Vec) Expr { return Expr{row: row.Slice(0, 1+row.Last())} }
 
-// fromRow reads a constant followed by coefficients.
-func fromRow(row []int64) Expr {
-	return Expr{Const: row[0], Coefs: row[1 : 2+linear.Last(row[1:])]}
-}
+func variable(v int) Expr { return Expr{row: num.Unit(2+v, 1+v)} }
 
-// Coef returns the coefficient of v outside the floors.
-func (e Expr) Coef(v int) int64 {
-	if v < len(e.Coefs) {
-		return e.Coefs[v]
-	}
-	return 0
-}
+// Const returns the constant term.
+func (e Expr) Const() int64 { return e.row.At(0).Clamped() }
 
-// Plus returns e + factor*o.
-func (e Expr) Plus(factor int64, o Expr) Expr {
-	if factor == 0 {
+// Coefs returns the coefficients outside the floors, by variable and without trailing zeros.
+func (e Expr) Coefs() []int64 { return e.row.From(1).Clamped() }
+
+func (e Expr) coef(v int) num.Int { return e.row.At(1 + v) }
+
+// plus returns e + factor*o.
+func (e Expr) plus(factor num.Int, o Expr) Expr {
+	if factor.Is(0) {
 		return e
 	}
-	row := make([]int64, 1+max(len(e.Coefs), len(o.Coefs)))
-	row[0] = bail.Add(e.Const, bail.Mul(factor, o.Const))
-	for v := range row[1:] {
-		row[1+v] = bail.Add(e.Coef(v), bail.Mul(factor, o.Coef(v)))
-	}
-	sum := fromRow(row)
+	sum := fromRow(num.Combine(num.Of(1), e.row, factor, o.row))
 	sum.Floors = slices.Clone(e.Floors)
 	for _, f := range o.Floors {
-		f.Coef = bail.Mul(factor, f.Coef)
-		if i := slices.IndexFunc(sum.Floors, f.sameQuotient); i < 0 {
+		f.Coef = f.Coef.Mul(factor)
+		i := slices.IndexFunc(sum.Floors, f.sameQuotient)
+		if i < 0 {
 			sum.Floors = append(sum.Floors, f)
-		} else if sum.Floors[i].Coef = bail.Add(sum.Floors[i].Coef, f.Coef); sum.Floors[i].Coef == 0 {
+			continue
+		}
+		sum.Floors[i].Coef = sum.Floors[i].Coef.Add(f.Coef)
+		if sum.Floors[i].Coef.Is(0) {
 			sum.Floors = slices.Delete(sum.Floors, i, i+1)
 		}
 	}
 	return sum
 }
 
-func (e Expr) times(factor int64) Expr { return Expr{}.Plus(factor, e) }
+func (e Expr) neg() Expr { return Expr{}.plus(num.Of(-1), e) }
 
-func (e Expr) floorDiv(den int64) Expr {
-	common := den
-	for _, c := range e.Coefs {
-		common = num.GCD(common, c)
+// floorDiv returns floor(e / den), for a positive den.
+func (e Expr) floorDiv(den num.Int) Expr {
+	if common := e.row.GCD(1).GCD(den); len(e.Floors) == 0 && !common.Is(1) {
+		e = fromRow(e.row.Divided(common))
+		den = den.FloorDiv(common)
 	}
-	if len(e.Floors) == 0 && common > 1 {
-		reduced := Expr{Const: num.FloorDiv(e.Const, common), Coefs: make([]int64, len(e.Coefs))}
-		for v, c := range e.Coefs {
-			reduced.Coefs[v] = c / common
-		}
-		e, den = reduced, den/common
-	}
-	if den == 1 {
+	if den.Is(1) {
 		return e
 	}
-	return Expr{Floors: []Floor{{Coef: 1, Den: den, Num: e}}}
+	return Expr{Floors: []Floor{{Coef: num.Of(1), Den: den, Num: e}}}
 }
 
-func (f Floor) sameQuotient(g Floor) bool { return f.Den == g.Den && f.Num.Equal(g.Num) }
+func (f Floor) sameQuotient(g Floor) bool { return f.Den.Cmp(g.Den) == 0 && f.Num.Equal(g.Num) }
 
 // Equal reports whether two expressions are written alike.
 func (e Expr) Equal(o Expr) bool {
-	return e.Const == o.Const && slices.Equal(e.Coefs, o.Coefs) &&
-		slices.EqualFunc(e.Floors, o.Floors, func(f, g Floor) bool { return f.Coef == g.Coef && f.sameQuotient(g) })
+	return e.row.Equal(o.row) &&
+		slices.EqualFunc(e.Floors, o.Floors, func(f, g Floor) bool { return f.Coef.Cmp(g.Coef) == 0 && f.sameQuotient(g) })
 }
 
 func (c Cond) equal(o Cond) bool { return c.Equal == o.Equal && c.Expr.Equal(o.Expr) }
@@ -121,11 +104,11 @@ func (e Expr) floorsUse(v int) bool {
 	return slices.ContainsFunc(e.Floors, func(f Floor) bool { return f.Num.uses(v) })
 }
 
-func (e Expr) uses(v int) bool { return e.Coef(v) != 0 || e.floorsUse(v) }
+func (e Expr) uses(v int) bool { return e.row.Has(1+v) || e.floorsUse(v) }
 
 // LastVar returns the innermost variable that occurs, or -1.
 func (e Expr) LastVar() int {
-	last := len(e.Coefs) - 1
+	last := max(e.row.Last(), 0) - 1
 	for _, f := range e.Floors {
 		last = max(last, f.Num.LastVar())
 	}
@@ -134,9 +117,9 @@ func (e Expr) LastVar() int {
 
 // Slope returns by how much the value grows when v grows by one, if that is a constant.
 func (p Piecewise) Slope(v int) (slope int64, constant bool) {
-	slope = p[0].Expr.Coef(v)
+	slope = p[0].Expr.coef(v).Clamped()
 	for _, c := range p {
-		if c.Expr.Coef(v) != slope || c.Expr.floorsUse(v) ||
+		if c.Expr.coef(v).Clamped() != slope || c.Expr.floorsUse(v) ||
 			slices.ContainsFunc(c.When, func(w Cond) bool { return w.Expr.uses(v) }) {
 			return 0, false
 		}
@@ -150,24 +133,24 @@ func (p Piecewise) Uses(v int) bool {
 	return slope != 0 || !constant
 }
 
-// evaluate returns the value of a row whose columns have the given values; the first is the constant's.
-func evaluate(row []int64, columns []Expr) Expr {
-	sum := Expr{Const: row[0]}
-	for i, c := range row[1:] {
-		if c != 0 {
-			sum = sum.Plus(c, columns[1+i])
-		}
+// evaluate returns the value of a row whose first so many variables are those of an Expr, and whose
+// further columns have the given values.
+func evaluate(row num.Vec, vars int, values []Expr) Expr {
+	sum := fromRow(row.Slice(0, 1+vars))
+	for i, value := range values {
+		sum = sum.plus(row.At(1+vars+i), value)
 	}
 	return sum
 }
 
 // Sides splits e into left - right, with the variables that it subtracts and its constant on the right.
 func (e Expr) Sides() (left, right Expr) {
-	for v, c := range e.Coefs {
-		if c < 0 {
-			right = right.Plus(-c, variable(v))
+	moved := e.row.Neg()
+	for column := 1; column < moved.Len(); column++ {
+		if moved.Sign(column) < 0 {
+			moved.Set(column, num.Int{})
 		}
 	}
-	right.Const = -e.Const
-	return e.Plus(1, right), right
+	right = fromRow(moved)
+	return e.plus(num.Of(1), right), right
 }

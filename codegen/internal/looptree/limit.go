@@ -48,6 +48,9 @@ func (l *limiter) loop(f *For) {
 		m = m.or(l.span(r.Span))
 	}
 	m.fixed += float64(f.Step)
+	if f.Step > Beyond {
+		l.limit = 0
+	}
 	l.vars[f.Var] = m
 	for _, t := range f.Tiles {
 		for _, header := range append(slices.Clone(t.Inner), t.Row, t.Column) {
@@ -105,18 +108,28 @@ func (l *limiter) exact(e Expr) magnitude {
 }
 
 func (l *limiter) size(e Expr) magnitude {
-	m := magnitude{fixed: math.Abs(float64(e.Const))}
+	l.fit(e)
+	m := magnitude{fixed: math.Abs(float64(e.Const()))}
 	add := func(factor float64, o magnitude) {
 		m.perParam += math.Abs(factor) * o.perParam
 		m.fixed += math.Abs(factor) * o.fixed
 	}
-	for v, c := range e.Coefs {
+	for v, c := range e.Coefs() {
 		add(float64(c), l.vars[v])
 	}
 	for _, f := range e.Floors {
-		num := l.exact(f.Num)
-		num.fixed += float64(f.Den)
-		add(float64(f.Coef)/float64(f.Den), num)
+		den := float64(f.Den.Clamped())
+		dividend := l.exact(f.Num)
+		dividend.fixed += den
+		add(float64(f.Coef.Clamped())/den, dividend)
 	}
 	return m
+}
+
+// fit leaves no room for parameters unless the numbers of e, outside its floors, are machine words.
+func (l *limiter) fit(e Expr) {
+	isLarge := func(f Floor) bool { return f.Coef.Words() > 1 || f.Den.Words() > 1 }
+	if !e.row.IsSmall() || slices.ContainsFunc(e.Floors, isLarge) {
+		l.limit = 0
+	}
 }

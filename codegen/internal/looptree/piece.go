@@ -1,11 +1,8 @@
 package looptree
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
@@ -13,20 +10,23 @@ import (
 )
 
 // A piece is a convex part of a statement's domain on which its schedule has one form.
+//
+// Under the loop c = 2i, the domain 0 <= i < n has the rows 0 <= c <= 2n - 2 and n >= 1, the
+// floor condition c = 2·floor(c/2), and runs the instance floor(c/2).
 type piece struct {
 	run   *Run
 	depth int // loops around it, with those that scan what the schedule leaves open
 	// rows and floors together hold exactly at the piece's counter values. The rows whose last
 	// variable is at most v describe its shadow on the variables up to v.
-	rows   poly.System
+	rows   poly.Polyhedron
 	floors []Cond
 }
 
-// A lifted piece still has columns for the statement's iterators and for its divisions, after
-// those of the variables. Rows may be shorter than the number of columns.
+// A lifted piece still has hidden columns for the statement's iterators and for its divisions,
+// after those of the variables.
 type lifted struct {
-	eqs, ineqs [][]int64
-	divs       []iset.Div
+	eqs, ineqs []num.Vec
+	divs       []poly.Div
 }
 
 // A layout gives the first column of each kind.
@@ -34,21 +34,22 @@ type layout struct{ loops, iters, divs int }
 
 // pieces cuts a statement under the given loops into pieces.
 func (g *generator) pieces(stmt *scop.Stmt, domain []iset.Conjunction, loops []iset.PwAff) []*piece {
-	dims := stmt.Domain.Dims()
-	at := layout{loops: 1 + len(g.params), iters: 1 + g.vars, divs: 1 + g.vars + dims}
+	at := layout{loops: 1 + len(g.params), iters: 1 + g.vars, divs: 1 + g.vars + stmt.Domain.Dims()}
 	var parts []lifted
 	for _, c := range domain {
-		parts = append(parts, lifted{}.and(at, c, nil, 0))
+		parts = append(parts, lifted{}.and(at, iset.Form{Where: c}, 0))
 	}
 	for depth, loop := range loops {
 		forms := g.forms(loop)
+		if !g.Spend((100 + at.divs) * len(parts) * len(forms)) {
+			return nil
+		}
 		var next []lifted
 		for _, part := range parts {
 			for _, form := range forms {
-				next = append(next, part.and(at, form.Where, form.Row, at.loops+depth))
+				next = append(next, part.and(at, form, at.loops+depth))
 			}
 		}
-		bail.Out(g.budget.Spend(100 * len(next)))
 		parts = next
 	}
 	var pieces []*piece
@@ -64,233 +65,177 @@ func (g *generator) forms(f iset.PwAff) []iset.Form {
 	if row, ok := f.Linear(g.params); ok {
 		return []iset.Form{{Row: row}}
 	}
-	return bail.Must(f.Forms(g.budget, g.params))
+	forms, err := f.Forms(g.Budget, g.params)
+	g.Check(err)
+	return forms
 }
 
 // completed adds a loop for each iterator that the loops, and the iterators before it, leave open.
 func (g *generator) completed(stmt *scop.Stmt, domain []iset.Conjunction, loops []iset.PwAff) []iset.PwAff {
-	var fixed linear.Basis
-	if dims := stmt.Domain.Dims(); len(domain) == 1 {
+	dims := stmt.Domain.Dims()
+	var fixed poly.Basis
+	if len(domain) == 1 {
 		for _, row := range domain[0].Eqs {
-			if row = row[1+len(g.params):]; linear.IsZero(row[dims:]) {
-				fixed.Add(row[:dims])
+			if slope := num.View(row[1+len(g.params):]); slope.Last() < dims {
+				fixed.Add(slope)
 			}
 		}
 	}
 	for _, loop := range loops {
 		if row, ok := loop.Linear(g.params); ok {
-			fixed.Add(row[1+len(g.params):])
+			fixed.Add(num.View(row[1+len(g.params):]))
 		}
 	}
-	for dim := range stmt.Domain.Dims() {
-		unit := make([]int64, stmt.Domain.Dims())
-		unit[dim] = 1
-		if fixed.Add(unit) {
+	for dim := range dims {
+		if fixed.Add(num.Unit(dims, dim)) {
 			loops = append(slices.Clip(loops), iset.Var(stmt.Domain.Space(), dim))
 		}
 	}
 	return loops
 }
 
-// and adds a conjunction, and if value is not nil, equates it with a counter's column.
-func (l lifted) and(at layout, c iset.Conjunction, value []int64, counter int) lifted {
-	dims := at.divs - at.iters
+// and restricts l to where a form applies. If that has a value, the counter's column equals it.
+func (l lifted) and(at layout, form iset.Form, counter int) lifted {
 	l = lifted{slices.Clip(l.eqs), slices.Clip(l.ineqs), slices.Clip(l.divs)}
-	var divs []int // the place in l of each of c's
-	place := func(row []int64) []int64 {
-		out := make([]int64, at.divs+len(l.divs))
-		copy(out, row[:at.loops])
-		copy(out[at.iters:], row[at.loops:at.loops+dims])
-		for i, place := range divs {
-			out[at.divs+place] += row[at.loops+dims+i]
+	ownDivs := at.loops + at.divs - at.iters // the first column of the form's divs
+	var places []int                         // in l, of each of those
+	place := func(words []int64) num.Vec {
+		row := num.View(words)
+		out := row.Slice(0, at.loops).Resized(at.divs + len(l.divs))
+		out.Paste(at.iters, row.Slice(at.loops, ownDivs))
+		for i, place := range places {
+			out.AddAt(at.divs+place, row.At(ownDivs+i))
 		}
 		return out
 	}
-	for _, d := range c.Divs {
+	for _, d := range form.Where.Divs {
 		// A wavefront repeats the divisions of its tile loops, which must be seen to be the same.
-		num := place(d.Num)
-		num = num[:1+linear.Last(num)]
-		i := slices.IndexFunc(l.divs, func(old iset.Div) bool { return old.Den == d.Den && slices.Equal(old.Num, num) })
+		div := poly.Div{Num: place(d.Num), Den: num.Of(d.Den)}
+		i := slices.IndexFunc(l.divs, div.Equal)
 		if i < 0 {
-			i, l.divs = len(l.divs), append(l.divs, iset.Div{Num: num, Den: d.Den})
+			i = len(l.divs)
+			l.divs = append(l.divs, div)
 		}
-		divs = append(divs, i)
+		places = append(places, i)
 	}
-	for _, row := range c.Eqs {
+	for _, row := range form.Where.Eqs {
 		l.eqs = append(l.eqs, place(row))
 	}
-	for _, row := range c.Ineqs {
+	for _, row := range form.Where.Ineqs {
 		l.ineqs = append(l.ineqs, place(row))
 	}
-	if value != nil {
-		row := place(value)
-		row[counter] = -1
+	if form.Row != nil {
+		row := place(form.Row)
+		row.Set(counter, num.Of(-1))
 		l.eqs = append(l.eqs, row)
 	}
 	return l
 }
 
-// An elimination removes the hidden columns of a lifted piece.
-type elimination struct {
-	eqs, ineqs [][]int64
-	values     []Expr      // of each column, in terms of the variables
-	defining   [][][]int64 // by column: the two rows that say it is a floor
+// A solution is a lifted piece with each hidden column written as a function of the variables.
+type solution struct {
+	at         layout
+	eqs, ineqs []num.Vec
+	values     []Expr      // of each hidden column
+	defining   [][]num.Vec // of each hidden column that is still in the rows: the two that say it is a floor
 }
 
-func newElimination(l lifted, at layout) *elimination {
-	width := at.divs + len(l.divs)
-	widen := func(row []int64) []int64 { return append(slices.Clip(row), make([]int64, width-len(row))...) }
-	e := &elimination{values: make([]Expr, width), defining: make([][][]int64, width)}
-	var solved linear.Basis
+// solve finds the iterators from the equalities, which the completed loops make sufficient.
+func (l lifted) solve(at layout) *solution {
+	s := &solution{at: at, eqs: slices.Clone(l.eqs), ineqs: slices.Clone(l.ineqs)}
+	var linear poly.Basis
 	for _, row := range l.eqs {
-		e.eqs = append(e.eqs, widen(row))
-		if linear.IsZero(row[at.divs:]) {
-			solved.Add(widen(row))
+		if row.Last() < at.divs {
+			linear.Add(row)
 		}
 	}
-	for _, row := range l.ineqs {
-		e.ineqs = append(e.ineqs, widen(row))
-	}
-	for column := 1; column < width; column++ {
-		switch {
-		case column < at.iters:
-			e.values[column] = variable(column - 1)
-		case column < at.divs:
-			row := slices.Clone(solved.Pivot(column))
-			if row[column] > 0 {
-				row = linear.Negate(row)
-			}
-			den := -row[column]
-			row[column] = 0
-			e.define(column, row, den)
-		default:
-			d := l.divs[column-at.divs]
-			e.define(column, widen(d.Num), d.Den)
+	for column := at.iters; column < at.divs; column++ {
+		row := linear.Pivot(column)
+		if row.Sign(column) > 0 {
+			row = row.Neg()
 		}
+		s.define(poly.Div{Num: row.With(column, num.Int{}), Den: row.At(column).Neg()})
 	}
-	for column := at.iters; column < width; column++ {
-		e.substitute(column)
+	for _, div := range l.divs {
+		s.define(div)
 	}
-	return e
+	for hidden := range s.values {
+		s.substitute(hidden)
+	}
+	return s
 }
 
-func (e *elimination) define(column int, num []int64, den int64) {
-	e.values[column] = evaluate(num, e.values).floorDiv(den)
-	below := slices.Clone(num)
-	below[column] = -den
-	above := linear.Negate(below)
-	above[0] = bail.Add(above[0], den-1)
-	e.defining[column] = [][]int64{below, above}
+func (s *solution) evaluate(row num.Vec) Expr { return evaluate(row, s.at.iters-1, s.values) }
+
+// define gives the next hidden column its value.
+func (s *solution) define(div poly.Div) {
+	lower, upper := div.Bounds(s.at.iters + len(s.values))
+	s.defining = append(s.defining, []num.Vec{upper, lower})
+	s.values = append(s.values, s.evaluate(div.Num).floorDiv(div.Den))
 }
 
-// substitute removes a column by an equality in which it has a unit coefficient, if there is one.
-// What defined the column then constrains the others.
-func (e *elimination) substitute(column int) {
+// substitute removes a hidden column by an equality in which it has a unit coefficient, if there is
+// one. What defined the column then constrains the others.
+func (s *solution) substitute(hidden int) {
+	column := s.at.iters + hidden
 	best := -1
-	for i, row := range e.eqs {
-		if num.Abs(row[column]) == 1 && (best < 0 || linear.Last(row) < linear.Last(e.eqs[best])) {
+	for i, row := range s.eqs {
+		if row.IsUnit(column) && (best < 0 || row.Last() < s.eqs[best].Last()) {
 			best = i
 		}
 	}
 	if best < 0 {
 		return
 	}
-	pivot := e.eqs[best]
-	e.eqs = slices.Delete(e.eqs, best, best+1)
-	e.ineqs = append(e.ineqs, e.defining[column]...)
-	e.defining[column] = nil
-	for _, rows := range append([][][]int64{e.eqs, e.ineqs}, e.defining...) {
-		for i := range rows {
-			rows[i] = linear.Eliminate(rows[i], pivot, column)
+	pivot := s.eqs[best]
+	s.eqs = slices.Delete(s.eqs, best, best+1)
+	s.ineqs = append(s.ineqs, s.defining[hidden]...)
+	s.defining[hidden] = nil
+	for _, rows := range append([][]num.Vec{s.eqs, s.ineqs}, s.defining...) {
+		for i, row := range rows {
+			if row.Has(column) {
+				rows[i] = row.Eliminated(pivot, column)
+				rows[i].Shorten()
+			}
 		}
 	}
+}
+
+// floors returns the rows that still use a hidden column, as conditions on the variables.
+func (s *solution) floors() (conds []Cond) {
+	for i, row := range slices.Concat(s.eqs, s.ineqs) {
+		if row.Last() >= s.at.iters {
+			conds = append(conds, Cond{s.evaluate(row), i < len(s.eqs)})
+		}
+	}
+	return conds
 }
 
 // project writes a lifted piece in terms of the counters alone. It returns nil for an empty one.
 func (g *generator) project(stmt *scop.Stmt, l lifted, at layout, depth int) *piece {
-	e := newElimination(l, at)
-	p := &piece{depth: depth, rows: poly.System{Vars: g.vars}}
-	system := poly.System{Vars: len(e.values) - 1}
-	add := func(to *[]poly.Row, rows [][]int64, equal bool) {
-		for _, row := range rows {
-			if last := linear.Last(row); last >= at.iters {
-				p.floors = append(p.floors, Cond{evaluate(row, e.values), equal})
-			} else if last < 0 {
-				continue
-			}
-			*to = append(*to, row)
-		}
-	}
-	add(&system.Eqs, e.eqs, true)
-	add(&system.Ineqs, e.ineqs, false)
-	for _, rows := range e.defining {
-		for _, row := range rows {
-			system.Ineqs = append(system.Ineqs, row)
-		}
-	}
-	if bail.Must(system.IsEmpty(g.budget)) {
+	if g.Err != nil {
 		return nil
 	}
-	for v := system.Vars - 1; v >= g.vars; v-- {
-		if e.defining[1+v] != nil {
-			system = bail.Must(system.Shadow(g.budget, v))
+	s := l.solve(at)
+	rows := poly.Polyhedron{Vars: g.vars + len(s.values), Eqs: s.eqs, Ineqs: s.ineqs}.And(slices.Concat(s.defining...)...)
+	if g.IsEmpty(rows) {
+		return nil
+	}
+	for hidden, defining := range slices.Backward(s.defining) {
+		if defining != nil {
+			rows = g.Shadow(rows, at.iters+hidden)
 		}
 	}
-	system = resized(system, g.vars)
+	rows = rows.Where(func(row num.Vec) bool { return !row.IsZero() }).Resized(g.vars)
+	p := &piece{depth: depth, floors: s.floors()}
 	for v := len(g.params) + depth - 1; v >= len(g.params); v-- {
-		p.rows = both(rowsWhere(system, func(row poly.Row) bool { return row[1+v] != 0 }), p.rows)
-		system = bail.Must(system.Shadow(g.budget, v))
+		p.rows = endingAt(rows, v).Intersect(p.rows)
+		rows = g.Shadow(rows, 1+v)
 	}
-	p.rows = both(system, p.rows)
-	p.run = g.run(stmt, e.values[at.iters:at.divs])
+	p.rows = rows.Intersect(p.rows)
+	if !g.Hold(p.rows.Size() + 2*g.vars*len(stmt.Accesses)) {
+		return nil
+	}
+	p.run = g.run(stmt, s.values[:at.divs-at.iters])
 	return p
-}
-
-// run writes a statement's subscripts and affine values in terms of the variables.
-func (g *generator) run(stmt *scop.Stmt, instance []Expr) *Run {
-	bail.Out(g.budget.Hold(g.vars * (g.vars/2 + 2*len(stmt.Accesses))))
-	columns := []Expr{{}}
-	for v := range g.params {
-		columns = append(columns, variable(v))
-	}
-	columns = append(columns, instance...)
-	r := &Run{Stmt: stmt, Instance: instance, Subscripts: map[*scop.Access][]Piecewise{}, Values: map[*scop.Op]Piecewise{}}
-	for _, op := range stmt.Body {
-		switch {
-		case op.Kind == scop.Affine:
-			r.Values[op] = g.piecewise(op.Affine, columns)
-		case op.Access != nil && !op.Access.Approximate:
-			subscripts := make([]Piecewise, len(op.Access.Subscripts))
-			for i, subscript := range op.Access.Subscripts {
-				subscripts[i] = g.piecewise(subscript, columns)
-			}
-			r.Subscripts[op.Access] = subscripts
-		}
-	}
-	return r
-}
-
-func (g *generator) piecewise(f iset.PwAff, columns []Expr) Piecewise {
-	forms := g.forms(f)
-	if len(forms) == 0 {
-		bail.Out(fmt.Errorf("%v has no value", f))
-	}
-	value := make(Piecewise, len(forms))
-	for i, form := range forms {
-		values := slices.Clip(columns)
-		for _, d := range form.Where.Divs {
-			values = append(values, evaluate(d.Num, values).floorDiv(d.Den))
-		}
-		value[i].Expr = evaluate(form.Row, values)
-		if i == len(forms)-1 {
-			break
-		}
-		for _, row := range form.Where.Eqs {
-			value[i].When = append(value[i].When, Cond{evaluate(row, values), true})
-		}
-		for _, row := range form.Where.Ineqs {
-			value[i].When = append(value[i].When, Cond{Expr: evaluate(row, values)})
-		}
-	}
-	return value
 }

@@ -135,13 +135,13 @@ func (p *printer) expr(e Expr) string {
 			text += size + "*" + atom
 		}
 	}
-	for v, c := range e.Coefs {
+	for v, c := range e.Coefs() {
 		term(c, p.name(v))
 	}
 	for _, f := range e.Floors {
-		term(f.Coef, fmt.Sprintf("floord(%s, %d)", p.expr(f.Num), f.Den))
+		term(f.Coef.Clamped(), fmt.Sprintf("floord(%s, %v)", p.expr(f.Num), f.Den))
 	}
-	if term(e.Const, ""); text == "" {
+	if term(e.Const(), ""); text == "" {
 		return "0"
 	}
 	return text

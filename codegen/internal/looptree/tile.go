@@ -3,8 +3,7 @@ package looptree
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
-	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 )
@@ -58,15 +57,15 @@ func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
 	}
 	headers := slices.DeleteFunc(append(slices.Clone(t.Inner), t.Row, t.Column), func(f *For) bool { return f == nil })
 	t.Stretch.When, _ = g.guard([]*piece{p}, in)
-	for _, row := range inequalities(p.rows) {
-		last := linear.Last(row) - 1
+	for _, row := range p.rows.HalfSpaces() {
+		last := row.Last() - 1
 		switch {
 		case last < k:
-		case last > k && last < sides, last >= sides && linear.IsZero(row[1+k:1+last]):
+		case last > k && last < sides, last >= sides && !row.HasAny(1+k, 1+last):
 			headers[last-k-1].bound(last, Cond{Expr: fromRow(row)})
-		case !linear.IsZero(row[2+k : 1+sides]):
+		case row.HasAny(2+k, 1+sides):
 			return nil
-		case row[1+k] != 0:
+		case row.Has(1 + k):
 			t.Stretch.bound(k, worstCorner(row, sides, end))
 		default:
 			t.Stretch.When = append(t.Stretch.When, worstCorner(row, sides, end))
@@ -97,12 +96,12 @@ func canHold(r *Run, first, end int, column *For) bool {
 	return true
 }
 
-func worstCorner(row poly.Row, sides, end int) Cond {
-	moved := make(poly.Row, 1+end+FarCorner)
-	copy(moved, row[:1+end])
+func worstCorner(row num.Vec, sides, end int) Cond {
+	moved := row.Slice(0, 1+end).Resized(1 + end + FarCorner)
 	for v := sides; v < end; v++ {
-		if row[1+v] < 0 {
-			moved[1+v], moved[1+v+FarCorner] = 0, row[1+v]
+		if row.Sign(1+v) < 0 {
+			moved.Set(1+v, num.Int{})
+			moved.Set(1+v+FarCorner, row.At(1+v))
 		}
 	}
 	return Cond{Expr: fromRow(moved)}

@@ -9,6 +9,7 @@ package looptree
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/schedule"
@@ -117,14 +118,15 @@ func Walk(nodes []Node, visit func(Node)) {
 
 // bound adds what c says about v, which occurs in c outside the floors only.
 func (s *Span) bound(v int, c Cond) {
-	a := c.Expr.Coef(v)
-	rest := c.Expr.Plus(-a, variable(v))
-	if a > 0 {
-		s.Lower = append(s.Lower, Expr{Const: a - 1}.Plus(-1, rest).floorDiv(a))
+	a := c.Expr.coef(v)
+	rest := c.Expr.plus(a.Neg(), variable(v))
+	if a.Sign() > 0 { // v is at least -rest/a rounded up
+		roundUp := fromRow(num.Vec{}.With(0, a.Plus(-1)))
+		s.Lower = append(s.Lower, roundUp.plus(num.Of(-1), rest).floorDiv(a))
 	} else {
-		s.Upper = append(s.Upper, rest.floorDiv(-a))
+		s.Upper = append(s.Upper, rest.floorDiv(a.Neg()))
 	}
 	if c.Equal {
-		s.bound(v, Cond{Expr: c.Expr.times(-1)})
+		s.bound(v, Cond{Expr: c.Expr.neg()})
 	}
 }

@@ -60,8 +60,8 @@ func (e *emitter) offset(start ir.Value, subscripts []looptree.Piecewise, stride
 			include(at, strides[dim])
 			continue
 		}
-		steps := subscript[0].Expr.Const
-		for v, coef := range subscript[0].Expr.Coefs {
+		steps := subscript[0].Expr.Const()
+		for v, coef := range subscript[0].Expr.Coefs() {
 			if coef != 0 {
 				include(e.vars[v], e.op(ir.OpMul, strides[dim], number(coef)))
 				steps += coef * e.vars[v].offset

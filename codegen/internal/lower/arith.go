@@ -128,14 +128,14 @@ func (e *emitter) addScaled(sum ir.Value, coef int64, x ir.Value) ir.Value {
 }
 
 func (e *emitter) index(x looptree.Expr) index {
-	sum := index{offset: x.Const}
-	for v, coef := range x.Coefs {
+	sum := index{offset: x.Const()}
+	for v, coef := range x.Coefs() {
 		if coef != 0 {
 			sum.value, sum.offset = e.addScaled(sum.value, coef, e.vars[v].value), sum.offset+coef*e.vars[v].offset
 		}
 	}
 	for _, f := range x.Floors {
-		sum.value = e.addScaled(sum.value, f.Coef, e.floorDiv(e.value(f.Num), f.Den))
+		sum.value = e.addScaled(sum.value, f.Coef.Clamped(), e.floorDiv(e.value(f.Num), f.Den.Clamped()))
 	}
 	return sum
 }

@@ -123,12 +123,15 @@ func (n *Nest) analyze(b *budget.Budget) (err error) {
 		n.buildGraph, n.findInvariants, n.findCopies, n.findAccesses, n.pinOverwritten, n.findDomains, n.placeHoists, n.checkAccesses,
 		n.assumeNoErrors, n.findArrays, n.checkAliasing, n.findLiveOuts,
 	} {
-		if phase(); n.revised || len(n.refusals) > 0 {
+		if phase(); n.Err() != nil || n.revised || len(n.refusals) > 0 {
 			break
 		}
 	}
-	return nil
+	return n.Err()
 }
+
+// Spend charges the budget, and gives up if the algebra has failed.
+func (n *Nest) Spend(steps int) { bail.Out(n.Algebra.Spend(steps)) }
 
 // revise asks for another attempt. What is invariant may change, so the copies must be found again.
 func (n *Nest) revise() {

@@ -2,8 +2,6 @@ package sym
 
 import (
 	"slices"
-
-	"github.com/facet/facet/internal/bail"
 )
 
 // maxClauses bounds the pieces of a condition or an expression.
@@ -23,7 +21,7 @@ func (c Clause) with(p Poly) (Clause, bool) {
 	for i, q := range c {
 		if p.Parallel(q) {
 			twin = i
-		} else if p.Opposes(q) && bail.Add(p.Const, q.Const) < 0 {
+		} else if p.Opposes(q) && p.Const < -q.Const {
 			return c, false
 		}
 	}
@@ -96,8 +94,12 @@ func (g *Algebra) Clauses(c *Cond) []Clause {
 	case False:
 		return nil
 	}
+	if !c.split && g.Err() == nil {
+		c.clauses = g.splitCond(c)
+		c.split = g.Err() == nil
+	}
 	if !c.split {
-		c.clauses, c.split = g.splitCond(c), true
+		return []Clause{nil}
 	}
 	return c.clauses
 }
@@ -146,13 +148,15 @@ func (g *Algebra) distribute(left, right []Clause) []Clause {
 	var product []Clause
 	for _, x := range left {
 		for _, y := range right {
-			g.Spend(5 + len(x)*len(y))
+			if g.Spend(5+len(x)*len(y)) != nil {
+				return nil
+			}
 			if both, ok := x.And(y); ok && (len(right) == 1 || !g.IsEmpty(both)) {
 				product = Union(product, both)
 			}
 		}
 		if len(product) > maxClauses {
-			bail.Out(ErrTooComplex)
+			g.solver.Check(ErrTooComplex)
 		}
 	}
 	return product
@@ -233,7 +237,10 @@ func (g *Algebra) Cases(domain *Cond, p Poly) []Case {
 			sides[0].Where = next.Where
 		}
 		if todo = append(todo, sides...); len(todo)+len(done) > maxClauses {
-			bail.Out(ErrTooComplex)
+			g.solver.Check(ErrTooComplex)
+		}
+		if g.Err() != nil {
+			return []Case{{True, p}}
 		}
 	}
 	return done

@@ -78,7 +78,7 @@ func (c *Cond) Any(test func(*Atom) bool) bool {
 func (c *Cond) Involves(a *Atom) bool { return c.Any(func(b *Atom) bool { return a == b }) }
 
 func (g *Algebra) internCond(c Cond) *Cond {
-	g.Spend(10)
+	g.charge(10)
 	var room [64]byte
 	key := c.Poly.appendKey(append(room[:0], byte(c.Kind)))
 	c.Traits, c.size = c.Poly.Traits(), c.Poly.Size()
@@ -89,7 +89,7 @@ func (g *Algebra) internCond(c Cond) *Cond {
 	if old := g.conds[string(key)]; old != nil {
 		return old
 	}
-	g.admit(c.size)
+	g.admit(c.size, c.Traits)
 	g.count++
 	made := c
 	made.id = g.count
@@ -173,7 +173,7 @@ func (g *Algebra) join(kind CondKind, args []*Cond) *Cond {
 			parts = arg.Args
 		}
 		for _, part := range parts {
-			g.Spend(1 + len(flat)/4)
+			g.charge(1 + len(flat)/4)
 			if part == decisive || part.Kind > Or && slices.Contains(flat, g.Not(part)) {
 				return decisive
 			}

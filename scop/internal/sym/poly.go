@@ -2,9 +2,9 @@ package sym
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/num"
 )
 
@@ -27,28 +27,54 @@ func Const(c int64) Poly { return Poly{Const: c} }
 // Poly returns the polynomial that is just the atom.
 func (a *Atom) Poly() Poly { return Poly{Terms: []Term{{1, a}}} }
 
+// multiplyAdd returns x + k·y, and whether that fits a word in which it can be negated.
+func multiplyAdd(x, k, y int64) (int64, bool) {
+	product, productFits := num.Mul(k, y)
+	sum, sumFits := num.Add(x, product)
+	return sum, productFits && sumFits && sum != math.MinInt64
+}
+
+// overflow stands for a combination of p and q that does not fit words. It is a new unknown, and
+// fails the algebra: that of their atoms, or if they are constants the first that meets it.
+func overflow(p, q Poly) Poly {
+	for _, t := range slices.Concat(p.Terms, q.Terms) {
+		if g := t.Atom.algebra; g != nil {
+			g.solver.Check(num.ErrOverflow)
+		}
+	}
+	return (&Atom{Kind: Unknown, Traits: Unresolved | overflowed}).Poly()
+}
+
 // AddScaled returns p + k*q.
 func (p Poly) AddScaled(k int64, q Poly) Poly {
-	sum := Poly{Const: bail.Add(p.Const, bail.Mul(k, q.Const)), Terms: p.Terms}
-	if k == 0 || len(q.Terms) == 0 {
-		return sum
+	constant, fits := multiplyAdd(p.Const, k, q.Const)
+	if !fits {
+		return overflow(p, q)
 	}
-	sum.Terms = make([]Term, 0, len(p.Terms)+len(q.Terms))
+	if k == 0 || q.IsConst() {
+		return Poly{constant, p.Terms}
+	}
+	// The two lists of terms are merged in order.
+	terms := make([]Term, 0, len(p.Terms)+len(q.Terms))
 	rest := p.Terms
 	for _, t := range q.Terms {
 		for len(rest) > 0 && rest[0].Atom.id < t.Atom.id {
-			sum.Terms, rest = append(sum.Terms, rest[0]), rest[1:]
+			terms = append(terms, rest[0])
+			rest = rest[1:]
 		}
-		coef := bail.Mul(k, t.Coef)
+		var coef int64
 		if len(rest) > 0 && rest[0].Atom == t.Atom {
-			coef, rest = bail.Add(coef, rest[0].Coef), rest[1:]
+			coef = rest[0].Coef
+			rest = rest[1:]
+		}
+		if coef, fits = multiplyAdd(coef, k, t.Coef); !fits {
+			return overflow(p, q)
 		}
 		if coef != 0 {
-			sum.Terms = append(sum.Terms, Term{coef, t.Atom})
+			terms = append(terms, Term{coef, t.Atom})
 		}
 	}
-	sum.Terms = append(sum.Terms, rest...)
-	return sum
+	return Poly{constant, append(terms, rest...)}
 }
 
 // Add returns p + q.
@@ -58,7 +84,7 @@ func (p Poly) Add(q Poly) Poly { return p.AddScaled(1, q) }
 func (p Poly) Sub(q Poly) Poly { return p.AddScaled(-1, q) }
 
 // Plus returns p + c.
-func (p Poly) Plus(c int64) Poly { return Poly{bail.Add(p.Const, c), p.Terms} }
+func (p Poly) Plus(c int64) Poly { return p.Add(Const(c)) }
 
 // Scale returns k*p.
 func (p Poly) Scale(k int64) Poly { return Poly{}.AddScaled(k, p) }

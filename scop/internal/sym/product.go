@@ -105,10 +105,9 @@ func (g *Algebra) Divide(p, d Poly) (q, r Poly) {
 				part = part.AddScaled(t.Coef/lead.Coef, g.Monomial(rest))
 			}
 		}
-		if part.Is(0) {
+		if part.Is(0) || g.Spend(10*len(r.Terms)) != nil {
 			return q, r
 		}
-		g.Spend(10 * len(r.Terms))
 		q, r = q.Add(part), r.Sub(g.Mul(part, d))
 	}
 }

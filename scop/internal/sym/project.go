@@ -3,153 +3,145 @@ package sym
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/poly"
 )
 
-// maxRows bounds a clause during elimination. Rows beyond it are dropped, which loses exactness.
-const maxRows = 120
-
-// An eliminator removes variables from a clause by the method of Fourier and Motzkin.
-//
-// A lower bound a*x >= L and an upper bound b*x <= U leave b*L <= a*U. Over the integers that is
-// exact if a or b is 1. Otherwise ceil(L/a) <= floor(U/b) is, and serves once L and U have no
-// other variable to remove. In all other cases the result is a superset, and exact becomes false.
-type eliminator struct {
-	*Algebra
-	rows   Clause
-	doomed func(*Atom) bool // tells the variables to remove, among the atoms of terms
-	floors bool             // may introduce Div atoms
-	exact  bool
-	empty  bool
+// A shadow is what a clause says about some of its atoms, whatever the others are.
+type shadow struct {
+	rows  Clause
+	exact bool // otherwise the rows may hold in more places
+	empty bool // the clause was proved to have no solution
 }
 
-func (e *eliminator) add(p Poly) {
-	e.Spend(3 + len(e.rows)/2)
-	if len(e.rows) >= maxRows {
-		e.exact = false
-		return
+// maxTableau bounds the coefficients of a clause as rows. Nothing is learnt from a larger one.
+const maxTableau = 1 << 20
+
+// eliminate removes the doomed atoms from a clause. Each atom becomes a variable of the constraint
+// kernel, which does the work. With floors, the result may use new Div atoms in order to be exact:
+// n <= 2i and 3i <= m leave floor(m/3) + floor(-n/2) >= 0.
+func (g *Algebra) eliminate(c Clause, doomed func(*Atom) bool, floors bool) shadow {
+	c, exact := g.withDivBounds(c, doomed)
+	columns := newColumns(c, doomed)
+	width := 1 + len(columns.atoms)
+	if len(c)*width > maxTableau || g.Spend(len(c)*(2+width/8)) != nil {
+		return shadow{}
 	}
-	var ok bool
-	if e.rows, ok = e.rows.with(p); !ok {
-		e.empty = true
+	arena := num.NewArena(len(c) * width)
+	p := poly.Polyhedron{Vars: width - 1, Ineqs: make([]num.Vec, len(c))}
+	for i, row := range c {
+		p.Ineqs[i] = columns.row(arena, row)
 	}
+	var between Clause
+	var bridge poly.Bridge
+	if floors {
+		bridge = func(lower, upper num.Vec, column int) {
+			floor := func(bound num.Vec) Poly {
+				return g.Div(g.fromRow(columns, bound), bound.At(column).Abs().Clamped())
+			}
+			between = append(between, floor(lower).Add(floor(upper)))
+		}
+	}
+	p, isExact := g.solver.Relax(p, 1+columns.kept, bridge)
+	var rows Clause
+	for _, r := range p.HalfSpaces() {
+		rows = append(rows, g.fromRow(columns, r))
+	}
+	if g.Err() != nil {
+		return shadow{}
+	}
+	possible := !p.IsPlainlyEmpty()
+	if possible && len(between) > 0 {
+		rows, possible = rows.And(between)
+	}
+	return shadow{rows: rows, exact: exact && isExact, empty: !possible}
 }
 
-func (e *eliminator) run(c Clause) {
-	e.rows, e.exact = slices.Clone(c), true
-	// A Div to remove is a variable like any other, between the bounds that define it.
+// withDivBounds adds the bounds that define each doomed Div, which makes it a variable like any
+// other. It reports false if another operation is doomed, whose meaning is then lost.
+func (g *Algebra) withDivBounds(c Clause, doomed func(*Atom) bool) (_ Clause, exact bool) {
+	c, exact = slices.Clip(c), true
 	var defined []*Atom
-	for i := 0; i < len(e.rows); i++ {
-		for _, t := range e.rows[i].Terms {
-			a := t.Atom
-			switch {
-			case a.Kind < Load || !e.doomed(a) || slices.Contains(defined, a):
+	for i := 0; i < len(c); i++ {
+		g.admit(0, c[i].Traits())
+		for _, t := range c[i].Terms {
+			switch a := t.Atom; {
+			case a.isVariable() || !doomed(a) || slices.Contains(defined, a):
 			case a.Kind == Div:
 				defined = append(defined, a)
-				excess := a.X.AddScaled(-a.Den, a.Poly())
-				e.add(excess)
-				e.add(excess.Neg().Plus(a.Den - 1))
+				remainder := a.X.AddScaled(-a.Den, a.Poly())
+				c = append(c, remainder, remainder.Neg().Plus(a.Den-1))
 			default:
-				e.exact = false
+				exact = false
 			}
 		}
 	}
-	for !e.empty {
-		a := e.cheapest()
-		if a == nil {
-			return
-		}
-		e.eliminate(a)
-	}
+	return c, exact
 }
 
-// cheapest picks the variable to remove next: an exact step if there is one, with few new rows.
-func (e *eliminator) cheapest() *Atom {
-	type tally struct {
-		atom         *Atom
-		count, steep [2]int // of lower and upper bounds
-	}
-	var room [24]tally
-	tallies := room[:0]
-	for _, p := range e.rows {
+// columns gives each atom of a clause a column after the constant's: first those that are kept and
+// then the doomed ones, each in the order of the terms of a Poly.
+type columns struct {
+	atoms []*Atom
+	kept  int
+}
+
+func newColumns(c Clause, doomed func(*Atom) bool) columns {
+	var atoms []*Atom
+	for _, p := range c {
 		for _, t := range p.Terms {
-			i := slices.IndexFunc(tallies, func(s tally) bool { return s.atom == t.Atom })
-			if i < 0 {
-				i, tallies = len(tallies), append(tallies, tally{atom: t.Atom})
-			}
-			side := 0
-			if t.Coef < 0 {
-				side = 1
-			}
-			tallies[i].count[side]++
-			if num.Abs(t.Coef) > 1 {
-				tallies[i].steep[side]++
+			if i, found := slices.BinarySearchFunc(atoms, t.Atom, byNumber); !found {
+				atoms = slices.Insert(slices.Grow(atoms, 8), i, t.Atom)
 			}
 		}
 	}
-	var best *Atom
-	least := 0
-	for _, s := range tallies {
-		cost := s.count[0]*s.count[1] + maxRows*maxRows*min(s.steep[0], s.steep[1])
-		if (best == nil || cost < least) && e.doomed(s.atom) {
-			best, least = s.atom, cost
+	hidden := make([]*Atom, 0, len(atoms))
+	kept := slices.DeleteFunc(atoms, func(a *Atom) bool {
+		isDoomed := doomed(a)
+		if isDoomed {
+			hidden = append(hidden, a)
 		}
-	}
-	return best
-}
-
-func (e *eliminator) eliminate(a *Atom) {
-	var lower, upper []Poly
-	e.rows = slices.DeleteFunc(e.rows, func(p Poly) bool {
-		coef := p.Coef(a)
-		if coef > 0 {
-			lower = append(lower, p)
-		} else if coef < 0 {
-			upper = append(upper, p)
-		}
-		return coef != 0
+		return isDoomed
 	})
-	for _, l := range lower {
-		if l.Coef(a) == 1 && slices.ContainsFunc(upper, func(u Poly) bool { return u.Const == -l.Const && u.Opposes(l) }) {
-			for _, p := range slices.Concat(lower, upper) {
-				e.add(p.AddScaled(-p.Coef(a), l))
-			}
-			return
-		}
-	}
-	for _, l := range lower {
-		for _, u := range upper {
-			e.add(e.combine(a, l, u))
-		}
-	}
+	return columns{append(kept, hidden...), len(kept)}
 }
 
-func (e *eliminator) combine(a *Atom, l, u Poly) Poly {
-	up, down := l.Coef(a), -u.Coef(a)
-	shadow := l.Scale(down).AddScaled(up, u)
-	// A gap this wide always holds an integer (Pugh's dark shadow).
-	if up == 1 || down == 1 || shadow.IsConst() && (shadow.Const < 0 || shadow.Const >= bail.Mul(up-1, down-1)) {
-		return shadow
+func (c columns) row(arena *num.Arena, p Poly) num.Vec {
+	row := arena.Zeros(1 + len(c.atoms))
+	row.Set(0, num.Of(p.Const))
+	for _, t := range p.Terms {
+		i, isKept := slices.BinarySearchFunc(c.atoms[:c.kept], t.Atom, byNumber)
+		if !isKept {
+			i, _ = slices.BinarySearchFunc(c.atoms[c.kept:], t.Atom, byNumber)
+			i += c.kept
+		}
+		row.Set(1+i, num.Of(t.Coef))
 	}
-	other := func(t Term) bool { return t.Atom != a && e.doomed(t.Atom) }
-	if e.floors && !slices.ContainsFunc(l.Terms, other) && !slices.ContainsFunc(u.Terms, other) {
-		return e.Div(l.Without(a), up).Add(e.Div(u.Without(a), down))
+	return row
+}
+
+// fromRow returns the constant and the kept terms of a row.
+func (g *Algebra) fromRow(c columns, row num.Vec) Poly {
+	if !row.IsSmall() {
+		g.solver.Check(num.ErrOverflow)
 	}
-	e.exact = false
-	return shadow
+	p := Const(row.At(0).Clamped())
+	for i, a := range c.atoms[:c.kept] {
+		if row.Has(1 + i) {
+			p.Terms = append(p.Terms, Term{row.At(1 + i).Clamped(), a})
+		}
+	}
+	return p
 }
 
 // IsEmpty reports whether the clause was proved to have no integer solution.
 func (g *Algebra) IsEmpty(c Clause) bool {
-	e := eliminator{Algebra: g, doomed: func(*Atom) bool { return true }}
-	e.run(c)
-	return e.empty
+	return g.eliminate(c, func(*Atom) bool { return true }, false).empty
 }
 
 // doomedBy tells the atoms that involve a variable other than those to keep.
 func doomedBy(keep []*Atom) func(*Atom) bool {
-	free := func(a *Atom) bool { return a.Kind > Param && a.Kind < Load && !slices.Contains(keep, a) }
+	free := func(a *Atom) bool { return a.isVariable() && a.Kind != Param && !slices.Contains(keep, a) }
 	return func(a *Atom) bool { return a.Varies() && a.Any(free) }
 }
 
@@ -158,152 +150,12 @@ func doomedBy(keep []*Atom) func(*Atom) bool {
 func (g *Algebra) Project(c *Cond, keep ...*Atom) (clauses []Clause, exact bool) {
 	exact = true
 	for _, clause := range g.Clauses(c) {
-		e := eliminator{Algebra: g, doomed: doomedBy(keep), floors: true}
-		if e.run(clause); !e.empty && !slices.ContainsFunc(e.rows, func(p Poly) bool { return p.Known().High() < 0 }) {
-			clauses = Union(clauses, slices.DeleteFunc(e.rows, func(p Poly) bool { return p.Known().Low() >= 0 }))
-			exact = exact && e.exact
+		s := g.eliminate(clause, doomedBy(keep), true)
+		if s.empty || slices.ContainsFunc(s.rows, func(p Poly) bool { return p.Known().High() < 0 }) {
+			continue
 		}
+		clauses = Union(clauses, slices.DeleteFunc(s.rows, func(p Poly) bool { return p.Known().Low() >= 0 }))
+		exact = exact && s.exact
 	}
 	return clauses, exact
-}
-
-// Bounds enclose the values of an expression.
-type Bounds struct {
-	Lo, Hi       Poly
-	HasLo, HasHi bool
-}
-
-// A Stretch is the values that an expression takes on one convex piece of a domain.
-type Stretch struct {
-	Bounds
-	// When holds if the piece has a point.
-	When Clause
-	// Exact reports that where When holds, the values are just those from Lo to Hi.
-	Exact bool
-}
-
-// Stretches bounds p on each piece of the domain, in terms of parameters and the variables to keep.
-func (g *Algebra) Stretches(domain *Cond, p Poly, keep ...*Atom) []Stretch {
-	value := g.NewUnknown()
-	doomed := doomedBy(append(slices.Clip(keep), value))
-	var all []Stretch
-	for _, piece := range g.Cases(domain, p) {
-		gap := piece.Value.Sub(value.Poly())
-		for _, clause := range g.Clauses(g.And(domain, piece.Where)) {
-			e := eliminator{Algebra: g, doomed: doomed}
-			if e.run(append(slices.Clip(clause), gap, gap.Neg())); e.empty {
-				continue
-			}
-			if s, ok := g.stretch(e.rows, value, e.exact); ok {
-				all = append(all, s)
-			}
-		}
-	}
-	return all
-}
-
-func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) (Stretch, bool) {
-	s := Stretch{Exact: exact}
-	e := eliminator{Algebra: g, rows: slices.Clone(rows), doomed: func(a *Atom) bool { return a == value }}
-	if e.eliminate(value); e.empty {
-		return s, false
-	}
-	s.When = e.rows
-	var lower, upper []Poly
-	for _, p := range rows {
-		switch coef := p.Coef(value); {
-		case coef > 0:
-			lower = append(lower, g.Div(p.Without(value), coef).Neg())
-		case coef < 0:
-			upper = append(upper, g.Div(p.Without(value), -coef))
-		}
-	}
-	if s.HasLo = len(lower) > 0; s.HasLo {
-		s.Lo = g.Max(g.prune(lower, 1, func(int) Clause { return s.When })...)
-	}
-	if s.HasHi = len(upper) > 0; s.HasHi {
-		s.Hi = g.Min(g.prune(upper, -1, func(int) Clause { return s.When })...)
-	}
-	return s, true
-}
-
-type boundsKey struct {
-	domain *Cond
-	poly   string
-}
-
-// Bound encloses the values of p on the domain, in terms of parameters and the variables to keep.
-// Where the domain is empty the bounds mean nothing.
-func (g *Algebra) Bound(domain *Cond, p Poly, keep ...*Atom) Bounds {
-	moving, fixed := p.Split(doomedBy(keep))
-	if moving.IsConst() {
-		return Bounds{p, p, true, true}
-	}
-	// Scaling first keeps the elimination exact, and lets more expressions share an answer.
-	scale := moving.Content()
-	moving = moving.Shrink(scale)
-	key := boundsKey{domain, moving.Key()}
-	b, known := g.bounds[key]
-	if !known || len(keep) > 0 {
-		if b = g.hullOf(g.Stretches(domain, moving, keep...)); len(keep) == 0 {
-			g.bounds[key] = b
-		}
-	}
-	b.Lo, b.Hi = fixed.AddScaled(scale, b.Lo), fixed.AddScaled(scale, b.Hi)
-	return b
-}
-
-// Hull encloses several bounds.
-func (g *Algebra) Hull(parts []Bounds) Bounds {
-	stretches := make([]Stretch, len(parts))
-	for i, b := range parts {
-		stretches[i].Bounds = b
-	}
-	return g.hullOf(stretches)
-}
-
-func (g *Algebra) hullOf(parts []Stretch) Bounds {
-	hull := Bounds{HasLo: true, HasHi: true}
-	if len(parts) == 0 {
-		return hull
-	}
-	var lower, upper []Poly
-	for _, s := range parts {
-		hull.HasLo, hull.HasHi = hull.HasLo && s.HasLo, hull.HasHi && s.HasHi
-		lower, upper = append(lower, s.Lo), append(upper, s.Hi)
-	}
-	matters := func(i int) Clause { return parts[i].When }
-	hull.Lo, hull.Hi = g.Min(g.prune(lower, -1, matters)...), g.Max(g.prune(upper, 1, matters)...)
-	return hull
-}
-
-// prune drops the candidates for a maximum, or with a sign of -1 a minimum, that another one
-// reaches wherever they matter.
-func (g *Algebra) prune(candidates []Poly, sign int64, matters func(i int) Clause) []Poly {
-	if len(candidates) == 1 {
-		return candidates
-	}
-	var kept []Poly
-	needed := make([]bool, len(candidates)) // stands in for one that was dropped
-	for i, p := range candidates {
-		reaches := func(q Poly) bool {
-			lead := p.Sub(q).Scale(sign)
-			if lead.IsConst() || matters(i) == nil {
-				return lead.IsConst() && lead.Const <= 0
-			}
-			ahead, ok := matters(i).And(Clause{lead.Plus(-1)})
-			return !ok || g.IsEmpty(ahead)
-		}
-		if !needed[i] {
-			if slices.ContainsFunc(kept, reaches) {
-				continue
-			}
-			if j := slices.IndexFunc(candidates[i+1:], reaches); j >= 0 {
-				needed[i+1+j] = true
-				continue
-			}
-		}
-		kept = append(kept, p)
-	}
-	return kept
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/num"
@@ -214,15 +213,40 @@ func TestIntervalsSaturate(t *testing.T) {
 	assert.Equal(t, interval.Interval{}, w.n.Poly().Plus(-5).Known())
 }
 
-func try(work func()) (err error) {
-	defer bail.Catch(&err)
-	work()
-	return nil
+func TestOverflowFailsTheAlgebra(t *testing.T) {
+	for name, overflow := range map[string]func(world){
+		"coefficient": func(w world) { w.n.Poly().Scale(1 << 40).Scale(1 << 40) },
+		"constant":    func(w world) { w.LE(w.i.Poly(), sym.Const(math.MaxInt64).Plus(1)) },
+		"product":     func(w world) { w.Mul(w.n.Poly().Scale(1<<40), w.i.Poly().Scale(1<<40)) },
+		"shadow": func(w world) {
+			w.Project(w.And(w.LE(w.n.Poly().Scale(1<<40), w.i.Poly()), w.LE(w.i.Poly().Scale(1<<40), w.j.Poly())), w.j)
+		},
+	} {
+		w := newWorld(0)
+		overflow(w)
+		w.SetBudget(nil)
+		assert.ErrorIs(t, w.Err(), num.ErrOverflow, name)
+	}
 }
 
-func TestGivingUpIsAnError(t *testing.T) {
-	require.ErrorIs(t, try(func() { sym.Const(math.MaxInt64).Plus(1) }), num.ErrOverflow)
-	w := newWorld(0)
-	w.Budget = budget.New(20)
-	require.ErrorIs(t, try(func() { w.Project(w.domain()) }), budget.ErrSpent)
+// A spent budget must leave no wrong answer behind for the next one.
+func TestSpentBudgetIsAnErrorAndCanBeRenewed(t *testing.T) {
+	spent := 0
+	forWorlds(func(w world, seed uint64) {
+		domain, p := w.domain(), w.linear()
+		w.SetBudget(budget.New(int64(10 * seed)))
+		if w.Bound(domain, p); w.Err() == nil {
+			return
+		}
+		spent++
+		require.ErrorIs(t, w.Err(), budget.ErrSpent)
+		w.SetBudget(nil)
+		b, clauses := w.Bound(domain, p), w.Some(w.Clauses(domain))
+		require.NoError(t, w.Err())
+		require.True(t, b.HasLo && b.HasHi, "seed %d", seed)
+		for _, at := range w.points(1) {
+			require.Equal(t, at.holds(domain), at.holds(clauses), "seed %d", seed)
+		}
+	})
+	assert.Greater(t, spent, 20)
 }

@@ -2,6 +2,7 @@ package pluto
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/facet/facet/internal/num"
 )
@@ -29,14 +30,12 @@ func (s *scheduler) findBand(g group, skew int64) (band, error) {
 		// The leader's loop is its subscript as it stands, which aligns tiles with its array,
 		// unless that would bring parameters into its bounds.
 		leader := g.leader()
-		origin := slices.Clone(h[leader.index][:s.fixed])
-		if f := leader.function(h[leader.index]); !slices.Equal(f[1:s.fixed], origin[1:]) {
-			origin = f[:s.fixed]
+		origin := h[leader.index].Slice(0, s.fixed)
+		if f := leader.function(h[leader.index]).Slice(0, s.fixed); !f.Matches(origin, 1, 1) {
+			origin = f
 		}
 		for _, m := range g.members {
-			for i, x := range origin {
-				h[m.index][i] -= x
-			}
+			h[m.index] = h[m.index].Sub(origin)
 		}
 		b.loops, rest = append(b.loops, h), rest.advanced(h)
 	}
@@ -48,7 +47,13 @@ func (s *scheduler) findBand(g group, skew int64) (band, error) {
 func (s *scheduler) nextLoop(g group, skew int64) (hyperplane, error) {
 	leader := g.leader()
 	own := slices.DeleteFunc(slices.Clone(g.edges), func(e edge) bool { return e.from != leader.statement || e.to != e.from })
-	var ilp *program
+	// The program is made only once it is needed. It is nil if there plainly is no loop.
+	program := sync.OnceValues(func() (*program, error) {
+		if stuck, err := s.isPlainlyStuck(g, skew); stuck || err != nil {
+			return nil, err
+		}
+		return s.newProgram(g, skew)
+	})
 	for axis := range leader.axes {
 		for _, sign := range []int64{1, -1} {
 			h := s.alongAxis(g, axis, sign)
@@ -58,11 +63,9 @@ func (s *scheduler) nextLoop(g group, skew int64) (hyperplane, error) {
 			if len(g.members) == 1 || shiftToFit(g, h) {
 				return h, s.budget.Spend(len(g.edges))
 			}
-			if ilp == nil {
-				if stuck, err := s.isPlainlyStuck(g, skew); stuck || err != nil {
-					return nil, err
-				}
-				ilp = s.newProgram(g, skew)
+			ilp, err := program()
+			if ilp == nil || err != nil {
+				return nil, err
 			}
 			if h, err := ilp.solveAlong(leader, axis, sign); h != nil || err != nil {
 				return h, err
@@ -72,11 +75,9 @@ func (s *scheduler) nextLoop(g group, skew int64) (hyperplane, error) {
 	if skew == 1 {
 		return nil, nil
 	}
-	if ilp == nil {
-		if stuck, err := s.isPlainlyStuck(g, skew); stuck || err != nil {
-			return nil, err
-		}
-		ilp = s.newProgram(g, skew)
+	ilp, err := program()
+	if ilp == nil || err != nil {
+		return nil, err
 	}
 	return ilp.solve()
 }
@@ -90,7 +91,11 @@ func (s *scheduler) isPlainlyStuck(g group, skew int64) (bool, error) {
 		return false, nil
 	}
 	core.edges = slices.DeleteFunc(slices.Clone(g.edges), func(e edge) bool { return !core.has(e.from) || !core.has(e.to) })
-	h, err := s.newProgram(core, skew).solve()
+	ilp, err := s.newProgram(core, skew)
+	if err != nil {
+		return false, err
+	}
+	h, err := ilp.solve()
 	return h == nil, err
 }
 
@@ -98,9 +103,9 @@ func (s *scheduler) isPlainlyStuck(g group, skew int64) (bool, error) {
 func (s *scheduler) alongAxis(g group, axis int, sign int64) hyperplane {
 	h := make(hyperplane, len(s.statements))
 	for _, m := range g.members {
-		h[m.index] = make(plane, s.fixed+len(m.axes))
+		h[m.index] = num.Zeros(s.fixed + len(m.axes))
 		if axis < len(m.axes) {
-			h[m.index][s.fixed+axis] = sign
+			h[m.index].Set(s.fixed+axis, num.Of(sign))
 		}
 	}
 	return h
@@ -120,7 +125,7 @@ func shiftToFit(g group, h hyperplane) bool {
 // exact is set, and reports whether there are any. It is Bellman and Ford's algorithm.
 func (h hyperplane) shift(g group, exact bool) bool {
 	for _, m := range g.members {
-		h[m.index][0] = 0
+		h[m.index].Set(0, num.Int{})
 	}
 	for range len(g.members) + 1 {
 		changed := false
@@ -129,11 +134,12 @@ func (h hyperplane) shift(g group, exact bool) bool {
 				if !p.isVertex() || e.reuse || e.from == e.to {
 					continue
 				}
-				if d, den := h.distance(e, p), p.from[0]; d < 0 {
-					h[e.to.index][0] += (den - 1 - d) / den
+				// The end that comes too early is delayed by whole iterations.
+				if d := h.distance(e, p).FloorDiv(p.scale()); d.Sign() < 0 {
+					h[e.to.index].AddAt(0, d.Neg())
 					changed = true
-				} else if d >= den && exact {
-					h[e.from.index][0] += d / den
+				} else if d.Sign() > 0 && exact {
+					h[e.from.index].AddAt(0, d)
 					changed = true
 				}
 			}
@@ -152,9 +158,9 @@ func (s *scheduler) flattens(g group, h hyperplane) (bool, error) {
 		if norm(m.slope(h[m.index])) <= 1 {
 			continue
 		}
-		slopes := m.function(h[m.index])[s.fixed:]
-		for dim, slope := range slopes {
-			outer := norm(slopes[:dim])
+		slopes := m.function(h[m.index]).From(s.fixed)
+		for dim, slope := range slopes.Clamped() {
+			outer := norm(slopes.Slice(0, dim))
 			if slope == 0 || outer == 0 {
 				continue
 			}
@@ -162,7 +168,7 @@ func (s *scheduler) flattens(g group, h hyperplane) (bool, error) {
 			if err != nil {
 				return true, err
 			}
-			if bounds.HasMin && bounds.HasMax && uint64(bounds.Max-bounds.Min) <= uint64(outer/num.Abs(slope)) {
+			if bounds.IsBounded() && uint64(bounds.Max-bounds.Min) <= uint64(outer/num.Abs(slope)) {
 				return true, nil
 			}
 		}

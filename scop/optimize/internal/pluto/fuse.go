@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -45,15 +44,12 @@ func (s *scheduler) fuse(whole group, first, second band) (_ band, ok bool, err 
 
 // spansInstances reports whether e starts from more than one instance.
 func (s *scheduler) spansInstances(e edge) bool {
-	var vertex []int64
+	first := slices.IndexFunc(e.pairs, pair.isVertex)
 	return slices.ContainsFunc(e.pairs, func(p pair) bool {
 		if !p.isVertex() {
-			return !linear.IsZero(p.from[s.fixed:])
+			return p.from.Last() >= s.fixed
 		}
-		if vertex == nil {
-			vertex = p.from[s.fixed:]
-		}
-		return !slices.Equal(vertex, p.from[s.fixed:])
+		return !p.from.Matches(e.pairs[first].from, s.fixed, 1)
 	})
 }
 
@@ -68,7 +64,7 @@ func (s *scheduler) sharedReads(first, second group) ([]edge, error) {
 						continue
 					}
 					if pairs, ok := s.sameElement(a, b); ok {
-						e, err := newEdge(s.budget, from.statement, to.statement, pairs, s.fixed)
+						e, err := s.newEdge(from.statement, to.statement, pairs)
 						if err != nil || slices.ContainsFunc(e.pairs, pair.isVertex) && s.spansInstances(e) {
 							e.tight, e.reuse = true, true
 							return []edge{e}, err
@@ -83,21 +79,15 @@ func (s *scheduler) sharedReads(first, second group) ([]edge, error) {
 
 // sameElement returns the pairs of instances in which two accesses touch the same element, if
 // they are convex.
-func (s *scheduler) sameElement(a, b *scop.Access) (_ poly.System, ok bool) {
+func (s *scheduler) sameElement(a, b *scop.Access) (_ poly.Polyhedron, ok bool) {
 	if a.Approximate || b.Approximate {
-		return poly.System{}, false
+		return poly.Polyhedron{}, false
 	}
 	touched := func(access *scop.Access) iset.Map { return access.Relation.IntersectDomain(access.Stmt.Domain) }
 	pieces, err := touched(a).ApplyRange(touched(b).Reverse()).RawConjunctions(s.scop.Params)
 	if err != nil || len(pieces) != 1 {
-		return poly.System{}, false
+		return poly.Polyhedron{}, false
 	}
-	pairs := poly.System{Vars: s.fixed - 1 + a.Stmt.Domain.Dims() + b.Stmt.Domain.Dims() + len(pieces[0].Divs)}
-	for _, r := range pieces[0].Eqs {
-		pairs.Eqs = append(pairs.Eqs, r)
-	}
-	for _, r := range pieces[0].Ineqs {
-		pairs.Ineqs = append(pairs.Ineqs, r)
-	}
-	return pairs, true
+	vars := s.fixed - 1 + a.Stmt.Domain.Dims() + b.Stmt.Domain.Dims() + len(pieces[0].Divs)
+	return poly.FromWords(vars, pieces[0].Eqs, pieces[0].Ineqs), true
 }

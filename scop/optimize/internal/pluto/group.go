@@ -3,13 +3,15 @@ package pluto
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/internal/scc"
 )
 
-// An edge holds the generators of the pairs of a dependence that no outer loop tells apart.
+// An edge holds the generators of the pairs of a dependence that no outer loop tells apart. A loop
+// keeps the dependence exactly if its distance is not negative on any of them. That gives the
+// scheduler its constraints with no multipliers to eliminate, and lets it test a loop by a few
+// inner products.
 type edge struct {
 	from, to *statement
 	pairs    []pair
@@ -21,50 +23,63 @@ type edge struct {
 
 // A pair is a generator: its first entry, the parameters, and either instance along its axes.
 // The distance along a loop is then to·plane(to) - from·plane(from).
-type pair struct{ from, to []int64 }
+type pair struct{ from, to num.Vec }
 
-func (p pair) isVertex() bool { return p.from[0] != 0 }
+func (p pair) isVertex() bool { return p.from.Has(0) }
 
-func newEdge(b *budget.Budget, from, to *statement, s poly.System, fixed int) (edge, error) {
-	all, err := generators(b, s)
-	if err == nil {
-		err = b.Hold(len(all) * (2*fixed + len(from.axes) + len(to.axes)))
-	}
+// scale is the denominator of a vertex, by which its distances are too large, and zero for a ray.
+func (p pair) scale() num.Int { return p.from.At(0) }
+
+// pairWords is the memory that a pair takes beside its entries.
+const pairWords = 8
+
+// newEdge returns the edge for the given pairs of instances.
+func (s *scheduler) newEdge(from, to *statement, instances poly.Polyhedron) (edge, error) {
+	all, err := instances.Generators(s.budget)
 	if err != nil {
 		return edge{}, err
 	}
-	e := edge{from: from, to: to, pairs: make([]pair, 0, len(all))}
-	along := func(stmt *statement, shared, instance []int64) []int64 {
-		v := append(make([]int64, 0, fixed+len(stmt.axes)), shared...)
-		for _, axis := range stmt.axes {
-			v = append(v, dot(shared, axis)+dot(axis[fixed:], instance))
+	entries := 2*s.fixed + len(from.axes) + len(to.axes)
+	if err := s.budget.Hold(len(all) * (pairWords + entries)); err != nil {
+		return edge{}, err
+	}
+	arena := num.NewArena(len(all) * entries)
+	along := func(stmt *statement, shared, instance num.Vec) num.Vec {
+		v := arena.Resized(shared, s.fixed+len(stmt.axes))
+		for k, axis := range stmt.axes {
+			v.Set(s.fixed+k, axis.Dot(shared).Add(axis.From(s.fixed).Dot(instance)))
 		}
 		return v
 	}
+	e := edge{from: from, to: to, pairs: make([]pair, 0, len(all))}
 	for _, g := range all {
-		p := pair{along(from, g[:fixed], g[fixed:]), along(to, g[:fixed], g[fixed+len(from.axes):])}
-		if from != to || p.isVertex() || !slices.Equal(p.from, p.to) {
+		shared := g.Slice(0, s.fixed)
+		p := pair{along(from, shared, g.From(s.fixed)), along(to, shared, g.From(s.fixed+len(from.axes)))}
+		if from != to || p.isVertex() || !p.from.Equal(p.to) {
 			e.pairs = append(e.pairs, p)
 		}
 	}
 	return e, nil
 }
 
-// A hyperplane is one loop: a plane for each statement of the SCoP, nil outside the loop.
+// A hyperplane is one loop: a plane for each statement of the SCoP, of length 0 outside the loop.
 type hyperplane []plane
 
-func (h hyperplane) distance(e edge, p pair) int64 {
-	return dot(p.to, h[e.to.index]) - dot(p.from, h[e.from.index])
+func (h hyperplane) distance(e edge, p pair) num.Int {
+	return p.to.Dot(h[e.to.index]).Sub(p.from.Dot(h[e.from.index]))
 }
 
 // maxTightDistance is the furthest that fused statements may be from each other along a loop.
 const maxTightDistance = 8
 
+// tightLimit bounds the magnitude of the distance of p on a tight edge.
+func (p pair) tightLimit() num.Int { return p.scale().Mul(num.Of(maxTightDistance)) }
+
 // keeps reports whether h is a valid loop for the edges.
 func (h hyperplane) keeps(edges []edge) bool {
 	for _, e := range edges {
 		for _, p := range e.pairs {
-			if d := h.distance(e, p); d < 0 && !e.reuse || e.tight && num.Abs(d) > maxTightDistance*p.from[0] {
+			if d := h.distance(e, p); d.Sign() < 0 && !e.reuse || e.tight && d.Abs().Cmp(p.tightLimit()) > 0 {
 				return false
 			}
 		}
@@ -75,7 +90,7 @@ func (h hyperplane) keeps(edges []edge) bool {
 // isCoincident reports whether no dependence has a distance along h.
 func (h hyperplane) isCoincident(edges []edge) bool {
 	for _, e := range edges {
-		if !e.reuse && slices.ContainsFunc(e.pairs, func(p pair) bool { return h.distance(e, p) != 0 }) {
+		if !e.reuse && slices.ContainsFunc(e.pairs, func(p pair) bool { return !h.distance(e, p).Is(0) }) {
 			return false
 		}
 	}
@@ -125,7 +140,7 @@ func (g group) inside(loops []hyperplane) group {
 	var edges []edge
 	for _, e := range g.edges {
 		face := slices.DeleteFunc(slices.Clone(e.pairs), func(p pair) bool {
-			return slices.ContainsFunc(loops, func(h hyperplane) bool { return h.distance(e, p) != 0 })
+			return slices.ContainsFunc(loops, func(h hyperplane) bool { return !h.distance(e, p).Is(0) })
 		})
 		if !e.reuse && slices.ContainsFunc(face, pair.isVertex) {
 			edges = append(edges, edge{from: e.from, to: e.to, pairs: face})

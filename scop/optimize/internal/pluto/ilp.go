@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
-	"github.com/facet/facet/internal/linear"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 )
 
@@ -26,9 +26,9 @@ type program struct {
 	negative, positive, constant []int
 	// shifting lists the parameters that have columns, and param is the first of those.
 	shifting, param []int
-	base            poly.System
+	base            poly.Polyhedron
 
-	best   []int64
+	best   num.Vec // the cheapest solution so far, as a point; of length 0 if there is none
 	solves int
 }
 
@@ -48,7 +48,7 @@ const maxSolves = 150
 // which one program can take as long as all those of a hundred ordinary nests.
 const maxSolveSteps = 400_000
 
-func (s *scheduler) newProgram(g group, maxSkew int64) *program {
+func (s *scheduler) newProgram(g group, maxSkew int64) (*program, error) {
 	p := &program{scheduler: s, group: g}
 	next := 1 + costs
 	columns := func(count func(member) int) []int {
@@ -69,28 +69,32 @@ func (s *scheduler) newProgram(g group, maxSkew int64) *program {
 	p.param = columns(func(member) int { return len(p.shifting) })
 	p.constant = columns(func(member) int { return 1 })
 	p.base.Vars = next - 1
+	// The simplex has a row and a column for each variable, and must fit the budget as well.
+	if int64(next)*int64(next) > s.budget.Left() {
+		return nil, budget.ErrSpent
+	}
 	p.boundSkew(maxSkew)
-	p.keepEdges()
-	return p
+	return p, p.keepEdges()
 }
 
 // mayShiftBy reports whether members can differ in their multiple of the parameter in column k.
 // An edge whose pairs stay put as the parameter grows needs no less of it at its target than at
 // its source, so a cycle of such edges makes the multiples equal.
 func (s *scheduler) mayShiftBy(g group, k int) bool {
-	grows := func(v []int64) bool { return v[k] > 0 && norm(v) == v[k] }
+	grows := func(v num.Vec) bool { return v.Sign(k) > 0 && v.Last() == k && !v.HasAny(0, k) }
 	g.edges = slices.DeleteFunc(slices.Clone(g.edges), func(e edge) bool {
 		return e.reuse || !slices.ContainsFunc(e.pairs, func(p pair) bool { return grows(p.from) && grows(p.to) })
 	})
 	return len(g.components()) > 1
 }
 
-func (p *program) newRow() poly.Row { return make(poly.Row, 1+p.base.Vars) }
+func (p *program) newRow() num.Vec { return num.Zeros(1 + p.base.Vars) }
 
 // bound returns the row factor·column + constant.
-func (p *program) bound(factor int64, column int, constant int64) poly.Row {
+func (p *program) bound(factor int64, column int, constant int64) num.Vec {
 	r := p.newRow()
-	r[0], r[column] = constant, factor
+	r.Set(0, num.Of(constant))
+	r.Set(column, num.Of(factor))
 	return r
 }
 
@@ -105,101 +109,101 @@ func (p *program) boundSkew(limit int64) {
 		}
 		r := p.bound(1, column, 0)
 		for k := range m.axes {
-			r[p.negative[m.index]+k], r[p.positive[m.index]+k] = -1, -1
+			r.Set(p.negative[m.index]+k, num.Of(-1))
+			r.Set(p.positive[m.index]+k, num.Of(-1))
 		}
 		p.base.Ineqs = append(p.base.Ineqs, r)
 	}
 }
 
-// addSlope adds factor times the inner product of v with the statement's slopes to r.
-func (p *program) addSlope(r poly.Row, factor int64, s *statement, v []int64) {
-	for k, x := range v {
-		r[p.positive[s.index]+k] += factor * x
-		r[p.negative[s.index]+k] -= factor * x
+// addSlope adds sign times the inner product of v with the statement's slopes to r.
+func (p *program) addSlope(r *num.Vec, sign int64, s *statement, v num.Vec) {
+	for k := range v.Len() {
+		if v.Has(k) {
+			x := v.At(k).Mul(num.Of(sign))
+			r.AddAt(p.positive[s.index]+k, x)
+			r.AddAt(p.negative[s.index]+k, x.Neg())
+		}
 	}
 }
 
-// addValue adds factor times the statement's plane at v to r.
-func (p *program) addValue(r poly.Row, factor int64, s *statement, v []int64) {
-	r[p.constant[s.index]] += factor * v[0]
+// addValue adds sign times the statement's plane at v to r.
+func (p *program) addValue(r *num.Vec, sign int64, s *statement, v num.Vec) {
+	r.AddAt(p.constant[s.index], v.At(0).Mul(num.Of(sign)))
 	for i, k := range p.shifting {
-		r[p.param[s.index]+i] += factor * v[k]
+		r.AddAt(p.param[s.index]+i, v.At(k).Mul(num.Of(sign)))
 	}
-	p.addSlope(r, factor, s, v[p.fixed:])
+	p.addSlope(r, sign, s, v.From(p.fixed))
 }
 
-func (p *program) keepEdges() {
+// keepEdges asks that no distance be negative, and that the costs be at least their sums.
+func (p *program) keepEdges() error {
 	rays, vertices := p.bound(1, rayColumn, 0), p.bound(1, vertexColumn, 0)
 	var seen rowSet
-	distance := p.newRow()
+	var scratch num.Arena
 	for _, e := range p.edges {
+		known := len(seen.rows)
 		for _, pair := range e.pairs {
-			clear(distance)
-			p.addValue(distance, 1, e.to, pair.to)
-			p.addValue(distance, -1, e.from, pair.from)
+			scratch.Reset()
+			distance := scratch.Zeros(1 + p.base.Vars)
+			p.addValue(&distance, 1, e.to, pair.to)
+			p.addValue(&distance, -1, e.from, pair.from)
 			if e.tight {
-				p.keepWithin(&seen, distance, maxTightDistance*pair.from[0])
+				seen.add(distance.With(0, pair.tightLimit()))
+				seen.add(distance.Neg().With(0, pair.tightLimit()))
 			}
-			if e.reuse || linear.IsZero(distance) {
+			if e.reuse || distance.IsZero() {
 				continue
 			}
-			linear.Primitive(distance)
-			sum := rays
+			distance.Shorten()
+			sum := &rays
 			if pair.isVertex() {
-				sum = vertices
+				sum = &vertices
 			}
 			if seen.add(distance) || e.tight {
-				for i, x := range distance {
-					sum[i] -= x
-				}
+				sum.Combine(num.Of(1), num.Of(-1), distance)
 			}
+		}
+		// The rows go with the program, so they only have to fit what is left of the budget.
+		if int64(len(seen.rows))*int64(p.base.Vars) > p.budget.Left() {
+			return budget.ErrSpent
+		}
+		if err := p.budget.Spend((len(seen.rows) - known) * rays.Cost()); err != nil {
+			return err
 		}
 	}
 	p.base.Ineqs = append(append(p.base.Ineqs, seen.rows...), rays, vertices)
-}
-
-// keepWithin asks for -limit <= distance <= limit.
-func (p *program) keepWithin(seen *rowSet, distance poly.Row, limit int64) {
-	r := slices.Clone(distance)
-	r[0] = limit
-	seen.add(r)
-	for i := range r[1:] {
-		r[1+i] = -r[1+i]
-	}
-	seen.add(r)
+	return nil
 }
 
 // A rowSet holds copies of distinct rows.
 type rowSet struct {
-	rows   []poly.Row
+	rows   []num.Vec
 	hashes []int64
 }
 
-func (s *rowSet) add(r poly.Row) (isNew bool) {
-	var hash int64
-	for _, x := range r {
-		hash = hash*1000003 + x
-	}
+func (s *rowSet) add(r num.Vec) (isNew bool) {
+	hash := r.Hash(0)
 	for i, h := range s.hashes {
-		if h == hash && slices.Equal(s.rows[i], r) {
+		if h == hash && s.rows[i].Equal(r) {
 			return false
 		}
 	}
-	s.rows, s.hashes = append(s.rows, slices.Clone(r)), append(s.hashes, hash)
+	s.rows = append(s.rows, r.Clone())
+	s.hashes = append(s.hashes, hash)
 	return true
 }
 
-func (p *program) hyperplane(solution []int64) hyperplane {
+func (p *program) hyperplane(solution num.Vec) hyperplane {
 	h := make(hyperplane, len(p.statements))
-	value := func(column int) int64 { return solution[column-1] }
 	for _, m := range p.members {
-		f := make(plane, p.fixed, p.fixed+len(m.axes))
-		f[0] = value(p.constant[m.index])
+		f := num.Zeros(p.fixed + len(m.axes))
+		f.Set(0, solution.At(p.constant[m.index]))
 		for i, k := range p.shifting {
-			f[k] = value(p.param[m.index] + i)
+			f.Set(k, solution.At(p.param[m.index]+i))
 		}
 		for k := range m.axes {
-			f = append(f, value(p.positive[m.index]+k)-value(p.negative[m.index]+k))
+			f.Set(p.fixed+k, solution.At(p.positive[m.index]+k).Sub(solution.At(p.negative[m.index]+k)))
 		}
 		h[m.index] = f
 	}
@@ -208,13 +212,14 @@ func (p *program) hyperplane(solution []int64) hyperplane {
 
 // solve returns the cheapest loop that advances all the deepest members and has the given extra
 // constraints, or nil.
-func (p *program) solve(ineqs ...poly.Row) (hyperplane, error) {
-	p.best, p.solves = nil, 0
-	if err := p.search(ineqs); err != nil || p.best == nil {
+func (p *program) solve(ineqs ...num.Vec) (hyperplane, error) {
+	p.best = num.Vec{}
+	p.solves = 0
+	if err := p.search(ineqs); err != nil || p.best.Len() == 0 {
 		return nil, err
 	}
 	// Shifts that only shorten distances would put the statements out of step for little gain.
-	if h := p.hyperplane(p.best); p.best[rayColumn-1]+p.best[vertexColumn-1] > 0 && h.shift(p.group, false) {
+	if h := p.hyperplane(p.best); (p.best.Has(rayColumn) || p.best.Has(vertexColumn)) && h.shift(p.group, false) {
 		return h, nil
 	}
 	return p.hyperplane(p.best), nil
@@ -228,7 +233,7 @@ func (p *program) solveAlong(leader member, axis int, sign int64) (hyperplane, e
 	if sign < 0 {
 		columns = p.negative
 	}
-	straight := []poly.Row{p.bound(-1, skewColumn, 1), p.bound(1, columns[leader.index]+axis, -1)}
+	straight := []num.Vec{p.bound(-1, skewColumn, 1), p.bound(1, columns[leader.index]+axis, -1)}
 	alike := slices.Clip(straight)
 	for _, m := range p.members {
 		if own, ok := m.matchingAxis(leader.statement, axis); ok && m.statement != leader.statement {
@@ -245,11 +250,11 @@ func (p *program) solveAlong(leader member, axis int, sign int64) (hyperplane, e
 
 // search is a branch and bound. To advance is not a convex condition, so where a member does not,
 // it splits on the first free direction along which the member has a slope, and on its sign.
-func (p *program) search(extra []poly.Row) error {
+func (p *program) search(extra []num.Vec) error {
 	if p.solves++; p.solves > maxSolves {
 		return nil
 	}
-	solution, ok, err := poly.System{Vars: p.base.Vars, Ineqs: slices.Concat(extra, p.base.Ineqs)}.LexMin(p.budget.Limit(maxSolveSteps))
+	solution, ok, err := poly.Polyhedron{Ineqs: extra}.Intersect(p.base).LexMin(p.budget.Limit(maxSolveSteps))
 	if errors.Is(err, budget.ErrSpent) && p.budget.Left() > 0 {
 		p.solves = maxSolves
 		return nil
@@ -257,7 +262,9 @@ func (p *program) search(extra []poly.Row) error {
 	if !ok || err != nil {
 		return err
 	}
-	isBeaten := func() bool { return p.best != nil && slices.Compare(p.best[:costs], solution[:costs]) <= 0 }
+	isBeaten := func() bool {
+		return p.best.Len() > 0 && p.best.Slice(1, 1+costs).Compare(solution.Slice(1, 1+costs)) <= 0
+	}
 	if isBeaten() {
 		return nil
 	}
@@ -272,13 +279,12 @@ func (p *program) search(extra []poly.Row) error {
 	}
 	m := p.members[stuck]
 	for _, direction := range m.free {
-		var level []poly.Row
+		var level []num.Vec
 		for _, sign := range []int64{1, -1} {
 			r := p.newRow()
-			p.addSlope(r, sign, m.statement, direction)
-			level = append(level, slices.Clone(r))
-			r[0] = -1
-			if err := p.search(append(slices.Clip(extra), r)); err != nil || isBeaten() {
+			p.addSlope(&r, sign, m.statement, direction)
+			level = append(level, r)
+			if err := p.search(append(slices.Clip(extra), r.Plus(-1))); err != nil || isBeaten() {
 				return err
 			}
 		}

@@ -39,7 +39,7 @@ func Schedule(b *budget.Budget, model *scop.Scop, graph *deps.Set) (*schedule.Tr
 		}
 	}
 	for _, d := range graph.Edges {
-		e, err := newEdge(b, s.statements[d.From], s.statements[d.To], d.System, s.fixed)
+		e, err := s.newEdge(s.statements[d.From], s.statements[d.To], d.System)
 		if err != nil {
 			return nil, err
 		}
@@ -120,7 +120,11 @@ func (s *scheduler) node(b band) (schedule.Node, error) {
 	for _, h := range b.loops {
 		loop := schedule.Loop{At: make(map[string]iset.PwAff, len(b.members))}
 		for _, m := range b.members {
-			loop.At[m.Name] = iset.Linear(iset.SetSpace(s.scop.Params, m.Name, len(m.axes)), m.function(h[m.index]))
+			row, err := m.function(h[m.index]).Words()
+			if err != nil {
+				return nil, err
+			}
+			loop.At[m.Name] = iset.Linear(iset.SetSpace(s.scop.Params, m.Name, len(m.axes)), row)
 		}
 		node.Loops = append(node.Loops, loop)
 	}

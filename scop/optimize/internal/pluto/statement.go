@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/facet/facet/internal/linear"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
@@ -17,7 +16,7 @@ type statement struct {
 	*scop.Stmt
 	index int
 	// axes are affine functions: a constant, the parameters, and the statement's dimensions.
-	axes [][]int64
+	axes []num.Vec
 	// outputs lists the subscripts of its writes that are axes.
 	outputs []output
 }
@@ -28,36 +27,45 @@ type output struct {
 	dim, axis int
 }
 
-// A plane gives a statement's value of a loop: a constant, the parameters, and the axes.
-type plane []int64
+// A plane gives a statement's value of a loop: a constant, the parameters, and the axes. Its
+// coefficients of the axes are its slopes.
+type plane = num.Vec
 
 func newStatement(stmt *scop.Stmt, index int, params []string) *statement {
-	fixed, dims := 1+len(params), stmt.Domain.Dims()
-	var written, read [][]int64
+	fixed := 1 + len(params)
+	var written, read []num.Vec
 	var outputs []output
 	for _, access := range stmt.Accesses {
 		for dim, subscript := range access.Subscripts {
-			if axis, ok := asAxis(subscript, params, dims); !ok || access.Approximate {
-				continue
-			} else if access.Kind == scop.Read {
+			switch axis, ok := asAxis(subscript, params); {
+			case !ok || access.Approximate:
+			case access.Kind == scop.Read:
 				read = append(read, axis)
-			} else {
-				written, outputs = append(written, axis), append(outputs, output{array: access.Array, dim: dim})
+			default:
+				written = append(written, axis)
+				outputs = append(outputs, output{array: access.Array, dim: dim})
 			}
 		}
 	}
-	terms := func(axis []int64) int64 { return norm(axis[fixed:]) }
-	slices.SortStableFunc(read, func(a, b []int64) int { return cmp.Compare(terms(a), terms(b)) })
-	sums := slices.IndexFunc(read, func(axis []int64) bool { return terms(axis) > 1 })
+	axes := chooseAxes(written, read, coupledDims(stmt, params), fixed)
+	for i := range outputs {
+		outputs[i].axis = slices.IndexFunc(axes, func(axis num.Vec) bool { return axis.Matches(written[i], fixed, 1) })
+	}
+	return &statement{stmt, index, axes, slices.DeleteFunc(outputs, func(o output) bool { return o.axis < 0 })}
+}
+
+// chooseAxes takes the subscripts of the writes first, then those of the reads, then the counters.
+func chooseAxes(written, read []num.Vec, coupled []bool, fixed int) []num.Vec {
+	terms := func(axis num.Vec) int64 { return norm(axis.From(fixed)) }
+	slices.SortStableFunc(read, func(a, b num.Vec) int { return cmp.Compare(terms(a), terms(b)) })
+	sums := slices.IndexFunc(read, func(axis num.Vec) bool { return terms(axis) > 1 })
 	if sums < 0 {
 		sums = len(read)
 	}
 	// The offset in x[i+k] is a better axis than the sum when its range does not depend on i.
-	var rectangular, counters [][]int64
-	coupled := coupledDims(stmt, params)
-	for dim := range dims {
-		counter := make([]int64, fixed+dims)
-		counter[fixed+dim] = 1
+	var rectangular, counters []num.Vec
+	for dim := range coupled {
+		counter := num.Unit(fixed+len(coupled), fixed+dim)
 		counters = append(counters, counter)
 		if !coupled[dim] {
 			rectangular = append(rectangular, counter)
@@ -66,11 +74,8 @@ func newStatement(stmt *scop.Stmt, index int, params []string) *statement {
 	axes := unimodular(slices.Concat(written, read[:sums], rectangular, read[sums:], counters), fixed)
 	// An axis from a read comes where its loop did, which is the order that reductions need.
 	firstRead := len(unimodular(written, fixed))
-	slices.SortStableFunc(axes[firstRead:], func(a, b []int64) int { return cmp.Compare(linear.Last(a), linear.Last(b)) })
-	for i := range outputs {
-		outputs[i].axis = slices.IndexFunc(axes, func(axis []int64) bool { return slices.Equal(axis[fixed:], written[i][fixed:]) })
-	}
-	return &statement{stmt, index, axes, slices.DeleteFunc(outputs, func(o output) bool { return o.axis < 0 })}
+	slices.SortStableFunc(axes[firstRead:], func(a, b num.Vec) int { return cmp.Compare(a.Last(), b.Last()) })
+	return axes
 }
 
 // matchingAxis returns the axis along which s writes the same dimension of an array as other does
@@ -86,37 +91,40 @@ func (s *statement) matchingAxis(other *statement, axis int) (int, bool) {
 	return 0, false
 }
 
-func norm(v []int64) (sum int64) {
-	for _, x := range v {
-		sum += num.Abs(x)
-	}
-	return sum
-}
+// norm is the sum of the magnitudes of the entries, for comparing with small numbers.
+func norm(v num.Vec) int64 { return v.Norm().Clamped() }
 
 // asAxis returns a subscript without its stride, if it only adds and subtracts counters.
-func asAxis(subscript iset.PwAff, params []string, dims int) ([]int64, bool) {
+func asAxis(subscript iset.PwAff, params []string) (num.Vec, bool) {
+	const maxOffset = 1 << 16
 	fixed := 1 + len(params)
 	row, ok := subscript.Linear(params)
-	if !ok || len(row) != fixed+dims || linear.IsZero(row[fixed:]) {
-		return nil, false
+	if !ok {
+		return num.Vec{}, false
 	}
-	axis := slices.Clone(row)
-	const maxOffset = 1 << 16
-	if !slices.Equal(linear.Primitive(axis[fixed:]), row[fixed:]) || !isSmall(axis) || norm(axis[:fixed]) > maxOffset {
-		clear(axis[:fixed])
+	axis := num.View(row)
+	stride := axis.GCD(fixed)
+	if stride.Is(0) {
+		return num.Vec{}, false
 	}
-	return axis, slices.Min(axis[fixed:]) >= -1 && slices.Max(axis[fixed:]) <= 1
+	if !stride.Is(1) || norm(axis.Slice(0, fixed)) > maxOffset {
+		counters := axis.From(fixed).Divided(stride)
+		axis = num.Zeros(len(row))
+		axis.Paste(fixed, counters)
+	}
+	return axis, !slices.ContainsFunc(axis.Clamped()[fixed:], func(w int64) bool { return num.Abs(w) > 1 })
 }
 
 // coupledDims marks the dimensions that share a bound with an outer one.
 func coupledDims(stmt *scop.Stmt, params []string) []bool {
-	fixed, coupled := 1+len(params), make([]bool, stmt.Domain.Dims())
+	fixed := 1 + len(params)
+	coupled := make([]bool, stmt.Domain.Dims())
 	pieces, _ := stmt.Domain.RawConjunctions(params) // without them, no dimension seems coupled
 	for _, c := range pieces {
 		for _, r := range c.Ineqs {
-			if counters := r[fixed : fixed+len(coupled)]; !linear.IsZero(counters) {
-				last := linear.Last(counters)
-				coupled[last] = coupled[last] || !linear.IsZero(counters[:last])
+			counters := num.View(r[fixed : fixed+len(coupled)])
+			if last := counters.Last(); counters.HasAny(0, last) {
+				coupled[last] = true
 			}
 		}
 	}
@@ -125,33 +133,34 @@ func coupledDims(stmt *scop.Stmt, params []string) []bool {
 
 // unimodular picks, in order, the candidates that extend the earlier picks towards a basis of the
 // integer lattice. If the unit vectors are among them, it reaches one.
-func unimodular(candidates [][]int64, fixed int) (picked [][]int64) {
-	var reduced [][]int64
+//
+// A candidate does so if it has an entry of ±1 once the earlier picks are eliminated from it. After
+// i + j, the candidate i - j becomes -2j and is passed over, since the two miss every other point.
+func unimodular(candidates []num.Vec, fixed int) (picked []num.Vec) {
+	var reduced []num.Vec
 	var pivots []int
 	for _, candidate := range candidates {
-		rest := slices.Clone(candidate[fixed:])
+		rest := candidate.From(fixed).Clone()
 		for i, earlier := range reduced {
-			factor := rest[pivots[i]] * earlier[pivots[i]]
-			for j := range rest {
-				rest[j] -= factor * earlier[j]
-			}
+			rest.Eliminate(earlier, pivots[i])
 		}
-		if pivot := slices.IndexFunc(rest, func(x int64) bool { return num.Abs(x) == 1 }); pivot >= 0 {
-			picked, reduced, pivots = append(picked, candidate), append(reduced, rest), append(pivots, pivot)
+		if pivot := slices.IndexFunc(rest.Clamped(), func(w int64) bool { return num.Abs(w) == 1 }); pivot >= 0 {
+			picked = append(picked, candidate)
+			reduced = append(reduced, rest)
+			pivots = append(pivots, pivot)
 		}
 	}
 	return picked
 }
 
+func (s *statement) slope(p plane) num.Vec { return p.From(p.Len() - len(s.axes)) }
+
 // function returns p in terms of the statement's dimensions.
-func (s *statement) function(p plane) []int64 {
-	fixed := len(p) - len(s.axes)
-	f := make([]int64, len(p))
-	copy(f, p[:fixed])
+func (s *statement) function(p plane) num.Vec {
+	fixed := p.Len() - len(s.axes)
+	f := p.Slice(0, fixed).Resized(p.Len())
 	for k, axis := range s.axes {
-		for i, v := range axis {
-			f[i] += p[fixed+k] * v
-		}
+		f.Combine(num.Of(1), p.At(fixed+k), axis)
 	}
 	return f
 }
@@ -159,37 +168,44 @@ func (s *statement) function(p plane) []int64 {
 // A member is a statement somewhere inside the schedule under construction.
 type member struct {
 	*statement
-	// free spans the directions, along the axes, in which the loops so far are constant.
-	free [][]int64
+	// free spans the directions, along the axes, in which the loops so far are constant. Inside a
+	// loop over i + j, that is (1, -1).
+	free []num.Vec
 }
 
 func (s *statement) unscheduled() member {
-	free := make([][]int64, len(s.axes))
+	free := make([]num.Vec, len(s.axes))
 	for k := range free {
-		free[k] = make([]int64, len(s.axes))
-		free[k][k] = 1
+		free[k] = num.Unit(len(s.axes), k)
 	}
 	return member{s, free}
 }
 
-func (m member) slope(p plane) []int64 { return p[len(p)-len(m.axes):] }
+// firstAdvance returns the first free direction along which p changes, or -1.
+func (m member) firstAdvance(p plane) int {
+	slope := m.slope(p)
+	return slices.IndexFunc(m.free, func(v num.Vec) bool { return !v.Dot(slope).Is(0) })
+}
 
 // advances reports whether p is independent of the loops so far.
-func (m member) advances(p plane) bool {
-	return slices.ContainsFunc(m.free, func(v []int64) bool { return dot(v, m.slope(p)) != 0 })
-}
+func (m member) advances(p plane) bool { return m.firstAdvance(p) >= 0 }
 
 // inside returns the member within one more loop.
 func (m member) inside(p plane) member {
-	slope := m.slope(p)
-	pivot := slices.IndexFunc(m.free, func(v []int64) bool { return dot(v, slope) != 0 })
+	pivot := m.firstAdvance(p)
 	if pivot < 0 {
 		return m
 	}
-	by := m.free[pivot]
-	free := slices.Delete(slices.Clone(m.free), pivot, pivot+1)
+	// That direction goes, and a multiple of it cancels the change of p along each of the others.
+	slope, by := m.slope(p), m.free[pivot]
+	rate := slope.Dot(by)
+	if rate.Sign() < 0 {
+		rate, by = rate.Neg(), by.Neg()
+	}
+	free := slices.Concat(m.free[:pivot], m.free[pivot+1:])
 	for i, v := range free {
-		free[i] = combine(num.Abs(dot(slope, by)), v, -dot(slope, v)*int64(cmp.Compare(dot(slope, by), 0)), by)
+		free[i] = num.Combine(rate, v, slope.Dot(v).Neg(), by)
+		free[i].Shorten()
 	}
 	return member{m.statement, free}
 }
