@@ -45,14 +45,23 @@ func Combine(a Int, v Vec, b Int, w Vec) Vec {
 func (v *Vec) Combine(a, b Int, w Vec) {
 	// The constant comes last, because the limits of integer types often make it large.
 	i := len(v.words) - 1
+	for ; i >= len(w.words); i-- {
+		if v.words[i] != 0 {
+			v.Set(i, a.Mul(v.At(i)))
+		}
+	}
 	// With factors below 2^15 and entries below 2^46, or all below 2^30, no sum can overflow.
 	if factors := magnitude(a.word) | magnitude(b.word); v.exact == nil && w.exact == nil && factors < 1<<30 {
 		limit := int64(1 << 30)
 		if factors < 1<<15 {
 			limit = 1 << 46
 		}
-		for xs := v.words; i >= 0; i-- {
-			x, y := xs[i], w.word(i)
+		xs, ys := v.words[:i+1], w.words[:i+1]
+		for i = len(xs) - 1; i >= 0; i-- {
+			x, y := xs[i], ys[i]
+			if x|y == 0 {
+				continue
+			}
 			if uint64(x+limit)|uint64(y+limit) >= uint64(2*limit) {
 				break
 			}
@@ -60,7 +69,7 @@ func (v *Vec) Combine(a, b Int, w Vec) {
 		}
 	}
 	for ; i >= 0; i-- {
-		if v.words[i]|w.word(i) != 0 {
+		if v.words[i]|w.words[i] != 0 {
 			v.Set(i, a.Mul(v.At(i)).Add(b.Mul(w.At(i))))
 		}
 	}
@@ -102,13 +111,15 @@ func (v Vec) GCD(from int) Int {
 	var g int64
 	for _, w := range v.words[min(from, len(v.words)):] {
 		switch {
-		case w == 0:
-		case w == 1 || w == -1:
-			return Int{word: 1}
-		case g == 0:
+		case w == 0 || w == g || w == -g:
+			continue
+		case g == 0 || w == 1 || w == -1:
 			g = Abs(w)
 		default:
 			g = GCD(g, w)
+		}
+		if g == 1 {
+			break
 		}
 	}
 	return Int{word: g}

@@ -259,7 +259,7 @@ func (v Vec) Compare(w Vec) int {
 func (v Vec) Hash(from int) int64 {
 	var h int64
 	for i := len(v.words) - 1; i >= from; i-- {
-		h = h*0x2545F4914F6CDD1D + v.words[i]
+		h = (h + v.words[i]) * 0x2545F4914F6CDD1D
 	}
 	return h
 }

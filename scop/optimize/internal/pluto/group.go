@@ -30,7 +30,7 @@ func (p pair) isVertex() bool { return p.from.Has(0) }
 // scale is the denominator of a vertex, by which its distances are too large, and zero for a ray.
 func (p pair) scale() num.Int { return p.from.At(0) }
 
-// pairWords is the memory that a pair takes beside its entries.
+// pairWords is the memory that a pair takes beside its vectors, which it shares.
 const pairWords = 8
 
 // newEdge returns the edge for the given pairs of instances.
@@ -39,27 +39,25 @@ func (s *scheduler) newEdge(from, to *statement, instances poly.Polyhedron) (edg
 	if err != nil {
 		return edge{}, err
 	}
-	entries := 2*s.fixed + len(from.axes) + len(to.axes)
-	if err := s.budget.Hold(len(all) * (pairWords + entries)); err != nil {
-		return edge{}, err
-	}
-	arena := num.NewArena(len(all) * entries)
+	known := len(s.instances.rows)
 	along := func(stmt *statement, shared, instance num.Vec) num.Vec {
-		v := arena.Resized(shared, s.fixed+len(stmt.axes))
+		v := s.scratch.Resized(shared, s.fixed+len(stmt.axes))
 		for k, axis := range stmt.axes {
 			v.Set(s.fixed+k, axis.Dot(shared).Add(axis.From(s.fixed).Dot(instance)))
 		}
+		v, _ = s.instances.add(v)
 		return v
 	}
 	e := edge{from: from, to: to, pairs: make([]pair, 0, len(all))}
 	for _, g := range all {
+		s.scratch.Reset()
 		shared := g.Slice(0, s.fixed)
 		p := pair{along(from, shared, g.From(s.fixed)), along(to, shared, g.From(s.fixed+len(from.axes)))}
 		if from != to || p.isVertex() || !p.from.Equal(p.to) {
 			e.pairs = append(e.pairs, p)
 		}
 	}
-	return e, nil
+	return e, s.budget.Hold(len(all)*pairWords + (len(s.instances.rows)-known)*(pairWords+instances.Vars))
 }
 
 // A hyperplane is one loop: a plane for each statement of the SCoP, of length 0 outside the loop.

@@ -140,12 +140,11 @@ func (p *program) addValue(r *num.Vec, sign int64, s *statement, v num.Vec) {
 func (p *program) keepEdges() error {
 	rays, vertices := p.bound(1, rayColumn, 0), p.bound(1, vertexColumn, 0)
 	var seen rowSet
-	var scratch num.Arena
 	for _, e := range p.edges {
 		known := len(seen.rows)
 		for _, pair := range e.pairs {
-			scratch.Reset()
-			distance := scratch.Zeros(1 + p.base.Vars)
+			p.scratch.Reset()
+			distance := p.scratch.Zeros(1 + p.base.Vars)
 			p.addValue(&distance, 1, e.to, pair.to)
 			p.addValue(&distance, -1, e.from, pair.from)
 			if e.tight {
@@ -160,7 +159,7 @@ func (p *program) keepEdges() error {
 			if pair.isVertex() {
 				sum = &vertices
 			}
-			if seen.add(distance) || e.tight {
+			if _, isNew := seen.add(distance); isNew || e.tight {
 				sum.Combine(num.Of(1), num.Of(-1), distance)
 			}
 		}
@@ -174,24 +173,6 @@ func (p *program) keepEdges() error {
 	}
 	p.base.Ineqs = append(append(p.base.Ineqs, seen.rows...), rays, vertices)
 	return nil
-}
-
-// A rowSet holds copies of distinct rows.
-type rowSet struct {
-	rows   []num.Vec
-	hashes []int64
-}
-
-func (s *rowSet) add(r num.Vec) (isNew bool) {
-	hash := r.Hash(0)
-	for i, h := range s.hashes {
-		if h == hash && s.rows[i].Equal(r) {
-			return false
-		}
-	}
-	s.rows = append(s.rows, r.Clone())
-	s.hashes = append(s.hashes, hash)
-	return true
 }
 
 func (p *program) hyperplane(solution num.Vec) hyperplane {

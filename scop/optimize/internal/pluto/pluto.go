@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
@@ -23,6 +24,8 @@ type scheduler struct {
 	scop       *scop.Scop
 	fixed      int // columns for the constant and the parameters
 	statements []*statement
+	instances  rowSet // the vectors of all pairs; most recur in many edges
+	scratch    num.Arena
 }
 
 // Schedule returns a tree of linear loops that keeps the dependences, reductions included.
