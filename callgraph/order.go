@@ -56,7 +56,8 @@ func (g *Graph) repair(n *Node) {
 func (g *Graph) cut(first, last *RefSCC) []*Node {
 	for _, w := range g.walks {
 		if w.at.rank >= first.rank {
-			w.at, w.index = first.prev, len(first.prev.sccs)
+			w.at = first.prev
+			w.index = len(first.prev.sccs)
 		}
 	}
 	var nodes []*Node
@@ -82,7 +83,8 @@ func (g *Graph) link(r, next *RefSCC) {
 // insertAfter links refs into the order and ranks them. Where ranks are crowded, ever more of the
 // following ones are spread out with them, which costs logarithmic amortized time (Dietz and Sleator).
 func (g *Graph) insertAfter(before *RefSCC, refs []*RefSCC) {
-	end, r := before.next, before
+	end := before.next
+	r := before
 	for _, next := range refs {
 		g.link(r, next)
 		r = next

@@ -25,7 +25,8 @@ func (g *Graph) scan(f *ir.Func) []Edge {
 				add(v, Ref)
 			case *ir.Const:
 				if len(v.Elems()) > 0 && !seen[v] {
-					seen[v], work = true, append(work, v.Elems()...)
+					seen[v] = true
+					work = append(work, v.Elems()...)
 				}
 			case *ir.Global:
 				if funcs := g.mentionedBy(v); len(funcs) > 0 && !seen[v] {
@@ -72,7 +73,8 @@ func (g *Graph) mentionedBy(root *ir.Global) []*ir.Func {
 			funcs = append(funcs, v)
 		case *ir.Global:
 			if inner, known := g.mentions[v]; !known || len(inner) > 0 {
-				globals, work = append(globals, v), append(work, v.Init)
+				globals = append(globals, v)
+				work = append(work, v.Init)
 			}
 		case *ir.Const:
 			work = append(work, v.Elems()...)

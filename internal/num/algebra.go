@@ -56,7 +56,8 @@ func (v *Vec) Combine(a, b Int, w Vec) {
 		if factors < 1<<15 {
 			limit = 1 << 46
 		}
-		xs, ys := v.words[:i+1], w.words[:i+1]
+		xs := v.words[:i+1]
+		ys := w.words[:i+1]
 		for i = len(xs) - 1; i >= 0; i-- {
 			x, y := xs[i], ys[i]
 			if x|y == 0 {
@@ -85,7 +86,8 @@ func (v Vec) Eliminated(pivot Vec, i int) Vec {
 
 // Eliminate is Eliminated in place. The vector must be long enough for that.
 func (v *Vec) Eliminate(pivot Vec, i int) {
-	a, b := pivot.At(i), v.At(i)
+	a := pivot.At(i)
+	b := v.At(i)
 	if a.Sign() < 0 {
 		a = a.Neg()
 	} else {

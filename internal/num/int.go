@@ -136,7 +136,8 @@ func (x Int) FloorDiv(y Int) Int {
 		return Int{word: FloorDiv(x.word, y.word)}
 	}
 	if y.word < 0 {
-		x, y = x.Neg(), y.Neg()
+		x = x.Neg()
+		y = y.Neg()
 	}
 	return own(new(big.Int).Div(x.toBig(), y.toBig()))
 }

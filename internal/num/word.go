@@ -27,7 +27,8 @@ func Abs(x int64) int64 { return max(x, -x) }
 
 // GCD returns the non-negative greatest common divisor.
 func GCD(a, b int64) int64 {
-	x, y := magnitude(a), magnitude(b)
+	x := magnitude(a)
+	y := magnitude(b)
 	for y > 1 {
 		x, y = y, x%y
 	}

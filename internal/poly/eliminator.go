@@ -124,7 +124,8 @@ func (e *eliminator) stepExactly() bool {
 	}
 	e.solved = e.solved[:0] // their columns are gone, and no more rows come from outside
 	e.steps += 2 + len(e.uses)/4
-	best, growth := 0, rowGrowthLimit+1
+	best := 0
+	growth := rowGrowthLimit + 1
 	for column := e.solvable; column < len(e.uses); column++ {
 		switch use := e.uses[column]; {
 		case use.lower+use.upper == 0:
@@ -133,7 +134,8 @@ func (e *eliminator) stepExactly() bool {
 				return true
 			}
 		case use.growth() < growth && (use.steepLower == 0 || use.steepUpper == 0 || e.hasExactShadow(column)):
-			best, growth = column, use.growth()
+			best = column
+			growth = use.growth()
 		}
 	}
 	if best > 0 {

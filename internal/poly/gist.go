@@ -49,9 +49,11 @@ func (s *Solver) Gist(p Polyhedron, contexts ...Polyhedron) Polyhedron {
 		all[k] = p.Intersect(context)
 	}
 	dropIfImplied := func(i int, isEq bool) {
-		rows, implies := func(q Polyhedron) []num.Vec { return q.Ineqs }, s.Implies
+		rows := func(q Polyhedron) []num.Vec { return q.Ineqs }
+		implies := s.Implies
 		if isEq {
-			rows, implies = func(q Polyhedron) []num.Vec { return q.Eqs }, s.ImpliesZero
+			rows = func(q Polyhedron) []num.Vec { return q.Eqs }
+			implies = s.ImpliesZero
 		}
 		put := func(r num.Vec) {
 			for _, q := range all {

@@ -63,7 +63,8 @@ func (s *lexSearch) relax() (point num.Vec, feasible bool, err error) {
 			if broken < 0 {
 				return point, true, nil
 			}
-			r, next = len(s.rows), broken+1
+			r = len(s.rows)
+			next = broken + 1
 			s.add(s.problem.Ineqs[broken])
 		}
 		c := s.pivotColumn(r)
@@ -87,7 +88,8 @@ func (s *lexSearch) add(f num.Vec) {
 // rounds down to floor. An integer point first exceeds floor in some variable up to
 // v, and the later that is, the less the point.
 func (s *lexSearch) branch(floor num.Vec, v int) (point num.Vec, found bool, err error) {
-	if s.depth++; s.depth%branchesPerDoubt == 0 {
+	s.depth++
+	if s.depth%branchesPerDoubt == 0 {
 		if empty, err := s.problem.And(s.branches...).IsEmpty(s.budget, orthant(s.vars)...); empty || err != nil {
 			return point, false, err
 		}
@@ -98,7 +100,8 @@ func (s *lexSearch) branch(floor num.Vec, v int) (point num.Vec, found bool, err
 			continue
 		}
 		child := *s
-		child.rows, child.fixed = s.clonedRows(), k
+		child.rows = s.clonedRows()
+		child.fixed = k
 		child.branches = append(slices.Clip(s.branches), exceeds(k))
 		for j := s.fixed; j < k; j++ {
 			child.branches = append(child.branches, exceeds(j).Not())

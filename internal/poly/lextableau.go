@@ -16,6 +16,11 @@ import (
 // column is lexicographically positive, so the vertex at which all columns are
 // zero is the least point as soon as no row is negative there.
 //
+// For the least (x, y) with 2x + 3y >= 7, the row s = 2x + 3y - 7 is negative. Either column would
+// mend it, and y costs less, so a pivot makes y = (7 - 2x + s)/3. The vertex (0, 7/3) is no integer
+// point. But 7 - 2x + s must be a multiple of 3, which needs x + s >= 2: that row is a Gomory cut.
+// Mending it moves to (0, 3).
+//
 // M is a number that exceeds every other and is a multiple of every denominator.
 // A variable x of any sign is stored as x + M.
 type lexTableau struct {
@@ -37,7 +42,8 @@ func newLexTableau(b *budget.Budget, p Polyhedron, params int, signed bool) (*le
 	width := t.constantColumn() + 1 + params
 	to := make([]int, 1+p.Vars)
 	for i := range to {
-		if to[i] = i - params; i <= params {
+		to[i] = i - params
+		if i <= params {
 			to[i] = t.constantColumn() + i
 		}
 	}
@@ -84,7 +90,9 @@ func newLexTableau(b *budget.Budget, p Polyhedron, params int, signed bool) (*le
 
 // pivotColumn returns the column whose growth mends row r at the least lexicographic cost, or -1.
 func (t *lexTableau) pivotColumn(r int) int {
-	row, best, steps := t.rows[r], -1, 0
+	row := t.rows[r]
+	best := -1
+	steps := 0
 	for c := 1; c <= t.vars; c++ {
 		if row.Sign(c) <= 0 {
 			continue
@@ -147,7 +155,8 @@ func (t *lexTableau) canGrow(row num.Vec) bool {
 }
 
 func (t *lexTableau) clonedRows() []num.Vec {
-	rows, steps := slices.Clone(t.rows), 0
+	rows := slices.Clone(t.rows)
+	steps := 0
 	for i, row := range rows {
 		rows[i] = row.Clone()
 		steps += 4 + row.Cost()

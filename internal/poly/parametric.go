@@ -34,7 +34,10 @@ func (p Polyhedron) ParametricLexMin(b *budget.Budget, context Polyhedron) ([]Re
 }
 
 // A parametricSearch pivots as a plain one does. Where the sign of a row depends
-// on the parameters it splits the context, and follows both sides.
+// on the parameters it splits the context, and follows both sides. For the least
+// x with x >= 0 and x >= n, the row x - n is -n at x = 0: where n <= 0 that is the minimum, and
+// where n >= 1 a pivot gives x = n. A cut that depends on the parameters needs a new one, a Div:
+// the least x with 2x >= n is n - floor(n/2).
 type parametricSearch struct {
 	lexTableau
 	problem, context Polyhedron
@@ -57,7 +60,8 @@ func (s *parametricSearch) run() error {
 				s.record()
 				return nil
 			}
-			if s.cuts++; s.cuts%cutsBetweenChecks == 0 {
+			s.cuts++
+			if s.cuts%cutsBetweenChecks == 0 {
 				if hopeless, err := s.isHopeless(); hopeless || err != nil {
 					return err
 				}
@@ -91,7 +95,8 @@ func (s *parametricSearch) isHopeless() (bool, error) {
 	vars := s.context.Vars + s.vars
 	to := make([]int, 1+s.problem.Vars)
 	for i := range to {
-		if to[i] = i; i > s.problem.Vars-s.vars {
+		to[i] = i
+		if i > s.problem.Vars-s.vars {
 			to[i] += len(s.divs)
 		}
 	}
@@ -139,7 +144,8 @@ func (s *parametricSearch) negativeRow() (int, error) {
 			if err != nil {
 				return 0, err
 			}
-			if s.nonNegative[r] = holds; holds {
+			s.nonNegative[r] = holds
+			if holds {
 				continue
 			}
 			if fails, err := s.context.IsEmpty(s.budget, f); fails || err != nil {
@@ -177,7 +183,8 @@ func (s *parametricSearch) assume(f num.Vec) {
 
 func (s *parametricSearch) fork() *parametricSearch {
 	other := *s
-	other.rows, other.nonNegative = s.clonedRows(), slices.Clone(s.nonNegative)
+	other.rows = s.clonedRows()
+	other.nonNegative = slices.Clone(s.nonNegative)
 	return &other
 }
 
@@ -201,7 +208,8 @@ func (s *parametricSearch) cut(v int) (int, error) {
 		}
 		s.assume(f)
 	} else if exact, err := s.context.IsEmpty(s.budget, f.Not()); !exact || err != nil {
-		s.rows, s.nonNegative = append(s.rows, cut), append(s.nonNegative, false)
+		s.rows = append(s.rows, cut)
+		s.nonNegative = append(s.nonNegative, false)
 		return len(s.rows) - 1, err
 	}
 	for i := range f.Len() {

@@ -107,8 +107,8 @@ func (p Polyhedron) Where(test func(num.Vec) bool) Polyhedron {
 	return fromRows(p.Vars, rows, eqs)
 }
 
-// Uses reports whether some row has a coefficient in column.
-func (p Polyhedron) Uses(column int) bool {
+// uses reports whether some row has a coefficient in column.
+func (p Polyhedron) uses(column int) bool {
 	has := func(r num.Vec) bool { return r.Has(column) }
 	return slices.ContainsFunc(p.Ineqs, has) || slices.ContainsFunc(p.Eqs, has)
 }
@@ -126,7 +126,7 @@ func (p Polyhedron) Compact(first int) Polyhedron {
 	width := 0
 	for column := range to {
 		to[column] = width
-		if column < first || p.Uses(column) {
+		if column < first || p.uses(column) {
 			width++
 		}
 	}

@@ -24,7 +24,8 @@ func (p Polyhedron) Sample(b *budget.Budget) (point num.Vec, found bool, err err
 	if err := b.Spend(p.Cost()); err != nil {
 		return point, false, err
 	}
-	if p = p.Tidy(); p.IsPlainlyEmpty() {
+	p = p.Tidy()
+	if p.IsPlainlyEmpty() {
 		return point, false, nil
 	}
 	if len(p.Eqs) > 0 {
@@ -98,7 +99,8 @@ func fixing(vars int, point num.Vec) change {
 	fixed := point.Len() - 1
 	m := make(change, 1+vars)
 	for i := range m {
-		if m[i] = num.Zeros(1 + vars - fixed); i <= fixed {
+		m[i] = num.Zeros(1 + vars - fixed)
+		if i <= fixed {
 			m[i].Set(0, point.At(i))
 		} else {
 			m[i].Set(i-fixed, num.Of(1))
@@ -146,7 +148,8 @@ func (s *brancher) visit(t *tableau) (point num.Vec, found bool, err error) {
 	if !slices.ContainsFunc(s.ineqs, func(r num.Vec) bool { return r.Dot(point).Sign() < 0 }) {
 		return point, true, nil
 	}
-	if s.left--; s.left < 0 {
+	s.left--
+	if s.left < 0 {
 		return point, false, nil
 	}
 	v := 0
@@ -234,7 +237,8 @@ func (p Polyhedron) sampleBySlicing(b *budget.Budget) (point num.Vec, found bool
 		if turn%2 == 0 {
 			up = up.Plus(1)
 		} else {
-			level, down = down, down.Plus(-1)
+			level = down
+			down = down.Plus(-1)
 		}
 		if point, found, err = p.AndEqual(direction.With(0, level.Neg())).Sample(b); found || err != nil {
 			return point, found, err

@@ -19,6 +19,10 @@ const (
 // are columns, and zero at the current vertex; rows give the others in terms of
 // those. A variable that is still a column appears in no slack's row.
 //
+// The inequality x + y - 2 >= 0 starts as the row s = x + y - 2, which is -2 at the vertex
+// x = y = 0. A pivot swaps a row with a column: x = s - y + 2. The vertex is now s = y = 0, so
+// x = 2, and it is feasible because no slack's row has a negative constant.
+//
 // Ties go to the lowest-numbered unknown (Bland's rule), so pivoting never cycles.
 type tableau struct {
 	budget *budget.Budget
@@ -44,7 +48,8 @@ func newTableau(b *budget.Budget, p Polyhedron) (t *tableau, feasible bool, err 
 	for v := range p.Vars {
 		row := num.Unit(len(t.column), firstColumn+v)
 		row.Set(denominator, num.Of(1))
-		t.rows, t.slack = append(t.rows, row), append(t.slack, free)
+		t.rows = append(t.rows, row)
+		t.slack = append(t.slack, free)
 	}
 	for _, eq := range p.Eqs {
 		row := t.express(eq)
@@ -67,7 +72,9 @@ func newTableau(b *budget.Budget, p Polyhedron) (t *tableau, feasible bool, err 
 
 func (t *tableau) clone() *tableau {
 	c := *t
-	c.rows, c.slack, c.column = slices.Clone(t.rows), slices.Clone(t.slack), slices.Clone(t.column)
+	c.rows = slices.Clone(t.rows)
+	c.slack = slices.Clone(t.slack)
+	c.column = slices.Clone(t.column)
 	for i, r := range c.rows {
 		c.rows[i] = r.Clone()
 	}
@@ -88,7 +95,8 @@ func express(b *budget.Budget, f num.Vec, variables []num.Vec, width, constantCo
 		if !f.Has(1 + v) {
 			continue
 		}
-		have, need := row.At(denominator), r.At(denominator)
+		have := row.At(denominator)
+		need := r.At(denominator)
 		g := have.GCD(need)
 		scale := need.FloorDiv(g)
 		row.Combine(scale, f.At(1+v).Mul(have.FloorDiv(g)), r)
@@ -102,7 +110,8 @@ func express(b *budget.Budget, f num.Vec, variables []num.Vec, width, constantCo
 
 // invert solves row for its column c, which then stands for the row's own unknown.
 func invert(row num.Vec, c int) num.Vec {
-	den, a := row.At(denominator), row.At(c)
+	den := row.At(denominator)
+	a := row.At(c)
 	inverse := row.Scaled(num.Of(int64(-a.Sign())))
 	if a.Sign() < 0 {
 		den = den.Neg()
@@ -121,7 +130,8 @@ func substitute(rows []num.Vec, c int, inverse num.Vec) int {
 		if !row.Has(c) {
 			continue
 		}
-		den, a := row.At(denominator), row.At(c)
+		den := row.At(denominator)
+		a := row.At(c)
 		row.Set(c, num.Int{})
 		row.Combine(scale, a, inverse)
 		row.Set(denominator, den.Mul(scale))
@@ -135,7 +145,8 @@ func (t *tableau) pivot(r, c int) error {
 	inverse := invert(t.rows[r], c)
 	t.slack[r], t.column[c] = t.column[c], t.slack[r]
 	if t.slack[r] == free { // the variable has its own row already
-		t.rows, t.slack = slices.Delete(t.rows, r, r+1), slices.Delete(t.slack, r, r+1)
+		t.rows = slices.Delete(t.rows, r, r+1)
+		t.slack = slices.Delete(t.slack, r, r+1)
 		return t.budget.Spend(substitute(t.rows, c, inverse))
 	}
 	steps := substitute(t.rows, c, inverse)
@@ -169,7 +180,8 @@ func (t *tableau) slackColumn(row num.Vec, sign int) int {
 func (t *tableau) add(ineqs ...num.Vec) (feasible bool, err error) {
 	for _, f := range ineqs {
 		row := t.express(f)
-		t.rows, t.slack = append(t.rows, row), append(t.slack, t.slacks)
+		t.rows = append(t.rows, row)
+		t.slack = append(t.slack, t.slacks)
 		t.slacks++
 		if c := t.freeColumn(row); c >= 0 {
 			if err := t.pivot(len(t.rows)-1, c); err != nil {
@@ -204,8 +216,12 @@ func (t *tableau) minimize(f num.Vec) (least fraction, bounded bool, err error) 
 		return least, false, nil
 	}
 	last := len(t.rows)
-	t.rows, t.slack = append(t.rows, objective), append(t.slack, free)
-	defer func() { t.rows, t.slack = t.rows[:last], t.slack[:last] }()
+	t.rows = append(t.rows, objective)
+	t.slack = append(t.slack, free)
+	defer func() {
+		t.rows = t.rows[:last]
+		t.slack = t.slack[:last]
+	}()
 	for {
 		c := t.slackColumn(t.rows[last], -1)
 		if c < 0 {

@@ -31,7 +31,8 @@ func (t *tableau) thinDirection() (direction num.Vec, low, high num.Int, err err
 		if err != nil || e.high.Sub(e.low).Cmp(num.Of(thinEnough)) < 0 {
 			return across, e.low, e.high, err
 		}
-		chords, scales = append(chords, e.chord), append(scales, e.scale)
+		chords = append(chords, e.chord)
+		scales = append(scales, e.scale)
 	}
 	common := num.Of(1)
 	for _, s := range scales {
@@ -54,7 +55,9 @@ func (t *tableau) thinDirection() (direction num.Vec, low, high num.Int, err err
 			return direction, low, high, err
 		}
 		if i == 0 || e.high.Sub(e.low).Cmp(high.Sub(low)) < 0 {
-			direction, low, high = candidate.direction, e.low, e.high
+			direction = candidate.direction
+			low = e.low
+			high = e.high
 		}
 	}
 	return direction, low, high, nil
@@ -108,7 +111,8 @@ func reduceLattice(b *budget.Budget, lattice []latticeVector) error {
 		}
 		gram[k+1] = mu[k][k]
 	}
-	one, two := num.Of(1), num.Of(2)
+	one := num.Of(1)
+	two := num.Of(2)
 	for k := 0; k < n; {
 		orthogonalize(k)
 		if err := b.Spend((k + 2) * (k + 2) * 20 * gram[k+1].Words()); err != nil {

@@ -46,7 +46,8 @@ func (s *Set) Apply(b *iset.Budget, tree *schedule.Tree, edits ...schedule.Edit)
 // skipped, and the pairs that it tells apart stay: they are removed if they give a false alarm.
 func (w *walk) check(pairs *poly.System, level int, skipped []int) {
 	for ; level < len(w.from.path) && !pairs.IsPlainlyEmpty() && w.Err == nil; level++ {
-		source, target := &w.from.path[level], &w.to.path[level]
+		source := &w.from.path[level]
+		target := &w.to.path[level]
 		switch {
 		case !source.isLoop:
 			if source.position > target.position {
@@ -112,7 +113,8 @@ func (t term) equal(u term) bool { return t.den == u.den && t.from.Equal(u.from)
 // terms writes the loop at the given level as a sum of terms with positive weights, if it can.
 // A wavefront of tiles, floor(i/32) + floor(j/32), has two beside its linear part.
 func (w *walk) terms(level int) ([]term, bool) {
-	sources, targets := w.from.path[level].forms, w.to.path[level].forms
+	sources := w.from.path[level].forms
+	targets := w.to.path[level].forms
 	if len(sources) != 1 || len(targets) != 1 || len(sources[0].Where.Divs) != len(targets[0].Where.Divs) {
 		return nil, false
 	}

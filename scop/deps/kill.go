@@ -106,7 +106,8 @@ func (a *analysis) survivors(c conflict, from, to site, sites []site) []*poly.Sy
 				a.exact = false
 				return parts
 			}
-			if parts = rest; len(parts) == 0 {
+			parts = rest
+			if len(parts) == 0 {
 				return nil
 			}
 		}

@@ -84,7 +84,8 @@ func (w *walk) distances(pairs *poly.System, level, goal int) (ranges []iset.Int
 	}
 	for _, c := range w.cases(pairs, level) {
 		if level < goal {
-			if c.pairs.AddEq(c.distance); !c.pairs.IsPlainlyEmpty() {
+			c.pairs.AddEq(c.distance)
+			if !c.pairs.IsPlainlyEmpty() {
 				ranges = append(ranges, w.distances(c.pairs, level+1, goal)...)
 			}
 		} else if !w.isEmpty(c.pairs) {

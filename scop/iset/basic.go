@@ -90,8 +90,11 @@ func (c *basic) rewrite(f func(num.Vec) num.Vec) {
 	for i, r := range rows {
 		rows[i] = f(r)
 	}
-	a, b := len(c.eqs), len(c.eqs)+len(c.ineqs)
-	c.eqs, c.ineqs, c.values = rows[:a:a], rows[a:b:b], rows[b:]
+	a := len(c.eqs)
+	b := len(c.eqs) + len(c.ineqs)
+	c.eqs = rows[:a:a]
+	c.ineqs = rows[a:b:b]
+	c.values = rows[b:]
 	c.locals = slices.Clone(c.locals)
 	for i, l := range c.locals {
 		if isDiv(l) {
@@ -135,7 +138,8 @@ func (c basic) hidden(n int) basic {
 // forgetDiv turns a div into an existential with the same bounds.
 func (c *basic) forgetDiv(i int) {
 	lower, upper := c.locals[i].Bounds(c.localColumn(i))
-	c.ineqs, c.locals[i] = append(c.ineqs, lower, upper), local{}
+	c.ineqs = append(c.ineqs, lower, upper)
+	c.locals[i] = local{}
 }
 
 // usesExistential reports whether r uses an existential other than local except.
@@ -192,7 +196,9 @@ func align(a, b basic) (basic, basic) {
 // meet returns the unsimplified conjunction of a and b, with the values of both.
 func meet(a, b basic) basic {
 	a, b = align(a, b)
-	a.eqs, a.ineqs, a.values = join(a.eqs, b.eqs), join(a.ineqs, b.ineqs), join(a.values, b.values)
+	a.eqs = join(a.eqs, b.eqs)
+	a.ineqs = join(a.ineqs, b.ineqs)
+	a.values = join(a.values, b.values)
 	return a
 }
 

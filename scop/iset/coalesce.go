@@ -15,7 +15,8 @@ func (s *solver) coalesce(parts []basic) []basic {
 		for i := len(result) - 1; ok && i >= 0 && s.Err == nil; i-- {
 			if fused, can := s.fuse(result[i], c); can {
 				result = slices.Delete(result, i, i+1)
-				c, i = fused, len(result)
+				c = fused
+				i = len(result)
 			}
 		}
 		if ok {
@@ -35,10 +36,12 @@ type side struct {
 
 // fuse returns one conjunction for the union of two, if it finds one. The candidate
 // is made of constraints that both satisfy, so it holds the union; it holds nothing
-// else if none of its points breaks a constraint of each.
+// else if none of its points breaks a constraint of each. For 0 <= i <= 4 and 5 <= i <= 9 the
+// candidate is 0 <= i <= 9, and no integer has both i > 4 and i < 5.
 func (s *solver) fuse(first, second basic) (basic, bool) {
 	c, d := s.align(first, second)
-	a, b := side{basic: c, points: c.polyhedron()}, side{basic: d, points: d.polyhedron()}
+	a := side{basic: c, points: c.polyhedron()}
+	b := side{basic: d, points: d.polyhedron()}
 	values, ok := s.commonValues(&a, &b)
 	if !ok {
 		return c, false
@@ -58,7 +61,8 @@ func (s *solver) fuse(first, second basic) (basic, bool) {
 	hull := basic{vars: c.vars, locals: c.locals, ineqs: slices.Concat(a.shared, b.shared), values: values}
 	if !s.isCovered(hull, a.broken, b.broken) {
 		tilted := append(s.tilted(&a, &b), s.tilted(&b, &a)...)
-		if hull = hull.with(tilted...); len(tilted) == 0 || !s.isCovered(hull, a.broken, b.broken) {
+		hull = hull.with(tilted...)
+		if len(tilted) == 0 || !s.isCovered(hull, a.broken, b.broken) {
 			return c, false
 		}
 	}

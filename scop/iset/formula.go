@@ -66,7 +66,7 @@ func (p *parser) or(a, b Set) Set {
 }
 
 func (p *parser) not(s Set) Set {
-	s, err := s.Complement(p.budget)
+	s, err := Universe(s.Space()).Subtract(p.budget, s)
 	p.check(err)
 	return s
 }
@@ -75,7 +75,8 @@ func (p *parser) not(s Set) Set {
 func (p *parser) common(a, b quotient) (x, y PwAff, den num.Int) {
 	p.charge(a.f.r, b.f.r)
 	g := a.den.GCD(b.den)
-	x, y = PwAff{a.f.r.scaled(b.den.FloorDiv(g))}, PwAff{b.f.r.scaled(a.den.FloorDiv(g))}
+	x = PwAff{a.f.r.scaled(b.den.FloorDiv(g))}
+	y = PwAff{b.f.r.scaled(a.den.FloorDiv(g))}
 	return x, y, a.den.FloorDiv(g).Mul(b.den)
 }
 
@@ -100,7 +101,8 @@ func (p *parser) compare(a quotient, op string, b quotient) Set {
 
 // nest counts one level of recursion, until the function that it returns is called.
 func (p *parser) nest() func() {
-	if p.depth++; p.depth > maxNesting {
+	p.depth++
+	if p.depth > maxNesting {
 		p.fail("the formula nests more than %d deep", maxNesting)
 	}
 	return func() { p.depth-- }

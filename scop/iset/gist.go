@@ -64,7 +64,8 @@ func (s *solver) gistPart(c basic, context []basic) (basic, bool) {
 	if !s.Spend(c.cost()*(1+len(settings))) || len(needed.Eqs)+len(needed.Ineqs) == len(c.eqs)+len(c.ineqs) {
 		return c, s.Err == nil
 	}
-	c.eqs, c.ineqs = needed.Eqs, needed.Ineqs
+	c.eqs = needed.Eqs
+	c.ineqs = needed.Ineqs
 	return c.simplified()
 }
 

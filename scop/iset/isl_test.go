@@ -96,7 +96,6 @@ func askAboutMaps(t *testing.T, o *oracle, g generator) (open int) {
 	same(a.Intersect(b), nil)(textA, textB, "intersect")
 	same(a.ApplyRange(b.Reverse()), nil)(textA, textB, "reverse", "apply")
 	same(ofSet(a.Domain()), nil)(textA, "domain")
-	same(ofSet(a.Deltas()), nil)(textA, "deltas")
 	same(a.Subtract(limit(), b))(textA, textB, "subtract")
 	same(a.Union(b).Coalesce(limit()))(textA, textB, "union")
 	if gist, err := a.Gist(limit(), b); answered(err) {

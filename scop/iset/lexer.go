@@ -85,7 +85,8 @@ func tokenize(text string) ([]token, error) {
 			return nil, errorAt(text, offset, fmt.Sprintf("unexpected character %q", text[offset:offset+1]))
 		}
 		t.offset = offset
-		tokens, offset = append(tokens, t), offset+length
+		tokens = append(tokens, t)
+		offset = offset + length
 	}
 	return append(tokens, token{offset: len(text)}), nil
 }

@@ -75,7 +75,8 @@ func (c basic) withDivsFirst() basic {
 // least returns the lexicographically lesser of two functions, and the one that
 // is defined where only one is.
 func (s *solver) least(f, g []basic) []basic {
-	f, g = s.nonEmpty(s.explicit(f)), s.nonEmpty(s.explicit(g))
+	f = s.nonEmpty(s.explicit(f))
+	g = s.nonEmpty(s.explicit(g))
 	var result []basic
 	for i := range f {
 		result = append(result, s.subtractExplicit(f[i:i+1], s.below(g, f[i], false))...)
@@ -158,7 +159,8 @@ func (r relation) lexOptimum(b *Budget, greatest bool) (relation, error) {
 }
 
 func (r relation) dimOptimum(b *Budget, dim int, greatest bool) (PwAff, error) {
-	in, dims := r.space.In, r.space.Out.Dims
+	in := r.space.In
+	dims := r.space.Out.Dims
 	checkRange(dim, 1, dims)
 	r = r.project(in.Dims+dim+1, dims-dim-1, in, Tuple{Dims: dim + 1}).project(in.Dims, dim, in, Tuple{Dims: 1})
 	f, err := r.optimum(b, greatest)

@@ -10,16 +10,13 @@ func asMap(r relation, err error) (Map, error) { return Map{r}, err }
 // UniverseMap returns the map with every pair of a space.
 func UniverseMap(space Space) Map { return Map{universe(space)} }
 
-// EmptyMap returns the map with no pair of a space.
-func EmptyMap(space Space) Map { return Map{relation{space: space}} }
-
 // MapFromPwAffs returns the map from each x in domain to out[f[0](x), f[1](x), …].
 func MapFromPwAffs(domain Space, out string, f ...PwAff) Map {
 	return Map{tupleOf(domain, f).graph(domain.Out, Tuple{out, len(f)})}
 }
 
-// LexLess returns the pairs whose input is lexicographically less in the first n dimensions.
-func LexLess(in, out Tuple, n int) Map {
+// lexLess returns the pairs whose input is lexicographically less in the first n dimensions.
+func lexLess(in, out Tuple, n int) Map {
 	space := MapSpace(nil, in, out)
 	var parts []basic
 	equalSoFar := basic{vars: space.vars()}
@@ -85,40 +82,23 @@ func (m Map) Wrap() Set { return Set{m.r.withTuples(Tuple{}, Tuple{Dims: m.r.spa
 // ApplyRange returns the map from x to n(m(x)).
 func (m Map) ApplyRange(n Map) Map {
 	checkDims(m.Out().Dims, n.In().Dims)
-	in, middle, out := m.In().Dims, m.Out().Dims, n.Out().Dims
+	in := m.In().Dims
+	middle := m.Out().Dims
+	out := n.Out().Dims
 	return Map{compose(m.In(), n.Out(), middle, m.r, shift(in, out), n.r, split(middle, in+out, in))}
 }
 
 // ApplyDomain returns the map from n(x) to m(x).
 func (m Map) ApplyDomain(n Map) Map {
 	checkDims(m.In().Dims, n.In().Dims)
-	in, middle, out := n.Out().Dims, m.In().Dims, m.Out().Dims
+	in := n.Out().Dims
+	middle := m.In().Dims
+	out := m.Out().Dims
 	return Map{compose(n.Out(), m.Out(), middle, m.r, split(middle, in+out, in), n.r, split(middle, in+out, 0))}
-}
-
-// Deltas returns the differences of the outputs of m and their inputs.
-func (m Map) Deltas() Set {
-	n := m.In().Dims
-	checkDims(n, m.Out().Dims)
-	wide := m.r.at(m.r.space.withTuples(Tuple{Dims: n}, Tuple{Dims: 2 * n}), n)
-	parts := make([]basic, len(wide.parts))
-	for i, c := range wide.parts {
-		eqs := make([]num.Vec, n)
-		for d := range eqs {
-			eqs[d] = c.unit(wide.space.column(d))
-			eqs[d].Set(wide.space.column(n+d), num.Of(1))
-			eqs[d].Set(wide.space.column(2*n+d), num.Of(-1))
-		}
-		parts[i] = c.withEqual(eqs...)
-	}
-	return Set{relation{wide.space, parts}.hide(m.r.space.withTuples(Tuple{}, m.In()))}
 }
 
 // FixIn returns the pairs of m whose input dim is v.
 func (m Map) FixIn(dim int, v int64) Map { return Map{m.r.fix(m.r.space.inColumn(dim), v)} }
-
-// FixOut returns the pairs of m whose output dim is v.
-func (m Map) FixOut(dim int, v int64) Map { return Map{m.r.fix(m.r.space.outColumn(dim), v)} }
 
 // IsEmpty reports whether m has no pair for any parameters.
 func (m Map) IsEmpty(b *Budget) (bool, error) { return m.r.isEmpty(b) }
@@ -137,7 +117,7 @@ func (m Map) IsSingleValued(b *Budget) (bool, error) {
 	if err := b.Spend(m.r.productCost(m.r)); err != nil {
 		return false, err
 	}
-	return m.ApplyDomain(m).IsDisjoint(b, LexLess(m.Out(), m.Out(), m.Out().Dims))
+	return m.ApplyDomain(m).IsDisjoint(b, lexLess(m.Out(), m.Out(), m.Out().Dims))
 }
 
 // IsInjective reports whether no output of m has two inputs.

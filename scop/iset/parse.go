@@ -76,7 +76,8 @@ func parseOne(text string, k kind) (all relation, err error) {
 		if k == functionKind {
 			p.charge(all, r)
 			agree, err := PwAff{all}.Ne(PwAff{r}).IsEmpty(p.budget)
-			if p.check(err); !agree {
+			p.check(err)
+			if !agree {
 				p.failAt(p.entryStart, "this piece disagrees with an earlier one where they overlap")
 			}
 		}
@@ -310,7 +311,8 @@ func (p *parser) tuple(where *Set) Tuple {
 		if next := p.peek(); next.kind == nameToken && p.ahead(1).is("[") {
 			p.fail("tuples cannot nest")
 		} else if next.kind == nameToken && p.lookup(next.text) < 0 && p.ahead(1).is(",", "]", "=") {
-			if name = p.name(); !p.accept("=") {
+			name = p.name()
+			if !p.accept("=") {
 				p.declare(name)
 				return
 			}

@@ -61,7 +61,8 @@ func (r relation) sample(b *Budget) (Point, bool, error) {
 			p.Params[name] = words[i]
 		}
 		words = words[len(r.space.Params):]
-		p.In, p.Out = slices.Clip(words[:r.space.In.Dims]), words[r.space.In.Dims:]
+		p.In = slices.Clip(words[:r.space.In.Dims])
+		p.Out = words[r.space.In.Dims:]
 		return p, true, nil
 	}
 	return Point{}, false, nil

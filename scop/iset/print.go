@@ -81,7 +81,8 @@ func formatEntries(k kind, r relation, taken []string) []string {
 			flush()
 			conditions = nil
 		}
-		head, conditions = next, append(conditions, condition)
+		head = next
+		conditions = append(conditions, condition)
 	}
 	flush()
 	return entries
@@ -217,7 +218,8 @@ func (p *printer) isolate(r num.Vec, mayBeStrict bool) (term, bound, orEqual str
 	rest := r.With(column, num.Int{})
 	orEqual = "= "
 	if mayBeStrict && rest.At(0).Is(-1) {
-		rest, orEqual = rest.Plus(1), " "
+		rest = rest.Plus(1)
+		orEqual = " "
 	}
 	if r.Sign(column) > 0 {
 		rest = rest.Neg()

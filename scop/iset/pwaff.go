@@ -64,7 +64,8 @@ func composed(piece, c basic) basic {
 	piece = piece.withLocals(make([]local, len(c.locals))...)
 	to := identity(c.width())
 	for column := 1 + params; column < len(to); column++ {
-		if to[column] = -1; column > c.vars {
+		to[column] = -1
+		if column > c.vars {
 			to[column] = own + column - 1 - c.vars
 		}
 	}
@@ -86,7 +87,8 @@ func (r relation) pullback(domain Space, args []PwAff) relation {
 	checkDims(r.space.dims(), len(args))
 	f := tupleOf(domain, args)
 	space := f.space.withParams(r.space.Params)
-	f, r = f.at(space, 0), r.at(space.withTuples(r.space.In, r.space.Out), 0)
+	f = f.at(space, 0)
+	r = r.at(space.withTuples(r.space.In, r.space.Out), 0)
 	var parts []basic
 	for _, piece := range f.parts {
 		for _, c := range r.parts {
@@ -181,7 +183,8 @@ func (f PwAff) Gist(b *Budget, context Set) (PwAff, error) {
 			}
 			pieces = s.coalesce(inside)
 		}
-		if pieces = s.gistParts(pieces, context); len(pieces) > 1 {
+		pieces = s.gistParts(pieces, context)
+		if len(pieces) > 1 {
 			return s.coalesce(pieces)
 		}
 		return pieces

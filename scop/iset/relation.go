@@ -38,12 +38,15 @@ func (r relation) placed(space Space, position func(dim int) int) relation {
 	for i, name := range r.space.Params {
 		if i < len(space.Params) && space.Params[i] == name {
 			to[1+i] = 1 + i
-		} else if to[1+i] = 1 + slices.Index(space.Params, name); to[1+i] == 0 {
+		} else if k := slices.Index(space.Params, name); k >= 0 {
+			to[1+i] = 1 + k
+		} else {
 			to[1+i] = -1
 		}
 	}
 	for d := range r.space.dims() {
-		if to[r.space.column(d)] = position(d); position(d) >= 0 {
+		to[r.space.column(d)] = position(d)
+		if position(d) >= 0 {
 			to[r.space.column(d)] = space.column(position(d))
 		}
 	}
@@ -94,7 +97,8 @@ func unify(a, b relation) (relation, relation) {
 	switch none := (Tuple{}); {
 	case b.space.In == none && b.space.Out == none:
 	case a.space.In == none && a.space.Out == none:
-		space.In, space.Out = b.space.In, b.space.Out
+		space.In = b.space.In
+		space.Out = b.space.Out
 	default:
 		checkDims(a.space.In.Dims, b.space.In.Dims)
 		checkDims(a.space.Out.Dims, b.space.Out.Dims)

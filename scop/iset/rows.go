@@ -70,7 +70,8 @@ func (r relation) exportForms(params []string) ([]Form, error) {
 			}
 			where.Divs = append(where.Divs, Div{export(l.Num.Resized(c.width()))[0], den})
 		}
-		if forms[i].Where = where; len(c.values) > 0 {
+		forms[i].Where = where
+		if len(c.values) > 0 {
 			forms[i].Row = export(c.values[0])[0]
 		}
 	}
@@ -161,7 +162,8 @@ func importForm(space Space, form Form) basic {
 	}
 	c = c.hidden(0)
 	if form.Row != nil {
-		if c.values = []num.Vec{row(form.Row, c.width())}; c.usesExistential(c.values[0], -1) {
+		c.values = []num.Vec{row(form.Row, c.width())}
+		if c.usesExistential(c.values[0], -1) {
 			panic("iset: a value uses an existential")
 		}
 	}

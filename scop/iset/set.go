@@ -52,7 +52,8 @@ func (s Set) Union(t Set) Set { return Set{s.r.union(t.r)} }
 // Apply returns the image of s under m.
 func (s Set) Apply(m Map) Set {
 	checkDims(s.Dims(), m.In().Dims)
-	in, out := m.In().Dims, m.Out().Dims
+	in := m.In().Dims
+	out := m.Out().Dims
 	return Set{compose(Tuple{}, m.Out(), in, s.r, shift(0, out), m.r, split(in, out, 0))}
 }
 
@@ -70,9 +71,6 @@ func (s Set) ProjectParams(names ...string) Set { return Set{s.r.projectParams(n
 
 // Params returns the parameters for which s has a point.
 func (s Set) Params() Set { return Set{s.r.project(0, s.Dims(), Tuple{}, Tuple{})} }
-
-// Fix returns the points of s whose dimension dim is v.
-func (s Set) Fix(dim int, v int64) Set { return Set{s.r.fix(s.r.space.outColumn(dim), v)} }
 
 // FixParam restricts the named parameter to v.
 func (s Set) FixParam(name string, v int64) Set { return Set{s.r.fixParam(name, v)} }
@@ -99,9 +97,6 @@ func (s Set) IsDisjoint(b *Budget, t Set) (bool, error) { return s.r.isDisjoint(
 func (s Set) Subtract(b *Budget, t Set) (Set, error) {
 	return asSet(solveWith(b, s.r, t.r, (*solver).subtract))
 }
-
-// Complement returns the points of the space of s that are not in s.
-func (s Set) Complement(b *Budget) (Set, error) { return Universe(s.Space()).Subtract(b, s) }
 
 // Gist returns a set with fewer constraints that agrees with s within context.
 func (s Set) Gist(b *Budget, context Set) (Set, error) {

@@ -14,7 +14,8 @@ import (
 //   - no equality uses an existential, and no existential is easy to remove;
 //   - divs are reduced, distinct and used, and come before the existentials.
 func (c basic) simplified() (basic, bool) {
-	c.locals, c.values = slices.Clone(c.locals), slices.Clone(c.values)
+	c.locals = slices.Clone(c.locals)
+	c.values = slices.Clone(c.values)
 	for {
 		var ok bool
 		if c, ok = c.projected(); !ok {
@@ -43,7 +44,8 @@ func appendSimplified(parts []basic, c basic) []basic {
 // from the other rows. It reports whether a row changed.
 func (c *basic) echelonize() (changed bool) {
 	for done := 0; done < len(c.eqs); done++ {
-		best, column := done, c.eqs[done].Last()
+		best := done
+		column := c.eqs[done].Last()
 		for i := done + 1; i < len(c.eqs); i++ {
 			if last := c.eqs[i].Last(); last > column || last == column && last > 0 && c.eqs[i].IsUnit(last) {
 				best, column = i, last
@@ -74,7 +76,8 @@ func (c *basic) echelonize() (changed bool) {
 func (c *basic) eliminateFromDivs(pivot num.Vec, column int) (changed bool) {
 	for i, l := range c.locals {
 		if isDiv(l) && l.Num.Has(column) {
-			c.locals[i].Num, changed = l.Num.Eliminated(pivot, column), true
+			c.locals[i].Num = l.Num.Eliminated(pivot, column)
+			changed = true
 		}
 	}
 	return changed
@@ -121,9 +124,11 @@ func (c *basic) reduceDivs() (changed bool) {
 // reduceDiv leaves div i with coprime coefficients in (-den/2, den/2], the first
 // that is not den/2 positive, and a constant in [0, den).
 func (c *basic) reduceDiv(i int) (changed bool) {
-	column, l := c.localColumn(i), c.locals[i]
+	column := c.localColumn(i)
+	l := c.locals[i]
 	if g := l.Num.GCD(1).GCD(l.Den); !g.Is(1) {
-		l, changed = local{Num: l.Num.Divided(g), Den: l.Den.FloorDiv(g)}, true
+		l = local{Num: l.Num.Divided(g), Den: l.Den.FloorDiv(g)}
+		changed = true
 		c.locals[i] = l
 	}
 	half := l.Den.Plus(-1).FloorDiv(num.Of(2))
@@ -186,7 +191,8 @@ func (c *basic) applyDivBounds() (changed bool) {
 		case greatest.Sign() < 0:
 			c.ineqs[k] = num.Zeros(r.Len()).Not()
 		case greatest.Sign() == 0:
-			c.eqs, c.ineqs[k] = append(c.eqs, r), num.Zeros(r.Len())
+			c.eqs = append(c.eqs, r)
+			c.ineqs[k] = num.Zeros(r.Len())
 		case greatest.Plus(1).Cmp(l.Den) >= 0:
 			c.ineqs[k] = num.Zeros(r.Len())
 		default:
@@ -232,7 +238,8 @@ func (c *basic) compactLocals() {
 	}
 	// The order of use is not stable under renumbering, so keep the old one where it is valid.
 	if sorted := slices.Sorted(slices.Values(order)); c.isValidOrder(sorted) {
-		if order = sorted; len(order) == len(c.locals) {
+		order = sorted
+		if len(order) == len(c.locals) {
 			return
 		}
 	}
@@ -242,7 +249,8 @@ func (c *basic) compactLocals() {
 		to[c.localColumn(i)] = -1
 	}
 	for position, i := range order {
-		locals[position], to[c.localColumn(i)] = c.locals[i], c.localColumn(position)
+		locals[position] = c.locals[i]
+		to[c.localColumn(i)] = c.localColumn(position)
 	}
 	c.locals = locals
 	c.scatter(c.width(), to)

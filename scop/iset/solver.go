@@ -87,7 +87,8 @@ func (s *solver) covers(cover, parts []basic) bool {
 	within = func(c basic, cover []basic) bool {
 		for len(cover) > 0 && s.Err == nil {
 			rest := s.cutOut(nil, c, cover[0])
-			if cover = cover[1:]; len(rest) != 1 {
+			cover = cover[1:]
+			if len(rest) != 1 {
 				return !slices.ContainsFunc(rest, func(d basic) bool { return !within(d, cover) })
 			}
 			c = rest[0]
@@ -99,7 +100,8 @@ func (s *solver) covers(cover, parts []basic) bool {
 
 // subtract returns non-empty parts, which are disjoint if those given are.
 func (s *solver) subtract(parts, removed []basic) []basic {
-	if parts = s.nonEmpty(parts); len(parts) == 0 {
+	parts = s.nonEmpty(parts)
+	if len(parts) == 0 {
 		return nil
 	}
 	return s.subtractExplicit(parts, s.explicit(removed))

@@ -108,7 +108,8 @@ func (p *parser) signedLiteral() num.Int {
 }
 
 func (p *parser) multiply(left, right operand) operand {
-	a, b := p.number(left), p.number(right)
+	a := p.number(left)
+	b := p.number(right)
 	p.charge(a.f.r, b.f.r)
 	f, isAffine := a.f.times(b.f)
 	if !isAffine {

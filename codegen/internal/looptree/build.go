@@ -38,7 +38,8 @@ type scope struct {
 func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*Tree, error) {
 	g := &generator{Solver: poly.Solver{Budget: b}, params: s.Params, vars: len(s.Params)}
 	paths := map[string][]iset.PwAff{}
-	if g.collectPaths(tree.Root, nil, paths); g.Err != nil {
+	g.collectPaths(tree.Root, nil, paths)
+	if g.Err != nil {
 		return nil, g.Err
 	}
 	if len(paths) != len(s.Stmts) {
@@ -66,7 +67,8 @@ func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*Tree, error) {
 	if g.Err != nil {
 		return nil, g.Err
 	}
-	if t.ParamLimit = paramLimit(t); t.ParamLimit < 1 {
+	t.ParamLimit = paramLimit(t)
+	if t.ParamLimit < 1 {
 		return nil, num.ErrOverflow
 	}
 	return t, nil
@@ -142,7 +144,8 @@ func (g *generator) loops(n schedule.Node, index int, loop schedule.Loop, pieces
 		f, inner := g.open(group, outer, g.overTiles(loop, group[0]))
 		f.Kind, f.Lanes = loop.Kind, loop.Lanes
 		tuned := tuning.Open(loop.Tuning)
-		f.MinThreadWork, f.Tiles = tuned.MinThreadWork, g.tiles(tuned.Tiles, group, outer)
+		f.MinThreadWork = tuned.MinThreadWork
+		f.Tiles = g.tiles(tuned.Tiles, group, outer)
 		f.Body = g.nodes(n, index+1, group, inner)
 		out = append(out, guarded(when, f))
 	}

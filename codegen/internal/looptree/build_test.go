@@ -132,7 +132,7 @@ func compare(t require.TestingT, tree *Tree, order iset.UnionMap, values []int64
 			timed = timed.FixParam(p, values[i])
 		}
 		for dim, v := range prefix {
-			timed = timed.Fix(dim, v)
+			timed = timed.Intersect(iset.Var(timed.Space(), dim).Eq(iset.Constant(timed.Space(), v)))
 		}
 		points, err := timed.Points(nil)
 		require.NoError(t, err)

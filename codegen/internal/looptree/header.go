@@ -75,7 +75,8 @@ func (g *generator) hull(pieces []*piece, in scope, shared poly.Polyhedron) []Ra
 	for i, p := range pieces {
 		own := g.needed(endingAt(p.rows, in.next).HalfSpaces(), shared.Intersect(before(p.rows, in.next)))
 		ranges[i].Span = span(own, in.next)
-		lower, upper = lower && len(ranges[i].Lower) > 0, upper && len(ranges[i].Upper) > 0
+		lower = lower && len(ranges[i].Lower) > 0
+		upper = upper && len(ranges[i].Upper) > 0
 		if !lower && !upper {
 			return nil
 		}

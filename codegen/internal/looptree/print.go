@@ -55,10 +55,12 @@ func (p *printer) loop(f *For, indent string) {
 		}
 		p.WriteString(note + "\n")
 	}
-	lower, upper := p.exprs(f.Lower), p.exprs(f.Upper)
+	lower := p.exprs(f.Lower)
+	upper := p.exprs(f.Upper)
 	var firsts, lasts []string
 	for _, r := range f.Hull {
-		firsts, lasts = append(firsts, call("max", p.exprs(r.Lower))), append(lasts, call("min", p.exprs(r.Upper)))
+		firsts = append(firsts, call("max", p.exprs(r.Lower)))
+		lasts = append(lasts, call("min", p.exprs(r.Upper)))
 	}
 	if len(f.Hull) > 0 && len(f.Hull[0].Lower) > 0 {
 		lower = append(lower, call("min", firsts))
@@ -66,9 +68,12 @@ func (p *printer) loop(f *For, indent string) {
 	if len(f.Hull) > 0 && len(f.Hull[0].Upper) > 0 {
 		upper = append(upper, call("max", lasts))
 	}
-	name, first, step := p.name(f.Var), call("max", lower), "++"
+	name := p.name(f.Var)
+	first := call("max", lower)
+	step := "++"
 	if f.Step > 1 {
-		first, step = fmt.Sprintf("align(%s, %s, %d)", first, p.expr(f.Phase), f.Step), fmt.Sprintf(" += %d", f.Step)
+		first = fmt.Sprintf("align(%s, %s, %d)", first, p.expr(f.Phase), f.Step)
+		step = fmt.Sprintf(" += %d", f.Step)
 	}
 	header := fmt.Sprintf("for (%s = %s; %s <= %s; %s%s)", name, first, name, call("min", upper), name, step)
 	if f.Once() {
@@ -141,7 +146,8 @@ func (p *printer) expr(e Expr) string {
 	for _, f := range e.Floors {
 		term(f.Coef.Clamped(), fmt.Sprintf("floord(%s, %v)", p.expr(f.Num), f.Den))
 	}
-	if term(e.Const(), ""); text == "" {
+	term(e.Const(), "")
+	if text == "" {
 		return "0"
 	}
 	return text

@@ -102,13 +102,16 @@ func (g *Algebra) intern(a Atom) *Atom {
 	key = a.Y.appendKey(a.X.appendKey(key))
 	a.Traits |= a.X.Traits() | a.Y.Traits()
 	for _, f := range a.Factors {
-		key, a.Traits = binary.AppendUvarint(key, uint64(f.id)), a.Traits|f.Traits
+		key = binary.AppendUvarint(key, uint64(f.id))
+		a.Traits = a.Traits | f.Traits
 	}
 	if a.Of != nil {
-		key, a.Traits = binary.AppendUvarint(key, uint64(a.Of.id)), a.Traits|a.Of.Traits
+		key = binary.AppendUvarint(key, uint64(a.Of.id))
+		a.Traits = a.Traits | a.Of.Traits
 	}
 	if a.Cond != nil {
-		key, a.Traits = binary.AppendUvarint(key, uint64(a.Cond.id)), a.Traits|a.Cond.Traits
+		key = binary.AppendUvarint(key, uint64(a.Cond.id))
+		a.Traits = a.Traits | a.Cond.Traits
 	}
 	if old := g.atoms[string(key)]; old != nil {
 		return old

@@ -55,10 +55,12 @@ func (g *Algebra) stretch(rows Clause, value *Atom, exact bool) (Stretch, bool) 
 			upper = append(upper, g.Div(p.Without(value), -coef))
 		}
 	}
-	if s.HasLo = len(lower) > 0; s.HasLo {
+	s.HasLo = len(lower) > 0
+	if s.HasLo {
 		s.Lo = g.Max(g.prune(lower, 1, func(int) Clause { return s.When })...)
 	}
-	if s.HasHi = len(upper) > 0; s.HasHi {
+	s.HasHi = len(upper) > 0
+	if s.HasHi {
 		s.Hi = g.Min(g.prune(upper, -1, func(int) Clause { return s.When })...)
 	}
 	return s, true
@@ -79,14 +81,16 @@ func (g *Algebra) Bound(domain *Cond, p Poly, keep ...*Atom) Bounds {
 	// Scaling first keeps the elimination exact, and lets more expressions share an answer.
 	scale := moving.Content()
 	moving = moving.Shrink(scale)
-	key := boundsKey{domain, moving.Key()}
+	key := boundsKey{domain, moving.key()}
 	b, known := g.bounds[key]
 	if !known || len(keep) > 0 {
-		if b = g.hullOf(g.Stretches(domain, moving, keep...)); len(keep) == 0 && g.Err() == nil {
+		b = g.hullOf(g.Stretches(domain, moving, keep...))
+		if len(keep) == 0 && g.Err() == nil {
 			g.bounds[key] = b
 		}
 	}
-	b.Lo, b.Hi = fixed.AddScaled(scale, b.Lo), fixed.AddScaled(scale, b.Hi)
+	b.Lo = fixed.AddScaled(scale, b.Lo)
+	b.Hi = fixed.AddScaled(scale, b.Hi)
 	return b
 }
 
@@ -106,11 +110,14 @@ func (g *Algebra) hullOf(parts []Stretch) Bounds {
 	}
 	var lower, upper []Poly
 	for _, s := range parts {
-		hull.HasLo, hull.HasHi = hull.HasLo && s.HasLo, hull.HasHi && s.HasHi
-		lower, upper = append(lower, s.Lo), append(upper, s.Hi)
+		hull.HasLo = hull.HasLo && s.HasLo
+		hull.HasHi = hull.HasHi && s.HasHi
+		lower = append(lower, s.Lo)
+		upper = append(upper, s.Hi)
 	}
 	matters := func(i int) Clause { return parts[i].When }
-	hull.Lo, hull.Hi = g.Min(g.prune(lower, -1, matters)...), g.Max(g.prune(upper, 1, matters)...)
+	hull.Lo = g.Min(g.prune(lower, -1, matters)...)
+	hull.Hi = g.Max(g.prune(upper, 1, matters)...)
 	return hull
 }
 
@@ -128,7 +135,7 @@ func (g *Algebra) prune(candidates []Poly, sign int64, matters func(i int) Claus
 			if lead.IsConst() || matters(i) == nil {
 				return lead.IsConst() && lead.Const <= 0
 			}
-			ahead, ok := matters(i).And(Clause{lead.Plus(-1)})
+			ahead, ok := matters(i).and(Clause{lead.Plus(-1)})
 			return !ok || g.IsEmpty(ahead)
 		}
 		if !needed[i] {

@@ -21,7 +21,7 @@ func (c Clause) with(p Poly) (Clause, bool) {
 	for i, q := range c {
 		if p.Parallel(q) {
 			twin = i
-		} else if p.Opposes(q) && p.Const < -q.Const {
+		} else if p.opposes(q) && p.Const < -q.Const {
 			return c, false
 		}
 	}
@@ -32,8 +32,8 @@ func (c Clause) with(p Poly) (Clause, bool) {
 	return c, true
 }
 
-// And returns the conjunction of two clauses, or false if they plainly contradict each other.
-func (c Clause) And(d Clause) (Clause, bool) {
+// and returns the conjunction of two clauses, or false if they plainly contradict each other.
+func (c Clause) and(d Clause) (Clause, bool) {
 	both := append(make(Clause, 0, len(c)+len(d)), c...)
 	for _, p := range d {
 		var ok bool
@@ -151,7 +151,7 @@ func (g *Algebra) distribute(left, right []Clause) []Clause {
 			if g.Spend(5+len(x)*len(y)) != nil {
 				return nil
 			}
-			if both, ok := x.And(y); ok && (len(right) == 1 || !g.IsEmpty(both)) {
+			if both, ok := x.and(y); ok && (len(right) == 1 || !g.IsEmpty(both)) {
 				product = Union(product, both)
 			}
 		}
@@ -197,7 +197,8 @@ func (g *Algebra) unfold(p Poly) *Cond {
 	if a == nil {
 		return nil
 	}
-	x, y := g.GE(g.Subst(p, a, a.X)), g.GE(g.Subst(p, a, a.Y))
+	x := g.GE(g.Subst(p, a, a.X))
+	y := g.GE(g.Subst(p, a, a.Y))
 	switch {
 	case a.Kind == Select || !p.LinearIn(a):
 		return g.Or(g.And(g.first(a), x), g.And(g.Not(g.first(a)), y))
@@ -236,7 +237,8 @@ func (g *Algebra) Cases(domain *Cond, p Poly) []Case {
 		if len(sides) == 1 {
 			sides[0].Where = next.Where
 		}
-		if todo = append(todo, sides...); len(todo)+len(done) > maxClauses {
+		todo = append(todo, sides...)
+		if len(todo)+len(done) > maxClauses {
 			g.solver.Check(ErrTooComplex)
 		}
 		if g.Err() != nil {

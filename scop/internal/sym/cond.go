@@ -81,10 +81,12 @@ func (g *Algebra) internCond(c Cond) *Cond {
 	g.charge(10)
 	var room [64]byte
 	key := c.Poly.appendKey(append(room[:0], byte(c.Kind)))
-	c.Traits, c.size = c.Poly.Traits(), c.Poly.Size()
+	c.Traits = c.Poly.Traits()
+	c.size = c.Poly.Size()
 	for _, arg := range c.Args {
 		c.size += 1 + arg.size
-		key, c.Traits = binary.AppendUvarint(key, uint64(arg.id)), c.Traits|arg.Traits
+		key = binary.AppendUvarint(key, uint64(arg.id))
+		c.Traits = c.Traits | arg.Traits
 	}
 	if old := g.conds[string(key)]; old != nil {
 		return old

@@ -56,7 +56,8 @@ func (a *Atom) bound(leaf func(*Atom) interval.Interval) interval.Interval {
 	if a.Kind <= Load {
 		return leaf(a)
 	}
-	x, y := a.X.bound(leaf), a.Y.bound(leaf)
+	x := a.X.bound(leaf)
+	y := a.Y.bound(leaf)
 	switch a.Kind {
 	case Product:
 		product := interval.Point(1)

@@ -14,8 +14,8 @@ func (a *Atom) Factorize() []*Atom {
 	return []*Atom{a}
 }
 
-// Monomial returns the product of atoms that are not themselves products.
-func (g *Algebra) Monomial(factors []*Atom) Poly {
+// monomial returns the product of atoms that are not themselves products.
+func (g *Algebra) monomial(factors []*Atom) Poly {
 	switch len(factors) {
 	case 0:
 		return Const(1)
@@ -32,7 +32,7 @@ func (g *Algebra) Mul(p, q Poly) Poly {
 	product := q.Scale(p.Const).AddScaled(q.Const, Poly{Terms: p.Terms})
 	for _, s := range p.Terms {
 		for _, t := range q.Terms {
-			monomial := g.Monomial(slices.Concat(s.Atom.Factorize(), t.Atom.Factorize()))
+			monomial := g.monomial(slices.Concat(s.Atom.Factorize(), t.Atom.Factorize()))
 			product = product.AddScaled(s.Coef, monomial.Scale(t.Coef))
 		}
 	}
@@ -43,7 +43,8 @@ func (g *Algebra) Mul(p, q Poly) Poly {
 // (4i + j + 5)/4 is i + 1 + floor((j + 1)/4).
 func (g *Algebra) Div(p Poly, d int64) Poly {
 	common := num.GCD(p.Content(), d)
-	p, d = p.Shrink(common), d/common
+	p = p.Shrink(common)
+	d = d / common
 	whole, part := p.Split(func(a *Atom) bool { return p.Coef(a)%d == 0 })
 	whole.Const = part.Const
 	whole = whole.Shrink(d)

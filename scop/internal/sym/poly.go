@@ -146,8 +146,8 @@ func (p Poly) Equal(q Poly) bool { return p.Const == q.Const && p.Parallel(q) }
 // Parallel reports whether p and q differ by a constant.
 func (p Poly) Parallel(q Poly) bool { return slices.Equal(p.Terms, q.Terms) }
 
-// Opposes reports whether p + q is a constant.
-func (p Poly) Opposes(q Poly) bool {
+// opposes reports whether p + q is a constant.
+func (p Poly) opposes(q Poly) bool {
 	return slices.EqualFunc(p.Terms, q.Terms, func(s, t Term) bool { return s.Atom == t.Atom && s.Coef == -t.Coef })
 }
 
@@ -215,8 +215,8 @@ func (p Poly) LinearIn(a *Atom) bool {
 	return true
 }
 
-// Key returns a string that only equal polynomials share.
-func (p Poly) Key() string { return string(p.appendKey(nil)) }
+// key returns a string that only equal polynomials share.
+func (p Poly) key() string { return string(p.appendKey(nil)) }
 
 func (p Poly) appendKey(key []byte) []byte {
 	key = binary.AppendVarint(key, p.Const)

@@ -20,7 +20,8 @@ func (g *Algebra) Coefficients(p Poly) (fixed Poly, factors []Factor, ok bool) {
 		}
 		i := slices.IndexFunc(factors, func(f Factor) bool { return f.Atom == a })
 		if i < 0 {
-			i, factors = len(factors), append(factors, Factor{Atom: a})
+			i = len(factors)
+			factors = append(factors, Factor{Atom: a})
 		}
 		factors[i].Coef = factors[i].Coef.AddScaled(t.Coef, cofactor)
 	}
@@ -34,7 +35,7 @@ func (g *Algebra) separate(monomial *Atom) (*Atom, Poly) {
 	if slices.ContainsFunc(factors[i+1:], (*Atom).Varies) {
 		return nil, Poly{}
 	}
-	return factors[i], g.Monomial(slices.Concat(factors[:i], factors[i+1:]))
+	return factors[i], g.monomial(slices.Concat(factors[:i], factors[i+1:]))
 }
 
 // Linearize returns a polynomial without varying products that is at most p on the domain, if the
@@ -53,7 +54,8 @@ func (g *Algebra) Linearize(domain *Cond, p Poly) (lower Poly, provided *Cond, o
 		m := cofactor.Terms[0].Atom
 		i := slices.IndexFunc(groups, func(f Factor) bool { return f.Atom == m })
 		if i < 0 {
-			i, groups = len(groups), append(groups, Factor{Atom: m})
+			i = len(groups)
+			groups = append(groups, Factor{Atom: m})
 		}
 		groups[i].Coef = groups[i].Coef.AddScaled(t.Coef, a.Poly())
 	}
@@ -63,14 +65,16 @@ func (g *Algebra) Linearize(domain *Cond, p Poly) (lower Poly, provided *Cond, o
 		if !b.HasLo {
 			return p, nil, false
 		}
-		lower, provided = lower.Add(g.Mul(group.Atom.Poly(), b.Lo)), g.And(provided, g.GE(group.Atom.Poly()))
+		lower = lower.Add(g.Mul(group.Atom.Poly(), b.Lo))
+		provided = g.And(provided, g.GE(group.Atom.Poly()))
 	}
 	return lower, provided, true
 }
 
 // Compare orders monomials by degree and then by their factors, an order that multiplication keeps.
 func Compare(a, b *Atom) int {
-	x, y := a.Factorize(), b.Factorize()
+	x := a.Factorize()
+	y := b.Factorize()
 	if len(x) != len(y) {
 		return len(x) - len(y)
 	}
@@ -102,13 +106,14 @@ func (g *Algebra) Divide(p, d Poly) (q, r Poly) {
 		var part Poly
 		for _, t := range r.Terms {
 			if rest, ok := without(t.Atom.Factorize(), lead.Atom.Factorize()); ok && t.Coef%lead.Coef == 0 {
-				part = part.AddScaled(t.Coef/lead.Coef, g.Monomial(rest))
+				part = part.AddScaled(t.Coef/lead.Coef, g.monomial(rest))
 			}
 		}
 		if part.Is(0) || g.Spend(10*len(r.Terms)) != nil {
 			return q, r
 		}
-		q, r = q.Add(part), r.Sub(g.Mul(part, d))
+		q = q.Add(part)
+		r = r.Sub(g.Mul(part, d))
 	}
 }
 

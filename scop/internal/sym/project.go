@@ -52,7 +52,7 @@ func (g *Algebra) eliminate(c Clause, doomed func(*Atom) bool, floors bool) shad
 	}
 	possible := !p.IsPlainlyEmpty()
 	if possible && len(between) > 0 {
-		rows, possible = rows.And(between)
+		rows, possible = rows.and(between)
 	}
 	return shadow{rows: rows, exact: exact && isExact, empty: !possible}
 }
@@ -60,7 +60,8 @@ func (g *Algebra) eliminate(c Clause, doomed func(*Atom) bool, floors bool) shad
 // withDivBounds adds the bounds that define each doomed Div, which makes it a variable like any
 // other. It reports false if another operation is doomed, whose meaning is then lost.
 func (g *Algebra) withDivBounds(c Clause, doomed func(*Atom) bool) (_ Clause, exact bool) {
-	c, exact = slices.Clip(c), true
+	c = slices.Clip(c)
+	exact = true
 	var defined []*Atom
 	for i := 0; i < len(c); i++ {
 		g.admit(0, c[i].Traits())

@@ -29,7 +29,8 @@ func (g *Algebra) substAtom(in, a *Atom, with Poly) Poly {
 	case Distance:
 		return g.Distance(g.SubstBase(in.Factors[0], a, with), g.SubstBase(in.Factors[1], a, with))
 	}
-	x, y := g.Subst(in.X, a, with), g.Subst(in.Y, a, with)
+	x := g.Subst(in.X, a, with)
+	y := g.Subst(in.Y, a, with)
 	switch in.Kind {
 	case Product:
 		product := Const(1)

@@ -16,7 +16,6 @@ static void push(isl_union_map *m) { stack[depth++] = m; }
 static isl_union_map *pop(void) { return stack[--depth]; }
 
 static isl_union_map *domain(isl_union_map *m) { return isl_union_map_from_range(isl_union_map_domain(m)); }
-static isl_union_map *deltas(isl_union_map *m) { return isl_union_map_from_range(isl_union_map_deltas(m)); }
 
 static const struct {
 	const char *name;
@@ -27,7 +26,6 @@ static const struct {
 	{"lexmin", isl_union_map_lexmin},
 	{"lexmax", isl_union_map_lexmax},
 	{"domain", domain},
-	{"deltas", deltas},
 	{"union", NULL, isl_union_map_union},
 	{"intersect", NULL, isl_union_map_intersect},
 	{"subtract", NULL, isl_union_map_subtract},

@@ -37,7 +37,8 @@ func (s *scheduler) findBand(g group, skew int64) (band, error) {
 		for _, m := range g.members {
 			h[m.index] = h[m.index].Sub(origin)
 		}
-		b.loops, rest = append(b.loops, h), rest.advanced(h)
+		b.loops = append(b.loops, h)
+		rest = rest.advanced(h)
 	}
 	return b, nil
 }
@@ -178,7 +179,8 @@ func (s *scheduler) flattens(g group, h hyperplane) (bool, error) {
 
 // skew is the largest sum of slopes among the deepest members.
 func (b band) skew() int64 {
-	skew, depth := int64(1), b.depth()
+	skew := int64(1)
+	depth := b.depth()
 	for _, h := range b.loops {
 		for _, m := range b.members {
 			if len(m.free) == depth {

@@ -19,6 +19,10 @@ import (
 //  3. the negative, and then the positive parts of the slopes;
 //  4. the shifts by parameters, and then by constants. These need no sign, since shifting every
 //     statement alike changes nothing.
+//
+// Each generator of each edge adds the row "its distance is not negative". A stencil with the
+// distances (1, -1), (1, 0) and (1, 1) asks of a loop a·t + b·x that a - b, a and a + b be at least
+// zero. The first loop is t. The second must advance along x, and t + x is the least skewed.
 type program struct {
 	*scheduler
 	group
@@ -60,7 +64,8 @@ func (s *scheduler) newProgram(g group, maxSkew int64) (*program, error) {
 		return first
 	}
 	axes := func(m member) int { return len(m.axes) }
-	p.negative, p.positive = columns(axes), columns(axes)
+	p.negative = columns(axes)
+	p.positive = columns(axes)
 	for k := 1; k < s.fixed; k++ {
 		if s.mayShiftBy(g, k) {
 			p.shifting = append(p.shifting, k)
@@ -138,7 +143,8 @@ func (p *program) addValue(r *num.Vec, sign int64, s *statement, v num.Vec) {
 
 // keepEdges asks that no distance be negative, and that the costs be at least their sums.
 func (p *program) keepEdges() error {
-	rays, vertices := p.bound(1, rayColumn, 0), p.bound(1, vertexColumn, 0)
+	rays := p.bound(1, rayColumn, 0)
+	vertices := p.bound(1, vertexColumn, 0)
 	var seen rowSet
 	for _, e := range p.edges {
 		known := len(seen.rows)
@@ -232,7 +238,8 @@ func (p *program) solveAlong(leader member, axis int, sign int64) (hyperplane, e
 // search is a branch and bound. To advance is not a convex condition, so where a member does not,
 // it splits on the first free direction along which the member has a slope, and on its sign.
 func (p *program) search(extra []num.Vec) error {
-	if p.solves++; p.solves > maxSolves {
+	p.solves++
+	if p.solves > maxSolves {
 		return nil
 	}
 	solution, ok, err := poly.Polyhedron{Ineqs: extra}.Intersect(p.base).LexMin(p.budget.Limit(maxSolveSteps))
@@ -249,7 +256,8 @@ func (p *program) search(extra []num.Vec) error {
 	if isBeaten() {
 		return nil
 	}
-	h, depth := p.hyperplane(solution), p.depth()
+	h := p.hyperplane(solution)
+	depth := p.depth()
 	stuck := slices.IndexFunc(p.members, func(m member) bool { return len(m.free) == depth && !m.advances(h[m.index]) })
 	if stuck < 0 {
 		flattens, err := p.flattens(p.group, h)

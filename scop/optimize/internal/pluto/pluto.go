@@ -69,7 +69,8 @@ func (s *scheduler) schedule(g group) (schedule.Node, error) {
 			}
 			fused, ok, err := s.fuse(g, bands[len(bands)-1], next)
 			if ok {
-				bands, next = bands[:len(bands)-1], fused
+				bands = bands[:len(bands)-1]
+				next = fused
 			}
 			return err
 		})

@@ -197,10 +197,12 @@ func (m member) inside(p plane) member {
 		return m
 	}
 	// That direction goes, and a multiple of it cancels the change of p along each of the others.
-	slope, by := m.slope(p), m.free[pivot]
+	slope := m.slope(p)
+	by := m.free[pivot]
 	rate := slope.Dot(by)
 	if rate.Sign() < 0 {
-		rate, by = rate.Neg(), by.Neg()
+		rate = rate.Neg()
+		by = by.Neg()
 	}
 	free := slices.Concat(m.free[:pivot], m.free[pivot+1:])
 	for i, v := range free {

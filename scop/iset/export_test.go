@@ -1,0 +1,4 @@
+package iset
+
+// LexLess lets tests order instances by their times.
+var LexLess = lexLess
