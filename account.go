@@ -132,6 +132,7 @@ func (s *Scop) entry(loops []Position) ScopReport {
 	}
 	if entry.Optimized {
 		entry.Transformations, entry.Transformed, entry.Schedule = s.transformations, s.ordered, s.tree
+		entry.Prediction = s.prediction
 	} else if entry.Reason = s.declined; entry.Reason == "" {
 		entry.Reason = "the pipeline generated no code for it"
 	}

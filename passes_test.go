@@ -3,7 +3,6 @@ package facet
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -106,8 +105,8 @@ func TestExportedScheduleCanBeImported(t *testing.T) {
 	require.NoError(t, os.Rename(files[0], files[0]+".mine"))
 	module := parse(t, carried())
 	assert.Equal(t, []string{"imported schedule"}, mustOptimize(t, module, options).Scops[0].Transformations)
-	remarks := regexp.MustCompile(` *//.*\n`) // on register tiles, which JSCoP does not store
-	assert.Equal(t, remarks.ReplaceAllString(exported.String(), ""), imported.String())
+	assert.Contains(t, exported.String(), "register tiles")
+	assert.Equal(t, exported.String(), imported.String())
 	sameResult(t, carried(), module, 1)
 }
 

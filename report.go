@@ -8,6 +8,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/optimize"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -70,6 +71,8 @@ type ScopReport struct {
 	Model       *scop.Scop     `json:"-"`
 	Transformed *scop.Scop     `json:"-"`
 	Schedule    *schedule.Tree `json:"-"`
+	// Prediction is nil unless facet's own optimizer made the schedule.
+	Prediction *optimize.Prediction `json:"-"`
 }
 
 // A Rejection says what keeps some loops from being optimized. Its position is that of the obstacle.

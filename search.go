@@ -12,6 +12,7 @@ import (
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/optimize"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -25,7 +26,8 @@ type Scop struct {
 	ordered         *scop.Scop
 	tree            *schedule.Tree
 	transformations []string
-	minWork         int64
+	gain            *scop.Gain
+	prediction      *optimize.Prediction
 
 	region      *detect.Region
 	share       float64 // of the phases' budgets

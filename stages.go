@@ -38,7 +38,7 @@ func (s *Scop) SetSchedule(m *passmgr.Manager, tree *schedule.Tree) error {
 // adopt takes a legal order for Model that came from outside, in place of all that the optimizer decided.
 func (s *Scop) adopt(tree *schedule.Tree, origin string) {
 	s.ordered, s.tree, s.transformations = s.Model, tree, []string{origin}
-	s.minWork, s.assumptions = 0, s.Model.Assumptions()
+	s.gain, s.assumptions = nil, s.Model.Assumptions()
 }
 
 // reject gives s up because an activity, such as "scheduling", failed.
@@ -77,14 +77,15 @@ func (o *optimizer) schedulePass() scopPass {
 		})
 		m.Count("steps.schedule", int(b.Used()))
 		if err == nil {
-			s.ordered, s.tree, s.transformations, s.minWork = result.Scop, result.Tree, result.Transformations, result.MinWork
+			s.ordered, s.tree, s.transformations, s.gain = result.Scop, result.Tree, result.Transformations, result.Gain
+			s.prediction = result.Prediction
 			s.assumptions = result.Scop.Assumptions() // the optimizer may add its own
 			if wantsThreads && !hasThreads {
 				s.transformations = append(s.transformations, "kept on one thread because "+lacks.Threads)
 			}
 		} else if declined, ok := errors.AsType[*optimize.Declined](err); ok {
 			s.declined = declined.Reason
-		} else if _, ok := errors.AsType[*deps.Violation](err); ok {
+		} else if errors.Is(err, optimize.ErrIllegal) {
 			return &fault{err.Error(), s.Model.String()}
 		} else {
 			s.reject("scheduling", err)
@@ -103,7 +104,7 @@ func (o *optimizer) codegenPass() scopPass {
 		o.begin("codegen", f)
 		b, machine := s.budget(codegenSteps), o.targetOf(f)
 		code, err := codegen.Generate(b, s.ordered, s.tree, codegen.Options{
-			Target: machine, MinWork: s.minWork, PerfMonitoring: o.PerfMonitoring, Verify: o.VerifyCodegen, Lacks: o.lacks(f),
+			Target: machine, Gain: s.gain, PerfMonitoring: o.PerfMonitoring, Verify: o.VerifyCodegen, Lacks: o.lacks(f),
 		})
 		m.Count("steps.codegen", int(b.Used()))
 		if invalid, ok := errors.AsType[*codegen.VerifyError](err); ok {

@@ -24,8 +24,8 @@ var ErrStale = errors.New("the schedule or model does not match the code")
 // Options configures Generate.
 type Options struct {
 	Target target.Target
-	// MinWork is the number of statement instances below which the original runs. Zero means no size test.
-	MinWork int64
+	// Gain, if not nil, leaves the work to the original at the sizes for which it fails.
+	Gain *scop.Gain
 	// Verify makes Install verify the function that it changed, and adds the model, the loop tree and the function's
 	// text to the error from any failed verification. New functions are always verified.
 	Verify bool
@@ -48,18 +48,21 @@ type Result struct {
 	// AffineLoops counts the generated loops, and BoxedLoops those kept inside statements.
 	AffineLoops, BoxedLoops int
 
-	scop      *scop.Scop
-	options   Options
-	region    region
-	label     string
-	sizeTest  *scop.Expr // nil if there is none that can run outside Func
-	testsSize bool       // Func does, at least
-	edits     uint64     // of the original function
+	scop     *scop.Scop
+	options  Options
+	region   region
+	label    string
+	sizeTest *scop.Expr // nil if there is none that can run outside Func
+	edits    uint64     // of the original function
 }
 
 // Generate adds to the module functions that run the model's statements in the tree's order. It does not change the
 // model's function, and on failure it leaves no function behind. It does not check that the order is legal.
 func Generate(b *iset.Budget, s *scop.Scop, tree *schedule.Tree, options Options) (*Result, error) {
+	s, err := s.Under(b, tree)
+	if err != nil {
+		return nil, err
+	}
 	r := &Result{scop: s, options: options, region: newRegion(s), edits: s.Func.Edits(), BoxedLoops: s.BoxedLoops}
 	if err := r.region.check(); err != nil {
 		return nil, err
@@ -101,6 +104,10 @@ func Generate(b *iset.Budget, s *scop.Scop, tree *schedule.Tree, options Options
 
 // LoopTree returns, as text, the loops that Generate would write.
 func LoopTree(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (string, error) {
+	s, err := s.Under(b, tree)
+	if err != nil {
+		return "", err
+	}
 	loops, err := buildLoops(b, s, tree)
 	if err != nil {
 		return "", err
@@ -109,9 +116,6 @@ func LoopTree(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (string, error)
 }
 
 func buildLoops(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*looptree.Tree, error) {
-	if err := tree.Validate(); err != nil {
-		return nil, err
-	}
 	scheduled := map[string]bool{}
 	for _, name := range tree.Root.Stmts() {
 		scheduled[name] = true

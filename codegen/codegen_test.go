@@ -49,6 +49,12 @@ func generate(t testing.TB, scops []*scop.Scop, options codegen.Options) []*code
 	return results
 }
 
+// fromSize asks for code that runs if the model's first parameter is at least size.
+func fromSize(s *scop.Scop, size int64) codegen.Options {
+	enough := &scop.Expr{Op: scop.ExprLE, Args: []*scop.Expr{{Op: scop.ExprConst, Int: size}, s.ParamValues[0]}}
+	return codegen.Options{Gain: &scop.Gain{Enough: enough}}
+}
+
 // The call keeps two regions apart. The second starts from the first's sum, and a loop encloses both.
 const twoRegions = `
 declare i32 @puts(ptr)
@@ -179,13 +185,14 @@ func testInstall(t *testing.T, text string, rounds int, models func(*testing.T, 
 		t.Run(name, func(t *testing.T) {
 			original, m := parse(t, text), parse(t, text)
 			before := m.Func("f").String()
-			results := generate(t, models(t, m.Func("f")), codegen.Options{MinWork: 10})
+			scops := models(t, m.Func("f"))
+			results := generate(t, scops, fromSize(scops[0], 10))
 			require.Len(t, results, 2)
 			assert.Equal(t, before, m.Func("f").String())
 			require.NoError(t, install(results))
 			require.NoError(t, ir.Verify(m))
 			assert.NotContains(t, m.Func("f").String(), "lifetime")
-			assert.Equal(t, 2, strings.Count(m.Func("f").String(), "!llvm.loop"), "each original loop is marked as short")
+			assert.NotContains(t, m.Func("f").String(), "!llvm.loop", "the original loops are left to the compiler")
 			assert.True(t, m.Func("f").Attrs.Has(detect.OptimizedAttribute))
 
 			first, second := results[0].Func.Name(), results[1].Func.Name()
@@ -314,9 +321,10 @@ long f(long n, long *restrict a, long *restrict b) {
 func TestSizeInMemoryIsTestedBeforeTheCall(t *testing.T) {
 	text := strings.Replace(adjacentRegions, "  %more = icmp slt i64 %i, %n",
 		"  %field = getelementptr i64, ptr %a, i64 1\n  %size = load i64, ptr %field\n  %more = icmp slt i64 %i, %size", 1)
-	for minWork, calls := range map[int64]int{2: 1, 100: 0} {
+	for size, calls := range map[int64]int{2: 1, 100: 0} {
 		m := parse(t, text)
-		require.NoError(t, codegen.Install(generate(t, adjacentModels(t, m.Func("f"))[:1], codegen.Options{MinWork: minWork})...))
+		scops := adjacentModels(t, m.Func("f"))[:1]
+		require.NoError(t, codegen.Install(generate(t, scops, fromSize(scops[0], size))...))
 		want, _ := run(t, parse(t, text), 20, 20)
 		got, machine := run(t, m, 20, 20)
 		assert.Equal(t, want, got)
@@ -326,7 +334,8 @@ func TestSizeInMemoryIsTestedBeforeTheCall(t *testing.T) {
 
 func TestDescribeSizeTest(t *testing.T) {
 	m := parse(t, twoRegions)
-	r := generate(t, models(t, m.Func("f"))[:1], codegen.Options{MinWork: 30})[0]
+	scops := models(t, m.Func("f"))[:1]
+	r := generate(t, scops, fromSize(scops[0], 30))[0]
 	test := r.DescribeSizeTest()
 	require.Len(t, test.Blocks(), 1)
 	machine, err := interp.New(m, interp.Options{})

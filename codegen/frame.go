@@ -37,14 +37,13 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree) error {
 	f.setUp(min(loops.ParamLimit, maxParam))
 
 	env := lower.Env{Value: f.check.Value, Target: r.options.Target, NewFunc: r.outline}
-	if target.VectorLimit(s.Func) <= env.Target.VectorBits {
-		env.Target.SimpleBackEnd = true // no vectors in pairs: LLVM would put each pair in one wider register
-	}
+	// LLVM would put a pair of vectors in one register that is wider than the function allows.
+	env.SingleVectors = target.VectorLimit(s.Func) <= env.Target.VectorBits
 	for _, p := range s.ParamValues {
 		env.Params = append(env.Params, f.check.Eval(p))
 	}
 	env.Arrays = f.placeArrays()
-	scratch, err := f.placeTemps(budget, env.Arrays)
+	scratch, err := f.placeTemps(budget, loops.Windows, env.Arrays)
 	if err != nil {
 		return err
 	}
@@ -83,11 +82,14 @@ func (f *frame) setUp(limit int64) {
 		}
 		return step
 	}
-	test, testAt := check.SizeTest(s, f.options.MinWork), -1
-	if f.testsSize = test != nil; f.testsSize {
-		if testAt = readyAt(test, true); testAt == 0 && !check.Loads(test) {
-			f.sizeTest = test
-		}
+	tests := map[int][]*scop.Expr{}
+	earliest := 0 // the cheap test goes first
+	for _, test := range f.gainTests() {
+		earliest = max(earliest, readyAt(test, true))
+		tests[earliest] = append(tests[earliest], test)
+	}
+	if test := f.enoughTest(); test != nil && readyAt(test, true) == 0 && !check.Loads(test) {
+		f.sizeTest = test
 	}
 	params := map[int][]*scop.Expr{}
 	for _, p := range s.ParamValues {
@@ -95,7 +97,7 @@ func (f *frame) setUp(limit int64) {
 		params[at] = append(params[at], p)
 	}
 	for i := range len(s.Setup) + 1 {
-		if i == testAt {
+		for _, test := range tests[i] {
 			w.RequireValue(w.Guess(s.Setup, test))
 			w.Flush()
 		}
@@ -179,8 +181,8 @@ func (f *frame) placeArrays() map[*scop.Array]lower.Storage {
 }
 
 // placeTemps ends the check by allocating the scratch arrays. It returns their block, or nil if there are none.
-func (f *frame) placeTemps(budget *iset.Budget, places map[*scop.Array]lower.Storage) (ir.Value, error) {
-	temps, bytes, err := f.check.PlaceTemps(budget, f.scop)
+func (f *frame) placeTemps(budget *iset.Budget, windows map[*scop.Array][]scop.Window, places map[*scop.Array]lower.Storage) (ir.Value, error) {
+	temps, bytes, err := f.check.PlaceTemps(budget, f.scop, windows)
 	if err != nil || len(temps) == 0 {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/effects"
 	"github.com/facet/facet/scop/detect"
 )
 
@@ -56,7 +57,7 @@ func isOwnAttr(a ir.Attr) bool {
 	if a.Quoted {
 		prefixes := []string{
 			"alloc-", "wasm-", "interrupt", "signal", "cmse_", "modular-format", "dontcall",
-			inferredAttr, detect.OptimizedAttribute,
+			effects.InferredAttribute, detect.OptimizedAttribute,
 		}
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(a.Key, prefix) })
 	}

@@ -38,6 +38,7 @@ func Install(results ...*Result) error {
 	sites := make([]site, len(results))
 	for i, r := range results {
 		sites[i].args = owners.supply(r)
+		sites[i].starts, sites[i].ends = r.region.takeLifetimes()
 	}
 	for i, r := range results {
 		r.leaveComdat()
@@ -45,6 +46,7 @@ func Install(results ...*Result) error {
 	}
 	for i, r := range results {
 		r.region.mergeAll(sites[i].results, sites[i].done)
+		r.region.placeLifetimes(sites[i].starts, sites[i].ends)
 	}
 	for i, r := range results {
 		if r.options.PerfMonitoring {
@@ -62,18 +64,15 @@ func Install(results ...*Result) error {
 // A site is the call of generated code in the original function.
 type site struct {
 	args, results  []ir.Value
-	done, fallback *ir.Block // reached when the generated code has run, and when the original must
+	starts, ends   []*ir.Instr // of the lives of the region's variables
+	done, fallback *ir.Block   // reached when the generated code has run, and when the original must
 }
 
 func (r *Result) wire(at *site) {
 	s, f := r.scop, r.scop.Func
 	b := ir.NewBuilder(s.Entry)
 	b.Pos, b.Loc = locationIn(s)
-	r.region.removeLifetimeMarkers()
 	original := r.region.splitEntry()
-	if r.testsSize {
-		r.region.expectShortLoops(original)
-	}
 	s.Entry.Term().Erase()
 	call := b.NewBlock("facet.try")
 	at.done, at.fallback = b.NewBlock("facet.done"), b.NewBlock("facet.original")

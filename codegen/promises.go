@@ -5,10 +5,8 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/effects"
 )
-
-// inferredAttr holds what package effects has found out about a function.
-const inferredAttr = "facet-effects"
 
 // retractPromises removes the attributes that f's new code makes false: from f, from all that calls it, directly or not,
 // and from those calls. LLVM infers again what still holds.
@@ -44,7 +42,7 @@ var writesOnly = regexp.MustCompile(`\bwrite\b`)
 // trueOfFunc allows for code that reads back what it wrote, as when a sum is kept in the element that it ends in, and
 // if callsLibrary for whatever malloc and threads do.
 func trueOfFunc(attrs ir.Attrs, callsLibrary bool) ir.Attrs {
-	attrs = attrs.Without("writeonly", inferredAttr)
+	attrs = attrs.Without("writeonly", effects.InferredAttribute)
 	if memory, _ := attrs.Get("memory"); writesOnly.MatchString(memory) {
 		attrs = attrs.Without("memory")
 	}

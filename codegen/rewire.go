@@ -3,46 +3,8 @@ package codegen
 import (
 	"slices"
 
-	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/ir"
 )
-
-func isLifetimeMarker(in *ir.Instr) bool {
-	return in.Intrinsic() == "lifetime.start" || in.Intrinsic() == "lifetime.end"
-}
-
-func isSameObject(in *ir.Instr) bool { return in.Op == ir.OpGEP || in.Op == ir.OpBitcast }
-
-// removeLifetimeMarkers makes each object with a marker in the region live throughout the function, since generated code
-// has no markers.
-func (r region) removeLifetimeMarkers() {
-	var objects []ir.Value
-	for _, b := range r.Blocks {
-		for in := range b.Instrs() {
-			if isLifetimeMarker(in) {
-				object := in.CallArgs()[len(in.CallArgs())-1]
-				for part, ok := object.(*ir.Instr); ok && isSameObject(part); part, ok = object.(*ir.Instr) {
-					object = part.Arg(0)
-				}
-				objects = append(objects, object)
-				in.Erase()
-			}
-		}
-	}
-	for seen := map[ir.Value]bool{}; len(objects) > 0; objects = objects[1:] {
-		if _, local := objects[0].(*ir.Instr); !local || seen[objects[0]] {
-			continue
-		}
-		seen[objects[0]] = true
-		for _, use := range slices.Clone(objects[0].Uses()) {
-			if isLifetimeMarker(use.User) {
-				use.User.Erase()
-			} else if isSameObject(use.User) {
-				objects = append(objects, use.User)
-			}
-		}
-	}
-}
 
 // splitEntry moves the entry's code to a new block, which it returns and which takes the entry's place in the region.
 // The old block keeps the edges from outside, and the frame slots.
@@ -103,25 +65,4 @@ func (r region) leave(b *ir.Builder, results []ir.Value) {
 			phi.AddIncoming(r.arriving(phi), done)
 		}
 	}
-}
-
-// expectShortLoops marks the original's loops, since that version now serves mostly small sizes.
-func (r region) expectShortLoops(entry *ir.Block) {
-	latches := map[*ir.Block][]*ir.Instr{} // by header
-	onPath := map[*ir.Block]bool{}
-	var visit func(b *ir.Block)
-	visit = func(b *ir.Block) {
-		onPath[b] = true
-		for _, next := range b.Succs() {
-			if backwards, seen := onPath[next]; backwards {
-				latches[next] = append(latches[next], b.Term())
-			} else if !seen && r.inside[next] {
-				visit(next)
-			}
-		}
-		if onPath[b] = false; len(latches[b]) > 0 {
-			hint.Short(latches[b])
-		}
-	}
-	visit(entry)
 }

@@ -5,13 +5,14 @@ import (
 
 	"github.com/facet/facet/codegen/internal/check"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/scop"
 )
 
 // DescribeSizeTest adds a function of Args that makes the size test, for a front end to translate into its own
 // guard. It returns nil if there is no test. The function loads what it needs with no check before, so it is safe
 // to run only if it has no loads or divisions. Func makes the test in any case.
 func (r *Result) DescribeSizeTest() *ir.Func {
-	test := check.SizeTest(r.scop, r.options.MinWork)
+	test := r.enoughTest()
 	if test == nil {
 		return nil
 	}
@@ -43,4 +44,20 @@ func (r *Result) given(args []ir.Value) func(ir.Value) ir.Value {
 		}
 		return v
 	}
+}
+
+// enoughTest returns the cheap test of size, or nil.
+func (r *Result) enoughTest() *scop.Expr {
+	if r.options.Gain == nil {
+		return nil
+	}
+	return r.options.Gain.Enough
+}
+
+// gainTests lists the tests that the new code is faster, the cheapest first.
+func (r *Result) gainTests() []*scop.Expr {
+	if r.options.Gain == nil {
+		return nil
+	}
+	return slices.DeleteFunc([]*scop.Expr{r.options.Gain.Enough, r.options.Gain.Pays}, func(e *scop.Expr) bool { return e == nil })
 }

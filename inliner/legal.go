@@ -106,7 +106,8 @@ func checkSite(call *ir.Instr) error {
 // changesMeaning reports whether a function attribute affects what the instructions inside do.
 func changesMeaning(key string) bool {
 	switch key {
-	case "strictfp", "null_pointer_is_valid", "target-cpu", "denormal_fpenv", "use-soft-float", "reciprocal-estimates":
+	case "strictfp", "null_pointer_is_valid", "target-cpu", "denormal_fpenv", "use-soft-float", "reciprocal-estimates",
+		"noimplicitfloat", "prefer-vector-width":
 		return true
 	}
 	return strings.Contains(key, "-fp-math") || strings.HasPrefix(key, "sanitize_") || strings.HasPrefix(key, "no-builtin") ||

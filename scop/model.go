@@ -1,6 +1,8 @@
 package scop
 
 import (
+	"slices"
+
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -35,6 +37,8 @@ type Scop struct {
 	LiveOuts []LiveOut
 
 	source []record
+	// origin is the model as it was built, if this one has private scalars or splits.
+	origin *Scop
 }
 
 // ArrayKind says where an array lives.
@@ -68,6 +72,9 @@ type Array struct {
 	Indirect int
 	// LiveOut reports that the last value of a Scalar is used after the region.
 	LiveOut bool
+
+	// Loops counts the source's loops around all users of a Temp. No value passes between their iterations.
+	Loops int
 
 	// Base is the pointer at which Memory starts, defined before the region or by a Hoist.
 	Base ir.Value
@@ -152,4 +159,25 @@ type Op struct {
 	// Instr is the pattern of a Compute, which may belong to no block. For a Load or Store of
 	// Memory it is the original instruction, which gives alignment and position.
 	Instr *ir.Instr
+}
+
+// Operands returns the operation's arguments, and its guard if it has one.
+func (op *Op) Operands() []*Op {
+	if op.Guard != nil {
+		return append(slices.Clip(op.Args), op.Guard)
+	}
+	return op.Args
+}
+
+// Needs reports whether op is other, or is computed from it.
+func (op *Op) Needs(other *Op) bool {
+	seen := []*Op{op}
+	for i := 0; i < len(seen); i++ {
+		for _, operand := range seen[i].Operands() {
+			if !slices.Contains(seen, operand) {
+				seen = append(seen, operand)
+			}
+		}
+	}
+	return slices.Contains(seen, other)
 }

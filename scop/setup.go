@@ -2,6 +2,7 @@ package scop
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/facet/facet/ir"
@@ -52,6 +53,11 @@ type Assumption struct {
 	Holds *Expr
 	// Apart lists stretches of memory, of which no written one may overlap any other.
 	Apart []Span
+}
+
+// NeedsSorting reports whether Apart has many written stretches, so that comparing each with all others takes too long.
+func (a *Assumption) NeedsSorting() bool {
+	return slices.ContainsFunc(a.Apart, func(span Span) bool { return span.Written && len(span.Over) > 0 })
 }
 
 // A Range is a loop of the run-time check, from Lo to Hi inclusive, perhaps empty. In a list of
@@ -169,4 +175,14 @@ func (e *Expr) binding() int {
 		return 4
 	}
 	return bindsTightest
+}
+
+// A Gain says for which sizes generated code is predicted to be faster than the original. It only chooses
+// between two correct versions, so its arithmetic may wrap around.
+type Gain struct {
+	// Enough says whether there is enough work to repay asking further. It takes a few instructions, and is
+	// nil if that is always so.
+	Enough *Expr
+	// Pays compares the cycles of the two versions. It is nil if Enough settles the matter.
+	Pays *Expr
 }

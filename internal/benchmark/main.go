@@ -2,8 +2,10 @@
 // Run it from the module's root, on an idle machine:
 //
 //	go run ./internal/benchmark [-threads] [-only a,b] [-chart FILE.svg] c | more | go | blas
+//	go run ./internal/benchmark [-v] [-only a,b] model-c | model-go
 //
-// It prints a Markdown table. Every program must print what the plainly compiled one prints.
+// The second form sets the cost model's predictions beside measurements. Both print a Markdown table.
+// Every program must print what the plainly compiled one prints.
 package main
 
 import (
@@ -21,6 +23,7 @@ import (
 // A bench holds the settings and the scratch folder of one run.
 type bench struct {
 	threads, polly bool
+	verbose        bool
 	runs           int
 	only           []string
 	clang          string
@@ -39,6 +42,7 @@ func run() (err error) {
 	s := &bench{}
 	flag.BoolVar(&s.threads, "threads", false, "let facet and Polly use every core")
 	flag.BoolVar(&s.polly, "polly", true, "time Polly too, which builds slowly")
+	flag.BoolVar(&s.verbose, "v", false, "print the plan and each shape of a nest, for model-c and model-go")
 	flag.IntVar(&s.runs, "runs", 3, "timed runs of each program; the best counts")
 	flag.StringVar(&s.clang, "clang", "clang-22", "the C compiler")
 	flag.Func("only", "kernel names, separated by commas", func(list string) error {
@@ -47,14 +51,19 @@ func run() (err error) {
 	})
 	chart := flag.String("chart", "", "also draw the speed-ups into this SVG `file`")
 	flag.Parse()
-	suite := map[string]func() (*table, error){
-		"c":    func() (*table, error) { return s.timeC("c-kernels") },
-		"more": func() (*table, error) { return s.timeC("more-kernels") },
-		"go":   s.timeGo,
-		"blas": s.timeBLAS,
+	timing := func(time func() (*table, error)) func() error {
+		return func() error { return show(time, *chart) }
+	}
+	suite := map[string]func() error{
+		"c":        timing(func() (*table, error) { return s.timeC("c-kernels") }),
+		"more":     timing(func() (*table, error) { return s.timeC("more-kernels") }),
+		"go":       timing(s.timeGo),
+		"blas":     timing(s.timeBLAS),
+		"model-c":  func() error { return s.compareModel(s.buildModelC) },
+		"model-go": func() error { return s.compareModel(s.buildModelGo) },
 	}[flag.Arg(0)]
 	if suite == nil || flag.NArg() != 1 || s.runs < 1 {
-		return errors.New("name one suite after the flags (c, more, go or blas), and run it at least once")
+		return errors.New("name one suite after the flags (c, more, go, blas, model-c or model-go), and run it at least once")
 	}
 	if s.scratch, err = os.MkdirTemp("", "facet-benchmark"); err != nil {
 		return err
@@ -64,13 +73,18 @@ func run() (err error) {
 	if err := build([]string{"go", "build", "-o", s.facet, "./cmd/facet"}); err != nil {
 		return err
 	}
-	t, err := suite()
+	return suite()
+}
+
+// show prints a suite's table, and draws it if chart names a file.
+func show(time func() (*table, error), chart string) error {
+	t, err := time()
 	if err != nil {
 		return err
 	}
 	fmt.Print(t.markdown())
-	if *chart != "" {
-		return atomicfile.Write(*chart, []byte(t.svg()))
+	if chart != "" {
+		return atomicfile.Write(chart, []byte(t.svg()))
 	}
 	return nil
 }

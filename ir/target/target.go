@@ -2,6 +2,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -25,17 +26,25 @@ type Target struct {
 	SimpleBackEnd bool
 	// MaxVectorTrips, if not zero, bounds the trips of a vector loop. Go cannot preempt assembly.
 	MaxVectorTrips int
+	// Core says how long things take.
+	Core Core
+}
+
+// Complete returns t with the figures of a usual processor, if it has none.
+func (t Target) Complete() Target {
+	t.Core = cmp.Or(t.Core, zen3())
+	return t
 }
 
 const kib = 1 << 10
 
 func known() []Target {
 	return []Target{
-		{Name: "scalar", Registers: 16, L1: 32 * kib, L2: 256 * kib},
-		{Name: "sse2", VectorBits: 128, Registers: 16, L1: 32 * kib, L2: 256 * kib},
-		{Name: "avx2", VectorBits: 256, Registers: 16, L1: 32 * kib, L2: 512 * kib},
-		{Name: "avx512", VectorBits: 512, Registers: 32, L1: 32 * kib, L2: 1024 * kib},
-		{Name: "neon", VectorBits: 128, Registers: 32, L1: 64 * kib, L2: 1024 * kib},
+		{Name: "scalar", Registers: 16, L1: 32 * kib, L2: 256 * kib, Core: zen3()},
+		{Name: "sse2", VectorBits: 128, Registers: 16, L1: 32 * kib, L2: 256 * kib, Core: zen3()},
+		{Name: "avx2", VectorBits: 256, Registers: 16, L1: 32 * kib, L2: 512 * kib, Core: zen3().withMasks(32)},
+		{Name: "avx512", VectorBits: 512, Registers: 32, L1: 32 * kib, L2: 1024 * kib, Core: zen3().withAVX512()},
+		{Name: "neon", VectorBits: 128, Registers: 32, L1: 64 * kib, L2: 1024 * kib, Core: zen3()},
 	}
 }
 
@@ -67,7 +76,8 @@ func ForFunc(f *ir.Func) Target {
 		name = "avx512"
 	case has("avx2"):
 		name = "avx2"
-	case has("neon"), strings.HasPrefix(triple, "aarch64"), strings.HasPrefix(triple, "arm64"):
+	case strings.HasPrefix(triple, "aarch64"), strings.HasPrefix(triple, "arm64"), has("neon") && triple == "":
+		// The NEON of 32-bit Arm flushes subnormal numbers to zero, which its scalar instructions do not.
 		name = "neon"
 	case has("sse2"), strings.HasPrefix(triple, "x86_64"), triple == "":
 		name = "sse2"

@@ -58,6 +58,8 @@ func simplify(in *ir.Instr) ir.Value {
 		return simplifyCast(in)
 	case ir.OpFPExt, ir.OpFPTrunc, ir.OpFNeg:
 		return convertFloat(in)
+	case ir.OpFDiv:
+		return multiplyByReciprocal(in)
 	case ir.OpICmp:
 		return simplifyCompare(in)
 	case ir.OpSelect:
@@ -70,6 +72,17 @@ func simplify(in *ir.Instr) ir.Value {
 		return simplifyExtreme(in)
 	}
 	return nil
+}
+
+// multiplyByReciprocal replaces a division by a power of two, whose reciprocal is exact, so the product has the same bits.
+func multiplyByReciprocal(in *ir.Instr) ir.Value {
+	const normalExponents = 100 // well within those of a float
+	divisor, _ := ir.AsFloat(in.Arg(1))
+	fraction, exponent := math.Frexp(divisor)
+	if t := in.Type(); t != ir.F32 && t != ir.F64 || math.Abs(fraction) != 0.5 || max(exponent, -exponent) > normalExponents {
+		return nil
+	}
+	return ir.BuilderBefore(in).Binary(ir.OpFMul, in.Flags, in.Arg(0), ir.Float(in.Type(), 1/divisor))
 }
 
 func isInt(v ir.Value, want int64) bool {

@@ -14,7 +14,14 @@ import (
 // each runs before its target, no parallel loop carries one, and no vector loop carries one that
 // is not a reduction. A broken dependence is reported as a *Violation. Check does not trust a
 // band's Permutable.
+//
+// It also proves the tree's private scalars, splits and register tiles. Where the first two reshape the
+// model, the dependences are those of the new one.
 func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
+	s, err := s.under(b, tree)
+	if err != nil {
+		return err
+	}
 	sv := newSolver(b, s.scop)
 	paths := sv.paths(tree)
 	for _, e := range s.Edges {
@@ -22,7 +29,19 @@ func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
 			sv.newWalk(paths, e).check(sv.NewSystem(e.System), 0, nil)
 		}
 	}
-	return sv.Err
+	if sv.Err != nil {
+		return sv.Err
+	}
+	return s.checkRegisterTiles(b, tree)
+}
+
+// under returns the dependences of the model that tree orders.
+func (s *Set) under(b *iset.Budget, tree *schedule.Tree) (*Set, error) {
+	model, err := s.scop.Under(b, tree)
+	if err != nil || model == s.scop {
+		return s, err
+	}
+	return s.options.Compute(b, model)
 }
 
 // Apply returns the tree after the edits, and checks it after each. The error for an illegal edit

@@ -4,9 +4,9 @@ import (
 	"iter"
 
 	"github.com/facet/facet/internal/poly"
-	"github.com/facet/facet/internal/reduction"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/reduction"
 )
 
 // An analysis finds dependences in two stages, after Pugh and Wonnacott ("An exact method for
@@ -65,7 +65,7 @@ func (o Options) Compute(b *iset.Budget, s *scop.Scop) (*Set, error) {
 		a.killing = b.Limit(b.Left() / killingShare)
 	}
 	updates := o.updates(s)
-	set := &Set{scop: s}
+	set := &Set{scop: s, options: o}
 	for _, sites := range arrays {
 		for from, to := range a.pairs(sites) {
 			if edges := a.dependence(from, to, sites); len(edges) > 0 && a.Hold(dependenceWords+len(edges)) {

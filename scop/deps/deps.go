@@ -70,7 +70,8 @@ type Set struct {
 	// in between, which forbid no further schedule.
 	Exact bool
 
-	scop *scop.Scop
+	scop    *scop.Scop
+	options Options
 }
 
 // Options adjust the analysis.

@@ -35,7 +35,8 @@ func (l Loop) IsReduction() bool {
 // Loop describes the loop of tree at the given depth around a statement. The outermost loop has
 // depth 0; for the loops of the source, pass the SCoP's own schedule.
 func (s *Set) Loop(b *iset.Budget, tree *schedule.Tree, stmt string, depth int) (Loop, error) {
-	if err := tree.Validate(); err != nil {
+	s, err := s.under(b, tree)
+	if err != nil {
 		return Loop{}, err
 	}
 	band, index, err := tree.Find(stmt, depth)

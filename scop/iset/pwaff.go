@@ -202,3 +202,9 @@ func (f PwAff) IsEqual(b *Budget, g PwAff) (bool, error) {
 	f.r, g.r = unify(f.r, g.r)
 	return f.Map().IsEqual(b, g.Map())
 }
+
+// IsObviouslyEqual reports whether f - g is written as zero. If not, the two may still be equal.
+func (f PwAff) IsObviouslyEqual(g PwAff) bool {
+	difference, isConstant := f.Sub(g).AsConstant()
+	return isConstant && difference == 0
+}

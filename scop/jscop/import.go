@@ -25,6 +25,9 @@ func Import(b *iset.Budget, s *scop.Scop, data []byte) (*schedule.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s, err = f.reshape(b, s); err != nil {
+		return nil, err
+	}
 	if len(f.Statements) != len(s.Stmts) {
 		return nil, fmt.Errorf("the file has %d statements, but the SCoP has %d", len(f.Statements), len(s.Stmts))
 	}
@@ -52,16 +55,16 @@ func Import(b *iset.Budget, s *scop.Scop, data []byte) (*schedule.Tree, error) {
 		if err := e.checkMarks(); err != nil {
 			return nil, e.explain(err)
 		}
-		if err := e.simplify(b, s); err != nil {
+		if err := e.simplify(b, s, f.Version > 1); err != nil {
 			return nil, e.explain(err)
 		}
 		e.vector = padded(e.vector, length, e.stmt)
 	}
-	root, err := build(entries, 0)
+	root, err := build(entries, 0, nil)
 	if err != nil {
 		return nil, err
 	}
-	tree := &schedule.Tree{Domain: s.Schedule.Domain, Root: root}
+	tree := s.Schedule.WithRoot(root)
 	dependences, err := deps.Compute(b, s)
 	if err != nil {
 		return nil, err
@@ -188,8 +191,9 @@ func (e *entry) checkUnchanged(b *iset.Budget, s *scop.Scop) error {
 	return nil
 }
 
-// simplify makes sure that every instance has a time, and drops the conditions that all meet.
-func (e *entry) simplify(b *iset.Budget, s *scop.Scop) (err error) {
+// simplify makes sure that every instance has a time, and drops the conditions that all meet. With keepTiles, a loop
+// over tiles stays as it is written even if there is only one, since panels and scratch arrays go by it.
+func (e *entry) simplify(b *iset.Budget, s *scop.Scop, keepTiles bool) (err error) {
 	instances := e.stmt.Domain.IntersectParams(s.Context)
 	for dim, f := range e.vector {
 		missed, err := instances.Subtract(b, f.Domain())
@@ -203,6 +207,8 @@ func (e *entry) simplify(b *iset.Budget, s *scop.Scop) (err error) {
 		}
 		if linear, ok := f.Linear(s.Params); ok {
 			e.vector[dim] = iset.Linear(iset.SetSpace(s.Params, e.stmt.Name, instances.Dims()), linear)
+		} else if keepTiles && f.Pieces() == 1 {
+			continue
 		} else if e.vector[dim], err = f.Gist(b, instances); err != nil {
 			return err
 		} else if _, constant := e.vector[dim].AsConstant(); constant {
@@ -220,6 +226,9 @@ func (e *entry) checkMarks() error {
 		if m.Dimension < 0 || m.Dimension >= len(e.vector) {
 			return fmt.Errorf("it marks dimension %d of a schedule that has %d", m.Dimension, len(e.vector))
 		}
+	}
+	if t := e.Registers; t != nil && (t.Dimension < 0 || t.Dimension >= len(e.vector)) {
+		return fmt.Errorf("it has registers along dimension %d of a schedule that has %d", t.Dimension, len(e.vector))
 	}
 	return nil
 }

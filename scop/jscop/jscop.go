@@ -1,9 +1,9 @@
 // Package jscop reads and writes schedules in JSCoP, the JSON format of Polly.
 //
 // A file describes a SCoP's context, arrays and statements in isl's notation. Each statement has
-// a map to a vector, and instances run in the lexicographic order of their vectors. Two fields
-// are facet's own: the version of the format, and the marks that make
-// loops parallel, vector or unrolled.
+// a map to a vector, and instances run in the lexicographic order of their vectors. Fields
+// of facet's own hold the version of the format and the rest of a [schedule.Tree]: the kinds of loops,
+// register tiles, private scalars and splits.
 package jscop
 
 import (
@@ -19,14 +19,16 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-// version is that of the files that Export writes. Polly's have none.
-const version = 1
+// version is that of the files that Export writes. Polly's have none. Version 1 lacks only fields.
+const version = 2
 
 type file struct {
 	Arrays     []array     `json:"arrays"`
 	Context    string      `json:"context"`
 	Version    int         `json:"facet_version,omitempty"`
 	Name       string      `json:"name"`
+	Private    []private   `json:"private,omitempty"`
+	Splits     []split     `json:"splits,omitempty"`
 	Statements []statement `json:"statements"`
 }
 
@@ -37,11 +39,12 @@ type array struct {
 }
 
 type statement struct {
-	Accesses []access `json:"accesses"`
-	Domain   string   `json:"domain"`
-	Marks    []mark   `json:"marks,omitempty"`
-	Name     string   `json:"name"`
-	Schedule string   `json:"schedule"`
+	Accesses  []access      `json:"accesses"`
+	Domain    string        `json:"domain"`
+	Marks     []mark        `json:"marks,omitempty"`
+	Name      string        `json:"name"`
+	Registers *registerTile `json:"registers,omitempty"`
+	Schedule  string        `json:"schedule"`
 }
 
 type access struct {
@@ -54,6 +57,7 @@ type mark struct {
 	Dimension int    `json:"dimension"`
 	Kind      string `json:"kind"`
 	Lanes     int    `json:"lanes,omitempty"`
+	MinWork   int64  `json:"min_work,omitempty"`
 }
 
 // FileName returns the name under which Polly would store the SCoP: FUNCTION___%ENTRY---%EXIT.jscop.
@@ -82,10 +86,21 @@ const exportSteps = 100_000_000
 
 // Export returns the file for s under the given schedule, which need not be legal.
 func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
-	if err := deps.CheckCovers(iset.NewBudget(exportSteps), s, tree); err != nil {
+	budget := iset.NewBudget(exportSteps)
+	s, err := s.Under(budget, tree)
+	if err != nil {
+		return nil, err
+	}
+	if err := deps.CheckCovers(budget, s, tree); err != nil {
 		return nil, err
 	}
 	f := file{Arrays: []array{}, Context: s.Context.String(), Version: version, Name: regionName(s), Statements: []statement{}}
+	for _, p := range tree.Private {
+		f.Private = append(f.Private, private(p))
+	}
+	for _, cut := range tree.Splits {
+		f.Splits = append(f.Splits, split(cut))
+	}
 	for _, a := range s.Arrays {
 		if a.Dims > 0 {
 			f.Arrays = append(f.Arrays, array{a.Name, sizes(a), a.Elem.String()})
@@ -97,7 +112,7 @@ func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
 		for _, a := range stmt.Accesses {
 			entry.Accesses = append(entry.Accesses, access{kindName(a), a.Relation.String()})
 		}
-		vectors[i], entry.Marks = flatten(tree.Root, stmt)
+		vectors[i] = entry.flatten(tree.Root, stmt)
 		length = max(length, len(vectors[i]))
 		f.Statements = append(f.Statements, entry)
 	}
@@ -108,7 +123,7 @@ func Export(s *scop.Scop, tree *schedule.Tree) ([]byte, error) {
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "   ")
-	err := encoder.Encode(f)
+	err = encoder.Encode(f)
 	return text.Bytes(), err
 }
 
@@ -156,25 +171,34 @@ func padded(vector []iset.PwAff, length int, stmt *scop.Stmt) []iset.PwAff {
 	return vector
 }
 
-// flatten returns the loops and the positions in sequences from node down to stmt.
-func flatten(node schedule.Node, stmt *scop.Stmt) (vector []iset.PwAff, marks []mark) {
+// flatten returns the loops and the positions in sequences from node down to stmt, and notes what else is
+// known of those loops.
+func (st *statement) flatten(node schedule.Node, stmt *scop.Stmt) (vector []iset.PwAff) {
+	var loops []int // their dimensions
 	for slices.Contains(node.Stmts(), stmt.Name) {
 		switch n := node.(type) {
 		case *schedule.Band:
 			for _, loop := range n.Loops {
+				loops = append(loops, len(vector))
 				// A mark on a constant would not be told from one on a position in a sequence.
 				if _, constant := loop.At[stmt.Name].AsConstant(); loop.Kind != schedule.Sequential && !constant {
-					marks = append(marks, mark{len(vector), loop.Kind.String(), loop.Lanes})
+					st.Marks = append(st.Marks, mark{len(vector), loop.Kind.String(), loop.Lanes, loop.MinWork})
+				}
+				for _, tile := range loop.Registers {
+					if tile.Stmt == stmt.Name {
+						st.Registers = exportTile(tile, loops)
+					}
 				}
 				vector = append(vector, loop.At[stmt.Name])
 			}
 			node = n.Child
 		case *schedule.Sequence:
 			i := slices.IndexFunc(n.Children, func(child schedule.Node) bool { return slices.Contains(child.Stmts(), stmt.Name) })
-			vector, node = append(vector, iset.Constant(stmt.Domain.Space(), int64(i))), n.Children[i]
+			vector = append(vector, iset.Constant(stmt.Domain.Space(), int64(i)))
+			node = n.Children[i]
 		default:
-			return vector, marks
+			return vector
 		}
 	}
-	return nil, nil
+	return nil
 }

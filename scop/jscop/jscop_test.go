@@ -150,7 +150,7 @@ func TestBadFiles(t *testing.T) {
 	for want, change := range map[string][2]string{
 		"2:14: invalid character":            {`"arrays": [`, `"arrays": ?[`},
 		"context cannot be a JSON number":    {`"context": `, `"context": 1, "x": `},
-		"has version 2":                      {`"facet_version": 1`, `"facet_version": 2`},
+		"has version 3":                      {`"facet_version": 2`, `"facet_version": 3`},
 		"the file has 0 statements":          {`"statements"`, `"others"`},
 		"statement Z: it has no schedule":    {`"schedule"`, `"order"`},
 		"statement U: schedule: ":            {times, "[i0, i1, 1, i2"},

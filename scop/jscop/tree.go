@@ -10,8 +10,9 @@ import (
 )
 
 // build returns the tree for the dimensions from dim on. One that is constant for every statement
-// makes a sequence, and any other a loop. Statements with equal times run in source order.
-func build(entries []*entry, dim int) (schedule.Node, error) {
+// makes a sequence, and any other a loop. Statements with equal times run in source order. Outer
+// lists the dimensions of the loops so far.
+func build(entries []*entry, dim int, outer []int) (schedule.Node, error) {
 	if len(entries) == 1 && dim == len(entries[0].vector) {
 		return &schedule.Leaf{Stmt: entries[0].stmt.Name}, nil
 	}
@@ -22,11 +23,12 @@ func build(entries []*entry, dim int) (schedule.Node, error) {
 		} else if position, ok := e.vector[dim].AsConstant(); ok {
 			positions[e] = position
 		} else {
-			return buildLoop(entries, dim)
+			return buildLoop(entries, dim, outer)
 		}
 	}
 	for _, e := range entries {
-		if slices.ContainsFunc(e.Marks, func(m mark) bool { return m.Dimension == dim }) && !slices.Contains(e.collapsed, dim) {
+		marked := slices.ContainsFunc(e.Marks, func(m mark) bool { return m.Dimension == dim })
+		if marked && !slices.Contains(e.collapsed, dim) || e.hasRegistersAlong(dim) {
 			return nil, e.explain(fmt.Errorf("it marks dimension %d, which is not a loop", dim))
 		}
 	}
@@ -38,7 +40,7 @@ func build(entries []*entry, dim int) (schedule.Node, error) {
 		for count < len(entries) && positions[entries[count]] == positions[entries[0]] {
 			count++
 		}
-		child, err := build(entries[:count], min(dim+1, len(entries[0].vector)))
+		child, err := build(entries[:count], min(dim+1, len(entries[0].vector)), outer)
 		if err != nil {
 			return nil, err
 		}
@@ -50,14 +52,21 @@ func build(entries []*entry, dim int) (schedule.Node, error) {
 	return sequence, nil
 }
 
-func buildLoop(entries []*entry, dim int) (schedule.Node, error) {
-	child, err := build(entries, dim+1)
+func (e *entry) hasRegistersAlong(dim int) bool {
+	return e.Registers != nil && e.Registers.Dimension == dim
+}
+
+func buildLoop(entries []*entry, dim int, outer []int) (schedule.Node, error) {
+	child, err := build(entries, dim+1, append(slices.Clip(outer), dim))
 	if err != nil {
 		return nil, err
 	}
 	loop := schedule.Loop{At: map[string]iset.PwAff{}}
 	for _, e := range entries {
 		loop.At[e.stmt.Name] = e.vector[dim]
+		if e.hasRegistersAlong(dim) {
+			loop.Registers = append(loop.Registers, e.Registers.forStmt(e.stmt.Name, outer))
+		}
 		for _, m := range e.Marks {
 			if m.Dimension != dim {
 				continue
@@ -66,7 +75,9 @@ func buildLoop(entries []*entry, dim int) (schedule.Node, error) {
 			if loop.Kind != schedule.Sequential && (loop.Kind != kind || loop.Lanes != m.Lanes) {
 				return nil, e.explain(fmt.Errorf("the loop over dimension %d has two different marks", dim))
 			}
-			loop.Kind, loop.Lanes = kind, m.Lanes
+			loop.Kind = kind
+			loop.Lanes = m.Lanes
+			loop.MinWork = m.MinWork
 		}
 	}
 	if inner, ok := child.(*schedule.Band); ok {

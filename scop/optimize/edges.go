@@ -52,10 +52,23 @@ func (p *planner) carries(edges []edge, a axis) bool {
 	})
 }
 
-// recurrence reports whether an axis carries a dependence, and whether one that is no reduction.
-func (p *planner) recurrence(edges []edge, a axis) (recurs, blocked bool) {
-	recurs = p.carries(edges, a)
-	return recurs, recurs && p.carries(slices.DeleteFunc(slices.Clone(edges), func(e edge) bool { return e.reduction }), a)
+// A recurrence says what ties the iterations of a loop together.
+type recurrence uint8
+
+const (
+	independent recurrence = iota
+	reducing               // only reductions, which vectors may reorder
+	chained
+)
+
+func (p *planner) recurrence(edges []edge, a axis) recurrence {
+	switch {
+	case !p.carries(edges, a):
+		return independent
+	case p.carries(slices.DeleteFunc(slices.Clone(edges), func(e edge) bool { return e.reduction }), a):
+		return chained
+	}
+	return reducing
 }
 
 // among keeps the dependences between the given statements.

@@ -2,11 +2,12 @@
 //
 // It first frees the model of what would pin its order: scalars private to an iteration get storage
 // of their own, and domains are split where accesses change form. An ILP scheduler then finds
-// permutable bands. Each band gets a loop order, tiles, vectors and threads from a cost model of its
-// statements. The result is checked against the dependences before it is returned.
+// permutable bands. For each band the planner lists candidates, prices each in cycles as a function of
+// the sizes, and builds the cheapest. The result is checked against the dependences before it is returned.
 package optimize
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -36,16 +37,20 @@ type Options struct {
 	TileSizes []int
 }
 
+const maxTileSize = 1 << 20
+
 // A Result is a new schedule, ready for code generation.
 type Result struct {
-	// Scop is the model that Tree orders. Its statements may be parts of the original ones, and its
+	Tree *schedule.Tree
+	// Scop is the model under Tree: its statements may be parts of the original ones, and its
 	// scalars may have become array elements.
 	Scop *scop.Scop
-	Tree *schedule.Tree
 	// Transformations says in a few words each what was done.
 	Transformations []string
-	// MinWork is the number of statement instances below which the original is likely faster.
-	MinWork int64
+	// Gain says for which sizes the schedule is predicted to win. It is nil under Options.Force.
+	Gain *scop.Gain
+	// Prediction is what the choice rests on.
+	Prediction *Prediction
 }
 
 // Declined is the error for a SCoP that is best left as it is.
@@ -54,87 +59,77 @@ type Declined struct{ Reason string }
 // Error returns the reason.
 func (d *Declined) Error() string { return d.Reason }
 
-// minGain is the least predicted speed-up that is worth a second copy of the code.
-const minGain = 1.25
-
 // Run schedules s, which it does not change. It returns a *Declined error if it sees no gain,
 // iset.ErrBudget if b is spent, and iset.ErrOverflow if a coefficient grows too large.
-func Run(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
-	defer bail.Catch(&err)
+func Run(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error) {
 	if opts.Target == (target.Target{}) {
 		opts.Target = target.ForFunc(s.Func)
 	}
+	opts.Target = opts.Target.Complete()
 	if i := slices.IndexFunc(opts.TileSizes, func(size int) bool { return size < 1 || size > maxTileSize }); i >= 0 {
 		return nil, fmt.Errorf("tile size %d is not between 1 and %d", opts.TileSizes[i], maxTileSize)
 	}
-	m := newRewrite(b, s)
-	m.freeScalars(opts.NoScratch)
-	m.splitDomains()
-	s = m.finish()
+	s, err := privatizeScalars(b, s, opts.NoScratch)
+	if err != nil {
+		return nil, err
+	}
+	if s, err = splitDomains(b, s); err != nil {
+		return nil, err
+	}
+	return plan(b, s, opts)
+}
 
-	p := newPlanner(m, opts)
-	if !opts.Force {
-		if reason := p.hopeless(p.minWork(m.done)); reason != "" {
-			return nil, &Declined{reason}
-		}
+func plan(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
+	defer bail.Catch(&err)
+	p := newPlanner(b, s, opts)
+	if reason := p.hopeless(); reason != "" && !opts.Force {
+		return nil, &Declined{reason}
 	}
 	p.learn(bail.Must(deps.Options{Reassociate: opts.Reassociate}.Compute(b, s)))
-	best := p.best(bail.Must(pluto.Schedule(b, s, p.graph)).Root)
-	done := m.done | best.done
-	result := &Result{Scop: s, Tree: &schedule.Tree{Domain: s.Schedule.Domain, Root: best.node}, Transformations: done.names()}
-	if !opts.Force {
-		if p.gain(best) < minGain || done&(interchanged|tiled|jammed|vectorized|threaded) == 0 {
-			return nil, &Declined{p.whyNoGain(best)}
-		}
-		result.MinWork = p.minWork(done)
-		s.Setup = slices.Concat(s.Setup, p.longEnough(best.reaches))
+	best := p.bestOfAll(bail.Must(pluto.Schedule(b, s, p.graph)).Root)
+	tree := s.Schedule
+	if root := best.build(); root != nil {
+		tree = p.boundScratch(tree.WithRoot(root))
 	}
-	if err := p.graph.Check(b, result.Tree); err != nil {
-		return nil, fmt.Errorf("checking the new schedule: %w", err)
+	done := p.describe(tree)
+	result := &Result{Scop: s, Tree: tree, Transformations: done.names(), Prediction: p.predict(best, tree)}
+	if !opts.Force {
+		if done&speedUps == 0 || !result.Prediction.everGains() {
+			return nil, &Declined{p.whyNoGain(done)}
+		}
+		result.Gain = result.Prediction.gain
+	}
+	if err := p.graph.Check(b, tree); isLimit(err) {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrIllegal, err)
 	}
 	return result, nil
 }
 
-// minWork weighs the fixed costs of the check, of allocations and of partial tiles.
-func (p *planner) minWork(done transformations) int64 {
-	check := 16 * int64(len(p.scop.Setup))
-	switch {
-	case done&registerTiled != 0:
-		return check + 4000
-	case done&expanded != 0, !p.opts.Target.SimpleBackEnd:
-		return check + 2000
-	}
-	return check + 256
+// ErrIllegal is wrapped by the error for a schedule of the optimizer's own that fails the final check,
+// which is a fault of facet's.
+var ErrIllegal = errors.New("the optimizer's schedule is not legal")
+
+// isLimit reports whether err says that a question was too hard, rather than that the answer is no.
+func isLimit(err error) bool {
+	return errors.Is(err, iset.ErrBudget) || errors.Is(err, iset.ErrOverflow)
 }
 
-// transformations is a set of the things that can be done to a nest.
-type transformations uint16
-
-const (
-	mapped transformations = 1 << iota
-	expanded
-	split
-	distributed
-	fused
-	skewed
-	interchanged
-	tiled
-	registerTiled
-	packed
-	jammed
-	vectorized
-	threaded
-)
-
-func (t transformations) names() []string {
-	var names []string
-	for i, name := range []string{
-		"scalars mapped to elements", "scalars expanded", "index sets split", "distributed", "fused", "skewed",
-		"interchanged", "tiled", "register-tiled", "operands packed", "unrolled and jammed", "vectorized", "parallelized",
-	} {
-		if t&(1<<i) != 0 {
-			names = append(names, name)
-		}
+// allowed reports whether a check passed, and gives up if it could not be made.
+func allowed(err error) bool {
+	if isLimit(err) {
+		bail.Out(err)
 	}
-	return names
+	return err == nil
+}
+
+func (p *planner) whyNoGain(done transformations) string {
+	switch {
+	case slices.ContainsFunc(p.ordered, func(s *stmt) bool { return s.gate != nil }):
+		return "a condition on data skips whole loops, and no faster order would skip them as cheaply"
+	case done&vectorized != 0 && !p.opts.Target.SimpleBackEnd:
+		return "the best legal order was predicted to be no faster than what LLVM makes of the loops as they are"
+	}
+	return "no legal order of the loops was predicted to be faster: iterations depend on each other, or step unevenly through memory"
 }

@@ -5,42 +5,49 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
-	"github.com/facet/facet/internal/num"
-	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/deps"
+	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
 )
 
 // A planner turns a tree of linear loops into one with tiles, vectors and threads.
+//
+// The files named candidates list the ways to run a subtree, those named cost price them, and those named
+// build write the chosen ones as schedule nodes.
 type planner struct {
-	budget *iset.Budget
-	scop   *scop.Scop
-	graph  *deps.Set
-	opts   Options
-	stmts  map[string]*stmt
-	edges  []edge
-	// deepest is the greatest dimension of a statement's domain.
+	budget  *iset.Budget
+	scop    *scop.Scop
+	graph   *deps.Set
+	opts    Options
+	core    target.Core
+	stmts   map[string]*stmt
+	ordered []*stmt // as in the source
+	edges   []edge
+	// deepest is the greatest rank of a statement.
 	deepest int
 }
 
 // A stmt is a statement with what the planner knows of it.
 type stmt struct {
 	*scop.Stmt
+	*extent
 	space    iset.Space
-	accesses []*access
-	// extent is the dimension of its domain: the number of iterators that no equality fixes.
-	extent int
-	body   profile
-	part   bool // of a statement that was split
+	accesses motion.Accesses
+	body     profile
+	part     bool // of a statement that was split
 	// In the source it has these loops around it, moves along original in the innermost, and shares
 	// that with its neighbours, of which it is one.
 	around     []axis
-	original   direction
+	original   motion.Direction
 	neighbours []*stmt
-	// baseline is the cycles that an instance takes in the original nest.
-	baseline float64
+	// gate, if not nil, is a condition on data that lets the source skip whole loops around the statement.
+	gate *gate
+	// source is what the statement costs as it is written, and busy the least that one instance does.
+	source cost
+	busy   float64
 }
 
 // An axis is a loop as a row over each statement's constant, parameters and iterators.
@@ -59,30 +66,18 @@ func (at site) of(stmts []*stmt) site {
 	return at
 }
 
-// A plan is a scheduled subtree.
-type plan struct {
-	node schedule.Node
-	// cycles is the predicted time, in instances of the deepest statements.
-	cycles  float64
-	done    transformations
-	reaches []reach
-}
-
-func newPlanner(m *rewrite, opts Options) *planner {
-	s := m.Scop
-	p := &planner{budget: m.budget, scop: s, opts: opts, stmts: map[string]*stmt{}}
+func newPlanner(b *iset.Budget, s *scop.Scop, opts Options) *planner {
+	p := &planner{budget: b, scop: s, opts: opts, core: opts.Target.Core, stmts: map[string]*stmt{}}
 	for _, model := range s.Stmts {
-		st := &stmt{Stmt: model, space: iset.SetSpace(s.Params, model.Name, model.Domain.Dims()), extent: p.extent(model.Domain)}
-		for _, op := range model.Body {
-			if op.Access != nil {
-				st.accesses = append(st.accesses, p.newAccess(op))
-			}
-		}
-		bail.Out(p.budget.Spend(len(model.Body) * (1 + len(st.accesses))))
-		_, whole := m.parts[model.Name]
-		st.part, st.body = !whole, newProfile(st, opts.Target)
-		p.stmts[model.Name], p.deepest = st, max(p.deepest, st.extent)
+		st := &stmt{Stmt: model, space: iset.SetSpace(s.Params, model.Name, model.Domain.Dims())}
+		st.accesses = bail.Must(motion.Of(b, s.Params, model))
+		bail.Out(b.Spend(len(model.Body) * (1 + len(st.accesses))))
+		st.part = slices.ContainsFunc(s.Schedule.Splits, func(split schedule.Split) bool { return slices.Contains(split.Parts, model.Name) })
+		st.body = newProfile(st, opts.Target)
+		p.stmts[model.Name] = st
+		p.ordered = append(p.ordered, st)
 	}
+	p.measure()
 	p.survey(s.Schedule.Root, nil, nil)
 	return p
 }
@@ -104,28 +99,47 @@ func (p *planner) survey(n schedule.Node, around []axis, neighbours []*stmt) {
 		}
 	case *schedule.Leaf:
 		s := p.stmts[n.Stmt]
-		if s.around, s.neighbours = around, neighbours; neighbours == nil || s.part {
+		s.around = around
+		s.neighbours = neighbours
+		if neighbours == nil || s.part {
 			s.neighbours = []*stmt{s}
 		}
 		if last := len(around) - 1; last >= 0 {
-			s.original = p.direction(s, around[last], around[:last])
+			s.original = s.unit(last)
 		}
+		s.gate = findGate(s)
 	}
 }
 
-// learn takes in the dependences.
+// unit returns the step along one of the source's loops.
+func (s *stmt) unit(dim int) motion.Direction {
+	d := make(motion.Direction, s.Domain.Dims())
+	d[dim] = 1
+	return d
+}
+
+// units returns the steps along all the source's loops.
+func (s *stmt) units() []motion.Direction {
+	steps := make([]motion.Direction, s.Domain.Dims())
+	for dim := range steps {
+		steps[dim] = s.unit(dim)
+	}
+	return steps
+}
+
+// learn takes in the dependences, and with them prices the source.
 func (p *planner) learn(graph *deps.Set) {
 	p.graph = graph
 	for _, e := range graph.Edges {
-		p.edges = append(p.edges, edge{p.stmts[p.scop.Stmts[e.From].Name], p.stmts[p.scop.Stmts[e.To].Name], e.System, e.Reduction})
+		p.edges = append(p.edges, edge{p.ordered[e.From], p.ordered[e.To], e.System, e.Reduction})
 	}
-	for _, model := range p.scop.Stmts {
-		s := p.stmts[model.Name]
-		var recurs, blocked bool
+	for _, s := range p.ordered {
+		var carried recurrence
 		if last := len(s.around) - 1; last >= 0 && p.recursForAnySize(s) {
-			recurs, blocked = p.recurrence(p.within(among(p.edges, s), s.around[:last]...), s.around[last])
+			carried = p.recurrence(p.within(among(p.edges, s), s.around[:last]...), s.around[last])
 		}
-		s.baseline = p.baseline(s, recurs, blocked)
+		s.source = p.sourceCost(s, carried)
+		s.busy = p.sourceBusy(s, carried)
 	}
 }
 
@@ -134,29 +148,14 @@ func (p *planner) learn(graph *deps.Set) {
 func (p *planner) recursForAnySize(s *stmt) bool {
 	params := len(p.scop.Params)
 	sameParams := func(a, b []int64) bool { return a != nil && b != nil && slices.Equal(a[1:1+params], b[1:1+params]) }
-	return s.readsWhatItWrites(func(r, w *access) bool { return slices.EqualFunc(r.rows, w.rows, sameParams) })
+	return s.readsWhatItWrites(func(r, w *motion.Access) bool { return slices.EqualFunc(r.Rows, w.Rows, sameParams) })
 }
 
 // readsWhatItWrites reports whether test holds for some read and some write of s to one array.
-func (s *stmt) readsWhatItWrites(test func(r, w *access) bool) bool {
-	return slices.ContainsFunc(s.accesses, func(w *access) bool {
-		return w.writes() && slices.ContainsFunc(s.accesses, func(r *access) bool {
-			return !r.writes() && r.Access.Array == w.Access.Array && test(r, w)
-		})
+func (s *stmt) readsWhatItWrites(test func(r, w *motion.Access) bool) bool {
+	return s.accesses.Any(func(w *motion.Access) bool {
+		return w.Writes() && s.accesses.Any(func(r *motion.Access) bool { return !r.Writes() && r.Array() == w.Array() && test(r, w) })
 	})
-}
-
-func (p *planner) extent(domain iset.Set) (extent int) {
-	for _, c := range bail.Must(domain.RawConjunctions(p.scop.Params)) {
-		var fixed poly.Basis
-		for _, row := range c.Eqs {
-			if iterators := num.View(row[1+len(p.scop.Params):]); iterators.Last() < domain.Dims() {
-				fixed.Add(iterators)
-			}
-		}
-		extent = max(extent, domain.Dims()-fixed.Rank())
-	}
-	return extent
 }
 
 func (p *planner) under(n schedule.Node) []*stmt {
@@ -206,140 +205,17 @@ func (p *planner) path(n schedule.Node, s *stmt) []axis {
 	return nil
 }
 
-// best plans each nest of the scheduler's tree, in its new order or, if that is no better, the old.
-func (p *planner) best(root schedule.Node) plan {
-	nests := []schedule.Node{root}
-	if seq, ok := root.(*schedule.Sequence); ok {
-		nests = seq.Children
+// steps returns how the instances of s advance along each of all the loops around it.
+func (p *planner) steps(s *stmt, loops []axis) []motion.Direction {
+	slopes := make([][]int64, len(loops))
+	for i, a := range loops {
+		slopes[i] = a[s][1+len(p.scop.Params):]
 	}
-	var plans []plan
-	for _, nest := range nests {
-		at := site{edges: among(p.edges, p.under(nest)...)}
-		chosen := p.plan(nest, at)
-		if !p.opts.Force && p.gain(chosen) < minGain {
-			if old := p.plan(only(p.scop.Schedule.Root, p.under(nest)), at); old.cycles < chosen.cycles {
-				chosen = old
-			}
-		}
-		plans = append(plans, chosen)
+	steps := make([]motion.Direction, len(loops))
+	for i := range steps {
+		steps[i] = motion.Along(slopes[i], without(slopes, i))
 	}
-	all := inTurn(plans)
-	if all.node == nil {
-		all.node = root
-	}
-	all.done |= p.regrouped(root)
-	return all
-}
-
-// regrouped compares which statements share their outermost loop before and after scheduling.
-func (p *planner) regrouped(root schedule.Node) (done transformations) {
-	nestOf := func(n schedule.Node) map[string]int {
-		nests := map[string]int{}
-		if seq, ok := n.(*schedule.Sequence); ok {
-			for i, child := range seq.Children {
-				for _, name := range child.Stmts() {
-					nests[name] = i
-				}
-			}
-		}
-		return nests
-	}
-	before, after := nestOf(p.scop.Schedule.Root), nestOf(root)
-	for _, a := range p.scop.Stmts {
-		for _, b := range p.scop.Stmts {
-			switch was, is := before[a.Name] == before[b.Name], after[a.Name] == after[b.Name]; {
-			case was && !is:
-				done |= distributed
-			case is && !was:
-				done |= fused
-			}
-		}
-	}
-	return done
-}
-
-func inTurn(plans []plan) (all plan) {
-	nodes := make([]schedule.Node, len(plans))
-	for i, p := range plans {
-		nodes[i], all.cycles, all.done = p.node, all.cycles+p.cycles, all.done|p.done
-		all.reaches = append(all.reaches, p.reaches...)
-	}
-	all.node = sequence(nodes)
-	return all
-}
-
-func (p *planner) plan(n schedule.Node, at site) plan {
-	switch n := n.(type) {
-	case *schedule.Sequence:
-		plans := make([]plan, len(n.Children))
-		for i, child := range n.Children {
-			plans[i] = p.plan(child, at.of(p.under(child)))
-		}
-		return inTurn(plans)
-	case *schedule.Band:
-		if !n.Permutable && len(n.Loops) > 1 {
-			n = &schedule.Band{Loops: n.Loops[:1], Child: &schedule.Band{Loops: n.Loops[1:], Child: n.Child}}
-		}
-		return p.planBand(&band{planner: p, site: at, stmts: p.under(n), axes: p.axes(n), child: n.Child})
-	}
-	s := p.under(n)[0]
-	var d direction
-	if len(at.outer) > 0 {
-		last := len(at.outer) - 1
-		d = p.direction(s, at.outer[last], at.outer[:last])
-	}
-	return plan{node: n, cycles: p.weight(s) * (s.scalarCycles(d) + s.memoryCycles(d))}
-}
-
-// direction returns how the instances of s advance along an axis while the others stand still.
-func (p *planner) direction(s *stmt, along axis, others []axis) direction {
-	first, dims := 1+len(p.scop.Params), s.Domain.Dims()
-	var fixed poly.Basis
-	for _, a := range others {
-		fixed.Add(num.View(a[s][first:]))
-	}
-	if fixed.Rank() != dims-1 {
-		return nil
-	}
-	d := fixed.Normal(dims)
-	switch step := num.View(along[s][first:]).Dot(d).Sign(); {
-	case step == 0:
-		return nil
-	case step < 0:
-		d = d.Neg()
-	}
-	return bail.Must(d.Words())
-}
-
-// loop makes a schedule loop over floor(a/size), for the given statements.
-func loop(stmts []*stmt, a axis, size int) schedule.Loop {
-	at := make(map[string]iset.PwAff, len(stmts))
-	for _, s := range stmts {
-		if at[s.Name] = iset.Linear(s.space, a[s]); size > 1 {
-			at[s.Name] = at[s.Name].FloorDiv(int64(size))
-		}
-	}
-	return schedule.Loop{At: at}
-}
-
-// wavefront makes a loop over the sum of the loops.
-func wavefront(loops ...schedule.Loop) schedule.Loop {
-	at := map[string]iset.PwAff{}
-	for name, sum := range loops[0].At {
-		for _, l := range loops[1:] {
-			sum = sum.Add(l.At[name])
-		}
-		at[name] = sum
-	}
-	return schedule.Loop{At: at}
-}
-
-// inside puts loops around a plan.
-func (pl plan) inside(loops ...schedule.Loop) plan {
-	if len(loops) > 0 {
-		pl.node = &schedule.Band{Loops: loops, Child: pl.node}
-	}
-	return pl
+	return steps
 }
 
 // without returns a copy of a list that lacks the given places; negative ones are ignored.
@@ -351,4 +227,12 @@ func without[T any](list []T, places ...int) []T {
 		}
 	}
 	return out
+}
+
+func indices(n int) []int {
+	list := make([]int, n)
+	for i := range list {
+		list[i] = i
+	}
+	return list
 }

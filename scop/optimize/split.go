@@ -17,55 +17,61 @@ const (
 )
 
 // splitDomains cuts statements into parts, of which the largest can then run in vectors.
-func (m *rewrite) splitDomains() {
-	splits := 0
-	for _, stmt := range slices.Clone(m.Stmts) {
-		if splits == maxSplits {
-			return
+func splitDomains(b *iset.Budget, s *scop.Scop) (_ *scop.Scop, err error) {
+	defer bail.Catch(&err)
+	cutter := splitter{b, s.Params}
+	for _, stmt := range s.Stmts {
+		if len(s.Schedule.Splits) == maxSplits {
+			break
 		}
-		domains := m.interior(stmt)
-		if domains == nil {
-			domains = m.aroundPivot(stmt)
+		parts := cutter.interior(stmt)
+		if parts == nil {
+			parts = cutter.aroundPivot(stmt)
 		}
-		if domains == nil {
+		if parts == nil {
 			continue
 		}
-		parts := make([]*scop.Stmt, len(domains))
-		for i, domain := range domains {
-			parts[i] = copyStmt(stmt, fmt.Sprintf("%s_part%d", stmt.Name, i), domain)
+		for i, part := range parts {
+			parts[i] = part.WithName(fmt.Sprintf("%s_part%d", stmt.Name, i))
 		}
-		m.straighten(parts[0])
-		m.replace(stmt, parts...)
-		m.done |= split
-		splits++
+		s = bail.Must(s.Split(b, stmt.Name, parts...))
 	}
+	return s, nil
+}
+
+type splitter struct {
+	budget *iset.Budget
+	params []string
 }
 
 // mainForm returns the piece of a function that varies with the most iterators: for a clamp, the
 // one that is not clamped.
-func (m *rewrite) mainForm(f iset.PwAff, dims int) iset.Form {
+func (m splitter) mainForm(f iset.PwAff, dims int) iset.Form {
 	varying := func(form iset.Form) (count int) {
-		for _, c := range form.Row[1+len(m.Params):][:dims] {
+		for _, c := range form.Row[1+len(m.params):][:dims] {
 			count += int(min(num.Abs(c), 1))
 		}
 		return 2*count - len(form.Where.Eqs)
 	}
-	return slices.MaxFunc(bail.Must(f.Forms(m.budget, m.Params)), func(a, b iset.Form) int { return varying(a) - varying(b) })
+	return slices.MaxFunc(bail.Must(f.Forms(m.budget, m.params)), func(a, b iset.Form) int { return varying(a) - varying(b) })
 }
 
 // interior parts the instances at which every piecewise subscript has its main form from the rest.
-func (m *rewrite) interior(stmt *scop.Stmt) []iset.Set {
-	inside, piecewise := stmt.Domain, false
-	space := iset.SetSpace(m.Params, stmt.Name, stmt.Domain.Dims())
+func (m splitter) interior(stmt *scop.Stmt) []iset.Set {
+	inside := stmt.Domain
+	piecewise := false
+	space := iset.SetSpace(m.params, stmt.Name, stmt.Domain.Dims())
 	for _, a := range stmt.Accesses {
 		for _, subscript := range a.Subscripts {
-			if !a.Approximate && subscript.Pieces() > 1 {
-				where := m.mainForm(subscript, stmt.Domain.Dims()).Where
-				if len(where.Divs) > 0 || len(where.Eqs) > 0 {
-					return nil
-				}
-				inside, piecewise = inside.Intersect(iset.FromConjunctions(space, where)), true
+			if a.Approximate || subscript.Pieces() == 1 {
+				continue
 			}
+			where := m.mainForm(subscript, stmt.Domain.Dims()).Where
+			if len(where.Divs) > 0 || len(where.Eqs) > 0 {
+				return nil
+			}
+			inside = inside.Intersect(iset.FromConjunctions(space, where))
+			piecewise = true
 		}
 	}
 	if !piecewise || bail.Must(inside.IsEmpty(m.budget)) {
@@ -82,38 +88,10 @@ func (m *rewrite) interior(stmt *scop.Stmt) []iset.Set {
 	return []iset.Set{inside, border}
 }
 
-// straighten gives each piecewise subscript its main form, if that holds on the whole domain.
-func (m *rewrite) straighten(stmt *scop.Stmt) {
-	space := iset.SetSpace(m.Params, stmt.Name, stmt.Domain.Dims())
-	for _, a := range stmt.Accesses {
-		changed := false
-		for i, subscript := range a.Subscripts {
-			if a.Approximate || subscript.Pieces() == 1 {
-				continue
-			}
-			form := m.mainForm(subscript, stmt.Domain.Dims())
-			if len(form.Where.Divs) == 0 && bail.Must(stmt.Domain.IsSubset(m.budget, iset.FromConjunctions(space, form.Where))) {
-				a.Subscripts[i], changed = iset.Linear(space, form.Row), true
-			}
-		}
-		if op := opOf(a); changed && op != nil && op.Type == a.Array.Elem {
-			a.Relation = iset.MapFromPwAffs(space, a.Relation.Out().Name, a.Subscripts...)
-		}
-	}
-}
-
-// opOf returns the load or store that makes an access, or nil if a call does.
-func opOf(a *scop.Access) *scop.Op {
-	if i := slices.IndexFunc(a.Stmt.Body, func(op *scop.Op) bool { return op.Access == a }); i >= 0 {
-		return a.Stmt.Body[i]
-	}
-	return nil
-}
-
 // aroundPivot handles a statement whose innermost loop writes a row and keeps reading one element
 // of it. Only the instance that writes that element ties the loop's iterations together, so it
 // returns the instances before it, that one, and those after.
-func (m *rewrite) aroundPivot(stmt *scop.Stmt) []iset.Set {
+func (m splitter) aroundPivot(stmt *scop.Stmt) []iset.Set {
 	innermost := stmt.Domain.Dims() - 1
 	moves := func(f iset.PwAff) bool { return f.InvolvesDim(innermost) }
 	for _, write := range stmt.Accesses {
@@ -121,14 +99,15 @@ func (m *rewrite) aroundPivot(stmt *scop.Stmt) []iset.Set {
 		if write.Kind == scop.Read || write.Approximate || innermost < 0 || last < 0 || !moves(write.Subscripts[last]) {
 			continue
 		}
-		for _, read := range accessesTo(stmt, write.Array) {
+		for _, read := range stmt.AccessesTo(write.Array) {
 			if read.Kind != scop.Read || read.Approximate || slices.ContainsFunc(read.Subscripts, moves) {
 				continue
 			}
-			written, pivot := write.Subscripts[last], read.Subscripts[last]
 			if bail.Must(write.Relation.Intersect(read.Relation).IntersectDomain(stmt.Domain).IsEmpty(m.budget)) {
 				continue
 			}
+			written := write.Subscripts[last]
+			pivot := read.Subscripts[last]
 			var parts []iset.Set
 			for _, side := range []iset.Set{written.Lt(pivot), written.Eq(pivot), written.Gt(pivot)} {
 				if part := bail.Must(stmt.Domain.Intersect(side).Coalesce(m.budget)); !part.IsObviouslyEmpty() {

@@ -30,7 +30,10 @@ func (t *Tree) Apply(edits ...Edit) (*Tree, error) {
 		if edit.apply == nil {
 			return nil, errors.New("the zero Edit is no edit")
 		}
-		t = &Tree{Domain: t.Domain, Root: splitBands(t.Root)}
+		if len(t.Root.Stmts()) == 0 {
+			return nil, fmt.Errorf("%s: the schedule has no statements", edit)
+		}
+		t = t.WithRoot(splitBands(t.Root))
 		err := edit.apply(t)
 		if err == nil {
 			t.Root = joinBands(t.Root)
@@ -47,6 +50,9 @@ func splitBands(node Node) Node {
 	switch node := node.(type) {
 	case *Band:
 		inner := splitBands(node.Child)
+		if inner == nil {
+			return nil
+		}
 		for _, loop := range slices.Backward(node.Loops) {
 			inner = around(loop.only(inner.Stmts()), inner)
 		}
@@ -56,7 +62,7 @@ func splitBands(node Node) Node {
 		for i, child := range node.Children {
 			children[i] = splitBands(child)
 		}
-		return sequence(children)
+		return InTurn(children...)
 	}
 	return node
 }
@@ -74,7 +80,7 @@ func joinBands(node Node) Node {
 		for i, child := range node.Children {
 			node.Children[i] = joinBands(child)
 		}
-		return sequence(node.Children)
+		return InTurn(node.Children...)
 	}
 	return node
 }
@@ -150,6 +156,7 @@ func (l Loop) stripMine(size int) (strips, within Loop, err error) {
 	strips = Loop{At: l.At}.mapped(func(_ string, at iset.PwAff) iset.PwAff { return at.FloorDiv(int64(size)) })
 	if l.Kind == Parallel {
 		strips.Kind, l.Kind = Parallel, Sequential
+		strips.MinWork, l.MinWork = l.MinWork, 0
 	}
 	return strips, l, nil
 }
@@ -255,7 +262,8 @@ func Fuse(first, second string, depth int) Edit {
 			loop.Kind, loop.Lanes = Sequential, 0
 		}
 		maps.Copy(loop.At, other.At)
-		band.Child = sequence([]Node{band.Child, next.Child})
+		loop.Registers = slices.Concat(loop.Registers, other.Registers)
+		band.Child = InTurn(band.Child, next.Child)
 		seq.Children = slices.DeleteFunc(seq.Children, func(child Node) bool { return child == Node(next) })
 		return nil
 	})
@@ -330,4 +338,30 @@ func Parallelize(stmt string, depth int) Edit {
 		band.Loops[0].Kind, band.Loops[0].Lanes = Parallel, 0
 		return nil
 	})
+}
+
+// TileRegisters runs the statement tile.Stmt in register tiles along a loop, in place of any that it had.
+// The loops over the rectangle must be its innermost already, as after Tile and Interchange.
+func TileRegisters(depth int, tile RegisterTile) Edit {
+	return onLoop("put registers on", tile.Stmt, depth, func(t *Tree, band *Band) error {
+		t.dropRegisters(tile.Stmt)
+		band.Loops[0].Registers = append(band.Loops[0].Registers, tile)
+		return nil
+	})
+}
+
+// DropRegisters makes a statement run without register tiles.
+func DropRegisters(stmt string) Edit {
+	return onLoop("take the registers off", stmt, 0, func(t *Tree, _ *Band) error {
+		t.dropRegisters(stmt)
+		return nil
+	})
+}
+
+func (t *Tree) dropRegisters(stmt string) {
+	bands, _ := t.Around(stmt)
+	for _, band := range bands {
+		loop := &band.Loops[0]
+		loop.Registers = slices.DeleteFunc(loop.Registers, func(tile RegisterTile) bool { return tile.Stmt == stmt })
+	}
 }

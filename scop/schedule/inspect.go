@@ -31,6 +31,33 @@ func (t *Tree) Around(stmt string) (bands []*Band, ok bool) {
 	}
 }
 
+// Shared returns the loops that are around all of some statements, outermost first, and the node inside
+// those loops in which they part. For one statement that is its leaf. It is nil if the tree lacks one.
+func (t *Tree) Shared(stmts ...string) (loops []Loop, body Node) {
+	holdsAll := func(n Node) bool {
+		below := n.Stmts()
+		return !slices.ContainsFunc(stmts, func(stmt string) bool { return !slices.Contains(below, stmt) })
+	}
+	if len(stmts) == 0 || !holdsAll(t.Root) {
+		return nil, nil
+	}
+	for node := t.Root; ; {
+		switch n := node.(type) {
+		case *Band:
+			loops = append(loops, n.Loops...)
+			node = n.Child
+		case *Sequence:
+			i := slices.IndexFunc(n.Children, holdsAll)
+			if i < 0 {
+				return loops, n
+			}
+			node = n.Children[i]
+		default:
+			return loops, n
+		}
+	}
+}
+
 // Find returns the loop at the given depth around a statement, as a band and an index into its
 // loops. The outermost loop has depth 0.
 func (t *Tree) Find(stmt string, depth int) (band *Band, index int, err error) {
@@ -64,7 +91,9 @@ func (t *Tree) Only(stmts ...string) *Tree {
 	if root == nil {
 		root = &Sequence{}
 	}
-	return &Tree{Domain: iset.NewUnionSet(domain...), Root: root}
+	part := t.WithRoot(root)
+	part.Domain = iset.NewUnionSet(domain...)
+	return part
 }
 
 func only(node Node, stmts []string) Node {
@@ -82,40 +111,41 @@ func only(node Node, stmts []string) Node {
 			return band
 		}
 	case *Sequence:
-		var children []Node
-		for _, child := range node.Children {
-			if child := only(child, stmts); child != nil {
-				children = append(children, child)
-			}
+		children := make([]Node, len(node.Children))
+		for i, child := range node.Children {
+			children[i] = only(child, stmts)
 		}
-		if len(children) > 0 {
-			return sequence(children)
-		}
+		return InTurn(children...)
 	}
 	return nil
 }
 
-// only returns a copy of the loop, without its tuning, for some of its statements.
+// only returns a copy of the loop for some of its statements.
 func (l Loop) only(stmts []string) Loop {
 	at := make(map[string]iset.PwAff, len(stmts))
 	for _, stmt := range stmts {
 		at[stmt] = l.At[stmt]
 	}
-	l.At, l.Tuning = at, Tuning{}
+	l.At = at
+	l.Registers = slices.DeleteFunc(slices.Clone(l.Registers), func(t RegisterTile) bool { return !slices.Contains(stmts, t.Stmt) })
 	return l
 }
 
-// sequence returns a node that runs the given ones in turn, with no sequence directly in another.
-func sequence(nodes []Node) Node {
+// InTurn returns a node that runs the given ones in turn, with no sequence directly in another.
+// It leaves out those that are nil, and returns nil if none is left.
+func InTurn(nodes ...Node) Node {
 	var children []Node
 	for _, node := range nodes {
 		if inner, ok := node.(*Sequence); ok {
 			children = append(children, inner.Children...)
-		} else {
+		} else if node != nil {
 			children = append(children, node)
 		}
 	}
-	if len(children) == 1 {
+	switch len(children) {
+	case 0:
+		return nil
+	case 1:
 		return children[0]
 	}
 	return &Sequence{children}

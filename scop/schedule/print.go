@@ -8,6 +8,12 @@ import (
 // String prints the tree as nested loops, each with its function of the statements inside it.
 func (t *Tree) String() string {
 	var text strings.Builder
+	for _, p := range t.Private {
+		fmt.Fprintln(&text, p)
+	}
+	for _, split := range t.Splits {
+		fmt.Fprintln(&text, split)
+	}
 	printNode(&text, t.Root, "")
 	return text.String()
 }
@@ -42,6 +48,12 @@ func (b *Band) remarks(i int) (text string) {
 	}
 	if loop.Lanes > 0 {
 		text += fmt.Sprintf("(%d)", loop.Lanes)
+	}
+	if loop.MinWork > 0 {
+		text += fmt.Sprintf("(from %d operations)", loop.MinWork)
+	}
+	for _, tile := range loop.Registers {
+		text += " " + tile.String()
 	}
 	if i == 0 && b.Permutable && len(b.Loops) > 1 {
 		text += fmt.Sprintf(" permutable(%d)", len(b.Loops))

@@ -2,7 +2,6 @@
 package schedule
 
 import (
-	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -12,6 +11,16 @@ type Tree struct {
 	// Domain has a set of instances for each statement, under its name.
 	Domain iset.UnionSet
 	Root   Node
+	// Private and Splits reshape the model, in this order, before Root orders its statements.
+	Private []Private
+	Splits  []Split
+}
+
+// WithRoot returns a tree that orders the same statements in another way.
+func (t *Tree) WithRoot(root Node) *Tree {
+	other := *t
+	other.Root = root
+	return &other
 }
 
 // A Node is a *Band, a *Sequence or a *Leaf.
@@ -45,14 +54,14 @@ type Loop struct {
 	// Lanes is how many iterations an Unrolled or Vector loop runs at once. For a Vector loop,
 	// zero leaves the choice to the code generator.
 	Lanes int
-	// Tuning is set by the optimizer alone.
-	Tuning Tuning
+	// MinWork is the number of operations below which a Parallel loop stays on one thread.
+	MinWork int64
+	// Registers lists the statements that run in register tiles along this loop.
+	Registers []RegisterTile
 }
 
-// Tuning is opaque: it holds the optimizer's decisions about a loop, such as its register tiles, and
-// the zero value holds none. They rest on facts about the optimizer's whole tree, so edits drop
-// them, and a loop that is copied into another tree must not keep them.
-type Tuning = tuning.Sealed
+// IsPlain reports whether each iteration of the loop ends before the next begins.
+func (l Loop) IsPlain() bool { return l.Kind != Parallel && l.Kind != Vector && len(l.Registers) == 0 }
 
 // LoopKind says how a loop is run.
 type LoopKind uint8

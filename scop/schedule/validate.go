@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Limits on a tree, far above real use.
@@ -12,8 +13,8 @@ const (
 )
 
 // Validate returns an error unless the tree is well formed: no node is missing, no statement appears
-// twice, every loop has a function of the instances of each statement inside it, and vector loops
-// are innermost. It says nothing about dependences.
+// twice, every loop has a function of the instances of each statement inside it, vector loops
+// are innermost, and register tiles have the loops that they need. It says nothing about dependences.
 func (t *Tree) Validate() error {
 	if t == nil {
 		return errors.New("there is no schedule")
@@ -37,7 +38,10 @@ func (v validator) visit(node Node, around []Loop, nesting int) error {
 	switch node := node.(type) {
 	case *Band:
 		if node != nil {
-			return v.visit(node.Child, append(around, node.Loops...), nesting+1)
+			if err := v.visit(node.Child, append(around, node.Loops...), nesting+1); err != nil {
+				return err
+			}
+			return node.validateTiledStmts()
 		}
 	case *Sequence:
 		if node != nil {
@@ -73,6 +77,32 @@ func (v validator) leaf(stmt string, around []Loop) error {
 		v.dims[stmt] = dims
 		if err := loop.validateKind(depth == len(around)-1); err != nil {
 			return fmt.Errorf("loop %d around %s: %w", depth, stmt, err)
+		}
+	}
+	tiled := false
+	for depth, loop := range around {
+		for _, tile := range loop.Registers {
+			if tile.Stmt != stmt {
+				continue
+			}
+			if tiled {
+				return fmt.Errorf("%s has two register tiles", stmt)
+			}
+			tiled = true
+			if err := tile.validate(around, depth); err != nil {
+				return fmt.Errorf("loop %d around %s: %w", depth, stmt, err)
+			}
+		}
+	}
+	return nil
+}
+
+func (b *Band) validateTiledStmts() error {
+	for _, loop := range b.Loops {
+		for _, tile := range loop.Registers {
+			if !slices.Contains(b.Stmts(), tile.Stmt) {
+				return fmt.Errorf("a loop has a register tile for %s, which is not inside it", tile.Stmt)
+			}
 		}
 	}
 	return nil

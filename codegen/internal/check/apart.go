@@ -11,12 +11,31 @@ import (
 // An entry in the table of spans is two words: the first address, and twice the length plus one if it is written.
 const (
 	entryWords = 2
-	maxEntries = 1 << 24
+	maxEntries = 1 << 17 // two tables of them take 4 MiB
 	maxLength  = 1 << 60
 )
 
-// apart requires that no written span overlaps another. It lists the spans in scratch memory, and has a helper sort them.
-func (w *Writer) apart(spans []scop.Span, newFunc func(string, ir.Type) *ir.Func) {
+// apartInPairs requires that no written span overlaps another, by comparing each with all the others.
+// The written ones must be single stretches.
+func (w *Writer) apartInPairs(spans []scop.Span) {
+	for i, span := range spans {
+		w.over(span.Over, func() {
+			for j, written := range spans {
+				if !written.Written || i == j || span.Written && j < i {
+					continue
+				}
+				gap := apply(scop.ExprDistance, span.Base, written.Base)
+				before := apply(scop.ExprLE, apply(scop.ExprAdd, gap, span.Hi), written.Lo)
+				after := apply(scop.ExprLE, written.Hi, apply(scop.ExprAdd, gap, span.Lo))
+				empty := apply(scop.ExprOr, apply(scop.ExprLE, span.Hi, span.Lo), apply(scop.ExprLE, written.Hi, written.Lo))
+				w.Require(apply(scop.ExprOr, apply(scop.ExprOr, before, after), empty))
+			}
+		})
+	}
+}
+
+// apartBySorting requires the same of any spans. It lists them in scratch memory, and has a helper sort them.
+func (w *Writer) apartBySorting(spans []scop.Span, newFunc func(string, ir.Type) *ir.Func) {
 	b := w.b
 	count := w.countSpans(spans)
 	scratch := rtcall.Alloc(b, b.Mul(b.Add(count, number(1)), number(2*entryWords*8)))

@@ -164,20 +164,6 @@ func model(values []*scop.Expr, domains ...string) *scop.Scop {
 	return s
 }
 
-func TestSizeTest(t *testing.T) {
-	names := []*scop.Expr{{Op: scop.ExprValue, Name: "n"}, {Op: scop.ExprValue, Name: "m"}}
-	for want, domains := range map[string][]string{
-		"10 <= n":           {"S[i, j, k] : 0 <= k <= j <= i < n", "T[i] : 0 <= i < n"},
-		"498 <= m":          {"S[i] : 0 <= 2i <= m and i < 2000000000", "T[i, j] : 0 <= i < 3 and 0 <= 2j <= m"},
-		"500 <= n * m":      {"S[i, j] : 1 <= i < n and 1 <= j < m", "T[i, j] : 0 <= i < m and 0 <= j < n", "U[i] : 0 <= i < n"},
-		"250 <= n * -1 + m": {"S[i, j] : n <= i < m and 0 <= j < 4 and j < m"},
-	} {
-		assert.Equal(t, want, SizeTest(model(names, domains...), 1000).String())
-	}
-	assert.Nil(t, SizeTest(model(names, "S[i] : 0 <= i < 5"), 1000))
-	assert.Nil(t, SizeTest(model(names, "S[i] : 0 <= i < n"), 0))
-}
-
 func TestTempsHoldTheirAccesses(t *testing.T) {
 	machine := compile(t, []ir.Type{ir.I64, ir.I64, ir.Ptr}, func(w *Writer, args []*scop.Expr) {
 		s := model(args[:2], "S[i, j] : 0 <= i < n and 0 <= j < m")
@@ -186,7 +172,7 @@ func TestTempsHoldTheirAccesses(t *testing.T) {
 			relation := iset.MustParseMap("[n, m] -> { S[i, j] -> " + name + "[i - 5, j - i] }")
 			s.Arrays, s.Stmts[0].Accesses = append(s.Arrays, array), append(s.Stmts[0].Accesses, &scop.Access{Array: array, Relation: relation})
 		}
-		temps, total, err := w.PlaceTemps(nil, s)
+		temps, total, err := w.PlaceTemps(nil, s, nil)
 		require.NoError(t, err)
 		for i, v := range []ir.Value{total, temps[0].Offset, temps[0].Strides[0], temps[1].Offset, temps[1].Strides[0]} {
 			w.b.Array(ir.I64, args[2].Value).Set(v, number(int64(i)))

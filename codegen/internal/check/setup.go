@@ -110,8 +110,10 @@ func (w *Writer) Assume(a *scop.Assumption, newFunc func(suffix string, sig ir.T
 	if a.Holds != nil {
 		w.over(a.Over, func() { w.Require(a.Holds) })
 	}
-	if len(a.Apart) > 0 {
-		w.apart(a.Apart, newFunc)
+	if a.NeedsSorting() {
+		w.apartBySorting(a.Apart, newFunc)
+	} else {
+		w.apartInPairs(a.Apart)
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // maxTempBytes bounds the scratch arrays of one region. Past it the original runs.
-const maxTempBytes = 512 << 20
+const maxTempBytes = 24 << 20
 
 // A Temp is the place of a scratch array in the block that holds them all.
 type Temp struct {
@@ -16,9 +16,9 @@ type Temp struct {
 	Strides []ir.Value
 }
 
-// PlaceTemps lays out the bounding boxes of the model's scratch arrays, and requires that they are not too large. It
-// returns their total size in bytes.
-func (w *Writer) PlaceTemps(budget *iset.Budget, s *scop.Scop) ([]Temp, ir.Value, error) {
+// PlaceTemps lays out the model's scratch arrays, and requires that they are not too large. A dimension takes up its
+// window if it has one, and otherwise its bounding box. It returns the total size in bytes.
+func (w *Writer) PlaceTemps(budget *iset.Budget, s *scop.Scop, windows map[*scop.Array][]scop.Window) ([]Temp, ir.Value, error) {
 	var temps []Temp
 	total := constant(0)
 	for _, array := range s.Arrays {
@@ -32,6 +32,12 @@ func (w *Writer) PlaceTemps(budget *iset.Budget, s *scop.Scop) ([]Temp, ir.Value
 			lo, hi, err := bounds(budget, s, used, dim)
 			if err != nil {
 				return nil, nil, err
+			}
+			if own := windows[array]; own != nil && own[dim].Size > 0 {
+				last := constant(own[dim].Size - 1)
+				// Subscripts from zero up that do not fill one window keep their values.
+				hi = apply(scop.ExprSelect, apply(scop.ExprLE, constant(0), lo), apply(scop.ExprMin, hi, last), last)
+				lo = constant(0)
 			}
 			if n, known := ir.AsInt(w.Eval(size)); dim < array.Dims-1 && (!known || n >= 512) {
 				size = oddLines(size)

@@ -2,8 +2,6 @@
 package hint
 
 import (
-	"slices"
-
 	"github.com/facet/facet/ir"
 )
 
@@ -26,18 +24,6 @@ func Finished(latch *ir.Instr, unrolling int64) {
 // Cold says not to unroll or vectorize the loop of a back edge, which would only cost compile time.
 func Cold(latch *ir.Instr) {
 	latch.Metadata = latch.Metadata.With(loopKind, ir.SelfTuple(property("llvm.loop.unroll.disable"), property("llvm.loop.isvectorized", 1)))
-}
-
-// Short adds that a loop has too few trips to be unrolled by their number. Latches are all its back edges.
-func Short(latches []*ir.Instr) {
-	var kept []ir.Field
-	if old := latches[0].Metadata.Get(loopKind); old != nil && len(old.Fields) > 0 {
-		kept = slices.Clone(old.Fields[1:])
-	}
-	id := ir.SelfTuple(append(kept, property("llvm.loop.unroll.runtime.disable"))...)
-	for _, latch := range latches {
-		latch.Metadata = latch.Metadata.With(loopKind, id)
-	}
 }
 
 // Weights says how often a conditional branch goes each way.

@@ -7,11 +7,10 @@ import (
 
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
-	"github.com/facet/facet/internal/reduction"
 	"github.com/facet/facet/internal/scc"
-	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/reduction"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -23,8 +22,9 @@ var errUnbounded = errors.New("a loop of the schedule has no bound")
 // A generator keeps its first error. What it makes after that is thrown away.
 type generator struct {
 	poly.Solver
-	params []string
-	vars   int // parameters plus the greatest depth
+	params  []string
+	vars    int // parameters plus the greatest depth
+	windows map[*scop.Array][]scop.Window
 }
 
 // A scope is what is known at some place in the tree.
@@ -36,7 +36,7 @@ type scope struct {
 
 // Build makes the loops that run the statements of s in the order of tree.
 func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*Tree, error) {
-	g := &generator{Solver: poly.Solver{Budget: b}, params: s.Params, vars: len(s.Params)}
+	g := &generator{Solver: poly.Solver{Budget: b}, params: s.Params, vars: len(s.Params), windows: map[*scop.Array][]scop.Window{}}
 	paths := map[string][]iset.PwAff{}
 	g.collectPaths(tree.Root, nil, paths)
 	if g.Err != nil {
@@ -58,11 +58,16 @@ func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*Tree, error) {
 		paths[stmt.Name] = g.completed(stmt, domains[i], loops)
 		g.vars = max(g.vars, len(g.params)+len(paths[stmt.Name]))
 	}
+	for _, array := range s.Arrays {
+		if array.Kind == scop.Temp {
+			g.windows[array] = s.Windows(array, tree)
+		}
+	}
 	var pieces []*piece
 	for i, stmt := range s.Stmts {
 		pieces = append(pieces, g.pieces(stmt, domains[i], paths[stmt.Name])...)
 	}
-	t := &Tree{Params: s.Params}
+	t := &Tree{Params: s.Params, Windows: g.windows}
 	t.Body = g.nodes(tree.Root, 0, pieces, scope{next: len(g.params), rows: poly.Polyhedron{Vars: g.vars}})
 	if g.Err != nil {
 		return nil, g.Err
@@ -143,9 +148,8 @@ func (g *generator) loops(n schedule.Node, index int, loop schedule.Loop, pieces
 		when, outer := g.guard(group, in)
 		f, inner := g.open(group, outer, g.overTiles(loop, group[0]))
 		f.Kind, f.Lanes = loop.Kind, loop.Lanes
-		tuned := tuning.Open(loop.Tuning)
-		f.MinThreadWork = tuned.MinThreadWork
-		f.Tiles = g.tiles(tuned.Tiles, group, outer)
+		f.MinThreadWork = loop.MinWork
+		f.Tiles = g.tiles(loop.Registers, group, outer)
 		f.Body = g.nodes(n, index+1, group, inner)
 		out = append(out, guarded(when, f))
 	}

@@ -21,6 +21,12 @@ func (g *generator) run(stmt *scop.Stmt, instance []Expr) *Run {
 			for i, subscript := range op.Access.Subscripts {
 				subscripts[i] = g.piecewise(subscript, instance)
 			}
+			for i, window := range g.windows[op.Access.Array] {
+				for piece := range subscripts[i] {
+					place := &subscripts[i][piece].Expr
+					*place = place.plus(num.Of(-window.Size), variable(len(g.params)+window.Depth))
+				}
+			}
 			r.Subscripts[op.Access] = subscripts
 		}
 	}

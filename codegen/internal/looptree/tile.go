@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/num"
-	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/schedule"
 )
 
 // tiles finds where the planned register tiles can run in the next loop around the pieces.
-func (g *generator) tiles(plans []tuning.RegisterTile, pieces []*piece, in scope) []*Tile {
+func (g *generator) tiles(plans []schedule.RegisterTile, pieces []*piece, in scope) []*Tile {
 	var tiles []*Tile
 	for _, plan := range plans {
 		for _, p := range pieces {
@@ -34,12 +34,12 @@ func (g *generator) tiles(plans []tuning.RegisterTile, pieces []*piece, in scope
 
 // tile sorts the rows of a piece by what they bound. A convex piece holds a whole rectangle if each
 // row holds at the corner that is worst for it. It returns nil if the piece has no such rectangles.
-func (g *generator) tile(plan tuning.RegisterTile, p *piece, in scope) *Tile {
+func (g *generator) tile(plan schedule.RegisterTile, p *piece, in scope) *Tile {
 	k, end := in.next, len(g.params)+p.depth
 	if slices.ContainsFunc(p.floors, func(c Cond) bool { return c.Expr.LastVar() >= k }) {
 		return nil
 	}
-	t := &Tile{RegisterTile: plan, Run: p.run}
+	t := &Tile{RegisterTile: plan, Var: k, Run: p.run}
 	sides := end // the first variable of the rectangle
 	if plan.Vectors > 0 {
 		sides--

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/num"
-	"github.com/facet/facet/internal/tuning"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -20,6 +19,8 @@ type Tree struct {
 	// Params names the first variables; the counter of a loop at depth d is variable len(Params)+d.
 	Params []string
 	Body   []Node
+	// Windows has an entry for each scratch array. The subscripts of Body are relative to them.
+	Windows map[*scop.Array][]scop.Window
 	// ParamLimit bounds the magnitude of parameters for which no bound or condition overflows.
 	ParamLimit int64
 }
@@ -78,7 +79,9 @@ func (r *Run) Moves(a *scop.Access, v int) bool {
 
 // A Tile says where a register tile can stand in for the body of its loop.
 type Tile struct {
-	tuning.RegisterTile
+	schedule.RegisterTile
+	// Var is the variable of the tile's loop.
+	Var int
 	// Row and Column, where not nil, span the rectangle. They have no body.
 	Row, Column *For
 	// Stretch is where the whole rectangle lies in the statement's domain. In it the variable of

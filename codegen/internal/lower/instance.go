@@ -5,9 +5,9 @@ import (
 
 	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/codegen/internal/looptree"
-	"github.com/facet/facet/internal/simd"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/simd"
 )
 
 // An instance writes a statement's body once: for the present values of the variables, or for

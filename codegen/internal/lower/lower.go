@@ -32,6 +32,8 @@ type Env struct {
 	Value  func(ir.Value) ir.Value
 	Arrays map[*scop.Array]Storage
 	Target target.Target
+	// SingleVectors rules out values that take several registers.
+	SingleVectors bool
 	// Annotate, if not nil, is told of each instruction that makes an access.
 	Annotate func(in *ir.Instr, a *scop.Access)
 	// AnnotateTable, if not nil, is told of each load of a row pointer.
@@ -132,12 +134,12 @@ func (e *emitter) bounds(f *looptree.For) (first, last ir.Value) {
 	return first, last
 }
 
-// inGroups runs whole groups of iterations through groups, and those left over through f's body.
-func (e *emitter) inGroups(f *looptree.For, first, last ir.Value, size int, groups func(lastStart ir.Value)) {
+// inGroups runs whole groups of iterations through groups, and each that is left over through one.
+func (e *emitter) inGroups(v int, first, last ir.Value, size int, groups func(lastStart ir.Value), one func()) {
 	groups(e.op(ir.OpAdd, last, number(int64(1-size))))
 	trips := e.max(e.op(ir.OpAdd, e.op(ir.OpSub, last, first), number(1)), number(0))
 	rest := e.op(ir.OpAdd, first, e.op(ir.OpMul, e.op(ir.OpUDiv, trips, number(int64(size))), number(int64(size))))
-	e.coldly(func() { e.count(f.Var, rest, last, 1, func() { e.nodes(f.Body) }) })
+	e.coldly(func() { e.count(v, rest, last, 1, one) })
 }
 
 func (e *emitter) coldly(emit func()) {
@@ -148,7 +150,7 @@ func (e *emitter) coldly(emit func()) {
 }
 
 func (e *emitter) unrolled(f *looptree.For, first, last ir.Value) {
-	e.inGroups(f, first, last, f.Lanes, func(lastStart ir.Value) {
+	e.inGroups(f.Var, first, last, f.Lanes, func(lastStart ir.Value) {
 		e.count(f.Var, first, lastStart, int64(f.Lanes), func() {
 			start := e.vars[f.Var]
 			for i := range int64(f.Lanes) {
@@ -156,5 +158,5 @@ func (e *emitter) unrolled(f *looptree.For, first, last ir.Value) {
 				e.nodes(f.Body)
 			}
 		})
-	})
+	}, func() { e.nodes(f.Body) })
 }

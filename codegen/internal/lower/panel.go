@@ -63,7 +63,7 @@ func (e *emitter) tagField(t *looptree.Tile, slot ir.Value, field int64) ir.Valu
 // clearPanels empties the buffers whose scope is the loop f.
 func (e *emitter) clearPanels(f *looptree.For) {
 	for _, t := range tilesIn(f.Body) {
-		if t.Pack == nil || t.Pack.Scope != f.Var-len(e.Params) {
+		if t.Pack == nil || t.Var-t.Pack.Loops != f.Var {
 			continue
 		}
 		e.when(e.compare(ir.NE, e.panels[t], ir.Zero(ir.Ptr)), func() {

@@ -169,7 +169,7 @@ func (s *stretch) byWidth(narrow, wide func()) {
 
 // mask selects the lanes of a narrow rectangle.
 func (s *stretch) mask(n *instance) ir.Value {
-	lane := ir.IntType(min(s.Target.VectorBits/s.Lanes, 64))
+	lane := ir.IntType(min(max(s.Target.VectorBits/s.Lanes, 8), 64))
 	return s.b.ICmp(ir.SLE, n.ramp(lane, 1), n.wide(s.b.IntCast(s.op(ir.OpSub, s.columns.last, s.columns.first), lane, true)))
 }
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/facet/facet/codegen/internal/looptree"
-	"github.com/facet/facet/internal/reduction"
-	"github.com/facet/facet/internal/simd"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/reduction"
+	"github.com/facet/facet/scop/simd"
 )
 
 // A vectorLoop is a loop around one statement, run in vectors.
@@ -21,6 +21,8 @@ type vectorLoop struct {
 	// sums are the reductions along the loop. Each lane keeps a partial result of its own.
 	sums    []reduction.Reduction
 	varying map[*scop.Op]bool
+	// given has the values that are computed ahead of the loop.
+	given map[*scop.Op]ir.Value
 }
 
 // vector writes a vector loop, and a scalar one for the iterations that do not fill a vector.
@@ -30,16 +32,17 @@ func (e *emitter) vector(f *looptree.For, first, last ir.Value) {
 		e.count(f.Var, first, last, 1, func() { e.nodes(f.Body) })
 		return
 	}
-	e.inGroups(f, first, last, l.lanes, func(lastStart ir.Value) {
-		reach := int64(e.Target.MaxVectorTrips * l.lanes)
-		if reach == 0 {
-			l.emit(first, lastStart)
-			return
+	e.when(e.compare(ir.SLE, first, last), func() {
+		e.bind(f.Var, index{value: first})
+		gate := simd.Gate(l.run.Stmt)
+		if gate != nil && !l.varying[gate] {
+			l.invariants(gate.Needs)
 		}
-		e.repeat(first, lastStart, func(from ir.Value) ir.Value {
-			l.emit(from, e.min(lastStart, e.add(from, number(reach-1))))
-			return e.b.AddNSW(from, number(reach))
-		})
+		open := l.given[gate]
+		if open != nil {
+			l.given[gate] = ir.Bool(true)
+		}
+		e.when(open, func() { l.emit(first, last) })
 	})
 }
 
@@ -49,7 +52,7 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 	if !ok || len(f.Body) > 1 {
 		return nil
 	}
-	l := &vectorLoop{emitter: e, run: run, v: f.Var}
+	l := &vectorLoop{emitter: e, run: run, v: f.Var, given: map[*scop.Op]ir.Value{}}
 	moves := func(op *scop.Op) bool {
 		if op.Kind == scop.Affine {
 			return run.Values[op].Uses(f.Var)
@@ -76,50 +79,52 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 	l.varying = simd.Varying(run.Stmt, func(op *scop.Op) bool {
 		return moves(op) || slices.ContainsFunc(l.sums, func(r reduction.Reduction) bool { return r.Load == op })
 	})
-	if l.lanes = simd.Lanes(run.Stmt, l.varying, e.Target, false); l.lanes == 1 {
+	if l.lanes = simd.Lanes(run.Stmt, l.varying, e.Target, e.SingleVectors); l.lanes == 1 {
 		return nil
 	}
-	if f.Lanes > 1 && (f.Lanes < l.lanes || !e.Target.SimpleBackEnd) {
+	if f.Lanes > 1 && (f.Lanes < l.lanes || !e.Target.SimpleBackEnd && !e.SingleVectors) {
 		l.lanes = f.Lanes
 	}
 	return l
 }
 
-// emit writes the loop, and ahead of it what is the same in all its iterations. That includes loads:
-// if the loop wrote what it keeps reading, it would carry a dependence.
-func (l *vectorLoop) emit(first, lastStart ir.Value) {
-	l.when(l.compare(ir.SLE, first, lastStart), func() {
-		l.bind(l.v, index{value: first})
-		ahead := l.instance(l.run)
-		for _, op := range l.run.Stmt.Body {
-			needs := append(slices.Clone(op.Args), op.Guard)
-			if op.Kind != scop.Store && !l.varying[op] && !slices.ContainsFunc(needs, func(o *scop.Op) bool { return o != nil && ahead.values[o] == nil }) {
-				ahead.operation(op)
+// invariants writes the wanted operations that are the same in every iteration. That includes loads: if the loop
+// wrote what it keeps reading, it would carry a dependence.
+func (l *vectorLoop) invariants(wanted func(*scop.Op) bool) {
+	ahead := l.instance(l.run)
+	ahead.values = l.given
+	for _, op := range l.run.Stmt.Body {
+		isReady := !slices.ContainsFunc(op.Operands(), func(o *scop.Op) bool { return l.given[o] == nil })
+		if op.Kind != scop.Store && !l.varying[op] && isReady && l.given[op] == nil && wanted(op) {
+			ahead.operation(op)
+		}
+	}
+}
+
+// emit writes the iterations, of which there is at least one.
+func (l *vectorLoop) emit(first, last ir.Value) {
+	l.invariants(func(*scop.Op) bool { return true })
+	l.inGroups(l.v, first, last, l.lanes, func(lastStart ir.Value) {
+		l.when(l.compare(ir.SLE, first, lastStart), func() {
+			reach := int64(l.Target.MaxVectorTrips * l.lanes)
+			if reach == 0 {
+				l.loop(first, lastStart)
+				return
 			}
-		}
-		gate := l.gate()
-		enter := ahead.values[gate]
-		if enter != nil {
-			ahead.values[gate] = ir.Bool(true)
-		}
-		l.when(enter, func() { l.loop(first, lastStart, ahead.values) })
+			l.repeat(first, lastStart, func(from ir.Value) ir.Value {
+				l.loop(from, l.min(lastStart, l.add(from, number(reach-1))))
+				return l.b.AddNSW(from, number(reach))
+			})
+		})
+	}, func() {
+		n := l.instance(l.run)
+		maps.Copy(n.values, l.given)
+		n.emit()
 	})
 }
 
-// gate returns the guard without which the statement has no effect, or nil.
-func (l *vectorLoop) gate() (gate *scop.Op) {
-	for _, op := range l.run.Stmt.Body {
-		if op.Kind == scop.Store || op.Kind == scop.Compute && !op.Instr.IsSpeculatable() {
-			if op.Guard == nil || gate != nil && op.Guard != gate {
-				return nil
-			}
-			gate = op.Guard
-		}
-	}
-	return gate
-}
-
-func (l *vectorLoop) loop(first, lastStart ir.Value, given map[*scop.Op]ir.Value) {
+func (l *vectorLoop) loop(first, lastStart ir.Value) {
+	l.bind(l.v, index{value: first})
 	held := map[*scop.Op]ir.Value{}
 	for _, r := range l.sums {
 		n := l.instance(l.run).inLanes(l.v, l.lanes)
@@ -135,7 +140,7 @@ func (l *vectorLoop) loop(first, lastStart ir.Value, given map[*scop.Op]ir.Value
 	l.count(l.v, first, lastStart, int64(l.lanes), func() {
 		n := l.instance(l.run).inLanes(l.v, l.lanes)
 		n.held, n.reordered = held, len(l.sums) > 0
-		maps.Copy(n.values, given)
+		maps.Copy(n.values, l.given)
 		n.emit()
 	})
 	for _, r := range l.sums {

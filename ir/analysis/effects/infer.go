@@ -8,9 +8,9 @@ import (
 	"github.com/facet/facet/ir/analysis/internal/object"
 )
 
-// inferredKey names the string attribute in which Infer records its findings, one digit for each
+// InferredAttribute names the string attribute in which Infer records its findings, one digit for each
 // field of Effects. LLVM's own attributes are spelled differently from one version to the next.
-const inferredKey = "facet-effects"
+const InferredAttribute = "facet-effects"
 
 var anything = Effects{ModRefBoth, ModRefBoth, ModRefBoth, ModRefBoth, true, true}
 
@@ -25,7 +25,7 @@ func (e Effects) encode() string {
 }
 
 func inferred(f *ir.Func) (Effects, bool) {
-	text, _ := f.Attrs.Get(inferredKey)
+	text, _ := f.Attrs.Get(InferredAttribute)
 	if len(text) != 6 {
 		return anything, false
 	}
@@ -64,7 +64,7 @@ func Infer(scc []*ir.Func) bool {
 	changed := false
 	for _, f := range scc {
 		if known, _ := inferred(f); known != sum {
-			f.Attrs = f.Attrs.With(ir.Attr{Key: inferredKey, Value: sum.encode(), Quoted: true})
+			f.Attrs = f.Attrs.With(ir.Attr{Key: InferredAttribute, Value: sum.encode(), Quoted: true})
 			changed = true
 		}
 	}

@@ -34,6 +34,7 @@ func (n *Nest) screen() {
 		}
 		n.inside[b] = &Node{Block: b}
 	}
+	n.screenStack()
 	for _, e := range n.Func.Loops.Irreducible() {
 		if _, inside := n.inside[e.From]; inside {
 			n.refuse("IrreducibleRegion", e.From.Term(), "this jump enters a loop somewhere other than at its top")
@@ -45,6 +46,38 @@ func (n *Nest) screen() {
 				n.refuse("UnreachableInExit", b.Term(), "the program never goes on from here")
 			}
 			return
+		}
+	}
+}
+
+// screenStack refuses variables that take turns on the stack, since in generated code all are alive at once.
+func (n *Nest) screenStack() {
+	const slack = 1 << 10
+	var total, alive, peak int64
+	isAlive := map[*ir.Instr]bool{}
+	for _, b := range n.Region.Blocks {
+		for in := range b.Instrs() {
+			variable := ir.AsInstr(effects.Lifetime(in), ir.OpAlloca)
+			if variable == nil {
+				continue
+			}
+			size := n.Func.Layout().SizeOf(variable.ElemType)
+			wasAlive, seen := isAlive[variable]
+			isAlive[variable] = in.Intrinsic() == "lifetime.start"
+			if wasAlive {
+				alive -= size
+			}
+			if isAlive[variable] {
+				alive += size
+				peak = max(peak, alive)
+			}
+			if !seen && isAlive[variable] {
+				total += size
+			}
+			if total > peak+peak/2+slack {
+				n.refuse("Alloca", in, "this variable shares its stack with an earlier one, and reordering would need room for both")
+				return
+			}
 		}
 	}
 }

@@ -54,30 +54,33 @@ func Varying(stmt *scop.Stmt, moves func(*scop.Op) bool) map[*scop.Op]bool {
 	return varying
 }
 
-// Lanes returns how many instances of a statement fill the target's vectors, or 1 if it cannot run
-// in vectors. With single, no value takes more than one register.
-func Lanes(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, single bool) int {
-	widest, narrowest, accesses := 8, 64, 0
+// Fits reports whether a statement can run in vectors of some width.
+func Fits(stmt *scop.Stmt, varying map[*scop.Op]bool) bool {
+	accesses := 0
 	for _, op := range stmt.Body {
 		if op.Access != nil {
 			accesses++
 		}
-		if op.Type.IsVector() || op.Access != nil && op.Access.Approximate {
-			return 1
+		if op.Type.IsVector() || op.Access != nil && op.Access.Approximate || varying[op] && !fitsLane(op.Type) {
+			return false
 		}
-		if !varying[op] {
-			continue
-		}
-		if !fitsLane(op.Type) {
-			return 1
-		}
+	}
+	return accesses == len(stmt.Accesses) // no call makes one
+}
+
+// Lanes returns how many instances of a statement fill the target's vectors, or 1 if it cannot run
+// in vectors. With single, no value takes more than one register.
+func Lanes(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, single bool) int {
+	widest := 8
+	narrowest := 64
+	for op := range varying {
 		widest = max(widest, op.Type.Bits())
 		if op.Access != nil && op.Type != ir.I1 {
 			narrowest = min(narrowest, op.Type.Bits())
 		}
 	}
 	switch {
-	case t.VectorBits == 0 || accesses != len(stmt.Accesses):
+	case t.VectorBits == 0 || !Fits(stmt, varying):
 		return 1
 	case !single && !t.SimpleBackEnd && (narrowest < min(widest, 32) || t.VectorBits < 256):
 		// C widens narrow integers before it computes, and LLVM narrows them again where it can.
@@ -85,4 +88,18 @@ func Lanes(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, single b
 		return 2 * t.VectorBits / widest
 	}
 	return t.VectorBits / widest
+}
+
+// Gate returns the guard without which a statement has no effect, or nil. If it is the same in all iterations of
+// a vector loop, it is tested once, before the loop.
+func Gate(stmt *scop.Stmt) (gate *scop.Op) {
+	for _, op := range stmt.Body {
+		if op.Kind == scop.Store || op.Kind == scop.Compute && !op.Instr.IsSpeculatable() {
+			if op.Guard == nil || gate != nil && op.Guard != gate {
+				return nil
+			}
+			gate = op.Guard
+		}
+	}
+	return gate
 }

@@ -87,10 +87,7 @@ func isAlone(stmt *scop.Stmt, load, store *scop.Op) bool {
 func isPlain(op *scop.Op) bool { return op.Guard == nil && !op.Access.Approximate }
 
 func sameElement(a, b *scop.Access) bool {
-	return a.Array == b.Array && slices.EqualFunc(a.Subscripts, b.Subscripts, func(f, g iset.PwAff) bool {
-		difference, ok := f.Sub(g).AsConstant()
-		return ok && difference == 0
-	})
+	return a.Array == b.Array && slices.EqualFunc(a.Subscripts, b.Subscripts, iset.PwAff.IsObviouslyEqual)
 }
 
 // A chain checks the operations between a load and a store.

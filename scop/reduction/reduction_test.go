@@ -5,10 +5,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/facet/facet/internal/reduction"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/reduction"
 )
 
 // A body is a statement under construction that has loaded a[i] and some other value.

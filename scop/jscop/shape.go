@@ -1,0 +1,48 @@
+package jscop
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// A private is a schedule.Private.
+type private struct {
+	Scalar string `json:"scalar"`
+	Home   string `json:"home,omitempty"`
+	Access int    `json:"access,omitempty"`
+	Dims   int    `json:"dimensions,omitempty"`
+}
+
+// A split is a schedule.Split. The instances of each part are the domain of its statement.
+type split struct {
+	Stmt  string   `json:"statement"`
+	Parts []string `json:"parts"`
+}
+
+// reshape returns the model whose statements the file lists.
+func (f *file) reshape(b *iset.Budget, s *scop.Scop) (*scop.Scop, error) {
+	shape := &schedule.Tree{Root: &schedule.Sequence{}}
+	for _, p := range f.Private {
+		shape.Private = append(shape.Private, schedule.Private(p))
+	}
+	var domains []iset.Set
+	for _, cut := range f.Splits {
+		shape.Splits = append(shape.Splits, schedule.Split(cut))
+		for _, st := range f.Statements {
+			if !slices.Contains(cut.Parts, st.Name) {
+				continue
+			}
+			domain, err := iset.ParseSet(st.Domain)
+			if err != nil {
+				return nil, fmt.Errorf("statement %s: domain: %w", st.Name, err)
+			}
+			domains = append(domains, domain.WithName(st.Name))
+		}
+	}
+	shape.Domain = iset.NewUnionSet(domains...)
+	return s.Under(b, shape)
+}

@@ -1,0 +1,267 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/target"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/motion"
+	"github.com/facet/facet/scop/simd"
+)
+
+// A profile is what a statement's operations cost, wherever its loops go.
+type profile struct {
+	target target.Target
+	compiler
+	ops  int     // arithmetic operations
+	work float64 // cycles that they keep the execution units busy
+	// latency is the longest path from a load of a written array to a store, in registers.
+	latency float64
+	guards  []*scop.Op
+	// temporaries counts the registers that the operations need besides their operands.
+	temporaries int
+	widest      int // bits
+	floats      bool
+	vectors     bool // the source already has vector operations
+}
+
+func isDivision(op ir.Op) bool {
+	return op == ir.OpSDiv || op == ir.OpUDiv || op == ir.OpSRem || op == ir.OpURem
+}
+
+func hasConstantDivisor(op *scop.Op) bool {
+	_, constant := op.Args[1].Value.(*ir.Const)
+	return constant
+}
+
+func isSquareRoot(in *ir.Instr) bool { return in.Intrinsic() == "sqrt" || simd.IsSqrt(in) }
+
+func timing(core target.Core, op *scop.Op) target.Timing {
+	in := op.Instr
+	switch intrinsic := in.Intrinsic(); {
+	case in.Op == ir.OpFDiv:
+		return core.FloatDivide
+	case isSquareRoot(in):
+		return core.SquareRoot
+	case !simd.Widens(in) && in.IsCall(), in.Op == ir.OpFRem:
+		return core.Call
+	case isDivision(in.Op) && hasConstantDivisor(op):
+		return core.DivideByConstant
+	case isDivision(in.Op):
+		return core.Divide
+	case intrinsic == "fmuladd", intrinsic == "fma":
+		return core.MultiplyAdd
+	case op.Type.IsFloat():
+		return core.Float
+	case in.Op == ir.OpMul:
+		return core.Multiply
+	case intrinsic != "":
+		return core.Intricate
+	case in.Op == ir.OpTrunc, in.Op == ir.OpFreeze:
+		return target.Timing{}
+	}
+	return core.Simple
+}
+
+func newProfile(s *stmt, t target.Target) profile {
+	p := profile{target: t, compiler: compilerOf(t), widest: 8}
+	ready := map[*scop.Op]float64{} // when each result on the path from a written array is there
+	for _, op := range s.Body {
+		start := 0.0
+		onPath := false
+		for _, arg := range op.Args {
+			if at, ok := ready[arg]; ok {
+				start = max(start, at)
+				onPath = true
+			}
+		}
+		if op.Guard != nil && !slices.Contains(p.guards, op.Guard) {
+			p.guards = append(p.guards, op.Guard)
+		}
+		p.vectors = p.vectors || op.Type.IsVector()
+		switch op.Kind {
+		case scop.Load:
+			onPath = s.accesses.Any(func(w *motion.Access) bool { return w.Writes() && w.Array() == op.Access.Array })
+		case scop.Store:
+			p.latency = max(p.latency, start)
+			p.floats = p.floats || op.Type.IsFloat()
+			p.widest = max(p.widest, op.Type.Bits())
+		case scop.Compute:
+			time := timing(t.Core, op)
+			p.ops++
+			p.work += time.Interval
+			start += time.Latency
+		}
+		if onPath {
+			ready[op] = start
+		}
+	}
+	p.temporaries = 1 + min(p.ops/2, 3)
+	if t.SimpleBackEnd {
+		p.temporaries++
+	}
+	return p
+}
+
+// lanes returns how many instances along d run in one vector; with single, in one register.
+func (s *stmt) lanes(d motion.Direction, single bool) int {
+	if d == nil {
+		return 1
+	}
+	return simd.Lanes(s.Stmt, s.accesses.Varying(s.Stmt, d), s.body.target, single)
+}
+
+// scalarCycles is the time that an instance keeps the core busy, in a loop along d.
+func (s *stmt) scalarCycles(d motion.Direction) float64 {
+	core := s.body.target.Core
+	cycles := s.body.work + s.body.trip + float64(len(s.body.guards))*core.Branch
+	for _, a := range s.accesses {
+		if a.Along(d) != motion.Still {
+			cycles += core.Access
+		}
+	}
+	return max(cycles, minTrip)
+}
+
+// loopCycles is scalarCycles in a loop that facet wrote around s and so many statements in all.
+func (s *stmt) loopCycles(d motion.Direction, stmts int) float64 {
+	return s.scalarCycles(d) + (s.body.newTrip-s.body.trip)/float64(stmts)
+}
+
+// minTrip is an iteration of a loop that is not unrolled: one taken branch.
+const minTrip = 1
+
+// vectorCycles is the same for a vector loop. What has no vector form runs lane by lane.
+func (s *stmt) vectorCycles(d motion.Direction, v view) float64 {
+	lanes := float64(s.lanes(d, false))
+	if lanes == 1 {
+		return math.Inf(1)
+	}
+	// Short vectors go in pairs, which saves only the loop's own instructions.
+	perRegister := lanes
+	if s.body.target.VectorBits < 256 {
+		perRegister = float64(s.lanes(d, true))
+	}
+	varying := s.accesses.Varying(s.Stmt, d)
+	cycles := s.body.trip / lanes
+	for _, op := range s.Body {
+		if op.Kind == scop.Compute && varying[op] {
+			cycles += s.laneWork(op, perRegister)
+		}
+	}
+	for _, a := range s.accesses {
+		// The data may be such that the source's masks cost nothing, and LLVM can often do without those of loads.
+		masked := varying[a.Guard] && (v != asWritten || a.Writes() && !s.hasMasks(a))
+		cycles += s.laneAccess(a, a.Along(d), masked, perRegister)
+	}
+	return max(cycles, minTrip/lanes)
+}
+
+// The instructions that stand in for a vector operation which processors lack.
+const (
+	wideMultiplySteps = 6 // of 64-bit integers, from three of 32
+	byteMultiplySteps = 5 // of bytes, from two of 16 bits
+	wideMinimumSteps  = 3
+)
+
+// laneWork returns an operation's cycles for each lane.
+func (s *stmt) laneWork(op *scop.Op, lanes float64) float64 {
+	core := s.body.target.Core
+	in := op.Instr
+	time := timing(core, op)
+	wide := op.Type == ir.I64 && !core.WideMultiply
+	converts := in.Op == ir.OpSIToFP || in.Op == ir.OpUIToFP || in.Op == ir.OpFPToSI || in.Op == ir.OpFPToUI
+	switch {
+	case time == core.Call,
+		isDivision(in.Op) && (op.Type == ir.I64 || !hasConstantDivisor(op)),
+		converts && !core.WideMultiply && (op.Type == ir.I64 || op.Args[0].Type == ir.I64):
+		return time.Interval + 2*core.Lane // out of the vector, and back in
+	case isDivision(in.Op):
+		return wideMultiplySteps * core.Simple.Interval / lanes
+	case in.Op == ir.OpMul && wide:
+		return wideMultiplySteps * core.Simple.Interval / lanes
+	case in.Op == ir.OpMul && op.Type == ir.I8:
+		return byteMultiplySteps * core.Simple.Interval / lanes
+	case wide && (in.IsCall() || in.Op == ir.OpAShr):
+		return wideMinimumSteps * core.Simple.Interval / lanes
+	}
+	return max(time.Interval, core.Simple.Interval) / lanes
+}
+
+func (s *stmt) hasMasks(a *motion.Access) bool {
+	bits := s.body.target.Core.MaskBits
+	return bits > 0 && 8*a.Bytes() >= bits
+}
+
+// laneAccess returns the cycles of a load or store for each lane. Masked says that its guard differs among them.
+func (s *stmt) laneAccess(a *motion.Access, moves motion.Kind, masked bool, lanes float64) float64 {
+	core := s.body.target.Core
+	switch {
+	case moves == motion.Still && !masked:
+		return 0
+	case moves == motion.Still:
+		return 2 * core.Branch / lanes
+	case masked && (moves != motion.Contiguous || !s.hasMasks(a)):
+		return 2*core.Lane + core.Branch
+	case moves != motion.Contiguous && a.Writes():
+		return core.Lane
+	case moves != motion.Contiguous:
+		return core.LaneLoad
+	case masked && a.Writes():
+		// Only a vector whose lanes differ needs the mask, and there the source is apt to mispredict.
+		return (core.MaskedStore/2 + 2*core.Branch) / lanes
+	case masked:
+		return 2 * (core.VectorAccess + core.Branch) / lanes
+	}
+	return core.VectorAccess / lanes
+}
+
+// A gate is a condition on data that stays the same along the innermost loops around a statement.
+// While it is false, the source skips those loops.
+type gate struct {
+	// loops counts them.
+	loops int
+}
+
+// findGate returns the statement's outermost gate, or nil.
+func findGate(s *stmt) *gate {
+	if len(s.body.guards) == 0 {
+		return nil
+	}
+	var conditions []*scop.Op
+	for _, guard := range s.body.guards {
+		conditions = append(conditions, conjuncts(guard)...)
+	}
+	loops := 0
+	for _, d := range slices.Backward(s.units()) {
+		varying := s.accesses.Varying(s.Stmt, d)
+		conditions = slices.DeleteFunc(conditions, func(op *scop.Op) bool { return varying[op] || s.readsOwnResult(op) })
+		if len(conditions) == 0 {
+			break
+		}
+		loops++
+	}
+	if loops == 0 {
+		return nil
+	}
+	return &gate{loops}
+}
+
+// readsOwnResult reports whether op depends on an element that s writes, and so changes even where it does not move.
+func (s *stmt) readsOwnResult(op *scop.Op) bool {
+	return s.accesses.Any(func(a *motion.Access) bool { return s.accesses.Write(a) && op.Needs(a.Op) })
+}
+
+// conjuncts returns the conditions that must all hold for a guard to.
+func conjuncts(guard *scop.Op) []*scop.Op {
+	if guard.Kind != scop.Compute {
+		return []*scop.Op{guard}
+	}
+	isAnd := guard.Instr.Op == ir.OpAnd || guard.Instr.Op == ir.OpSelect && guard.Args[2].Value == ir.Value(ir.Bool(false))
+	if !isAnd {
+		return []*scop.Op{guard}
+	}
+	return append(conjuncts(guard.Args[0]), conjuncts(guard.Args[1])...)
+}

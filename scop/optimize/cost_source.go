@@ -1,0 +1,116 @@
+package optimize
+
+import (
+	"math"
+	"slices"
+
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/motion"
+	"github.com/facet/facet/scop/optimize/internal/formula"
+	"github.com/facet/facet/scop/simd"
+)
+
+func sourceOf(stmts []*stmt) cost { return sum(stmts, func(s *stmt) cost { return s.source }) }
+
+// sourceCost predicts the cycles of s as it is written, compiled without facet, given what its innermost loop carries.
+func (p *planner) sourceCost(s *stmt, carried recurrence) cost {
+	busy := p.sourceBusy(s, carried)
+	if s.original == nil {
+		return always(s.instances().Scale(busy))
+	}
+	// Statements in one loop share its cost, and wait side by side.
+	share := 1 / float64(len(s.neighbours))
+	cycles := s.instances().Times(p.withMemory(busy, s, s.units(), asWritten))
+	if carried != independent && !p.llvmVectorizes(s, carried) {
+		cycles = cycles.Max(p.waiting(s, p.sourceLatency(s)*share))
+	}
+	cycles = cycles.Plus(s.across(s.original).Scale(s.body.run * share))
+	if s.gate == nil {
+		return always(cycles)
+	}
+	return cost{cycles, s.across(s.gatedLoops()...).Scale(minTrip * share)}
+}
+
+func (s *stmt) gatedLoops() []motion.Direction { return s.units()[len(s.around)-s.gate.loops:] }
+
+// waiting is the cycles of a recurrence along the source's innermost loops. The processor runs the end of
+// each beside the start of the next, which hides short ones altogether.
+func (p *planner) waiting(s *stmt, latency float64) *formula.Expr {
+	loops := []motion.Direction{s.original}
+	length := s.tripsAlong(s.original)
+	for _, d := range slices.Backward(s.units()[:len(s.around)-1]) {
+		if !s.accesses.Accumulate(s.original) || !s.accesses.Accumulate(d) {
+			break
+		}
+		loops = append(loops, d)
+		length = length.Times(s.tripsAlong(d))
+	}
+	// One load goes along with the operation that uses it.
+	waiters := max(s.body.ops+len(s.sweeps(s.original))-1, 1)
+	overlap := math.Ceil(p.core.Overlap / float64(waiters*len(s.neighbours)))
+	if p.opts.Target.SimpleBackEnd {
+		overlap = math.Ceil(overlap / 2)
+	}
+	return s.across(loops...).Times(length.Add(-overlap).AtLeast(0)).Scale(latency)
+}
+
+// sourceLatency is the time from one iteration of a recurrence to the next. Unless it is in a variable, Go passes
+// the value through memory, and so does LLVM if a neighbour's store might overlap it. Integers cross at no cost.
+func (p *planner) sourceLatency(s *stmt) float64 {
+	inMemory := s.accesses.Any(func(a *motion.Access) bool { return a.Writes() && a.Instr != nil })
+	if inMemory && s.body.floats && (p.opts.Target.SimpleBackEnd || len(s.neighbours) > 1) {
+		return s.body.latency + p.core.Forward
+	}
+	return s.body.latency
+}
+
+// sourceBusy is the least that an instance keeps the core busy in the source.
+func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
+	d := s.original
+	// What a guard rules out is skipped, and the data may always rule it out.
+	skipped := map[*scop.Op]bool{}
+	cycles := (s.body.trip + float64(len(s.body.guards))*p.core.Branch) / float64(max(len(s.neighbours), 1))
+	varying := s.accesses.Varying(s.Stmt, d)
+	for _, op := range s.Body {
+		skipped[op] = varying[op.Guard] || slices.ContainsFunc(op.Args, func(arg *scop.Op) bool { return skipped[arg] })
+		hoisted := d != nil && !varying[op] && !p.opts.Target.SimpleBackEnd
+		if op.Kind == scop.Compute && !skipped[op] && !hoisted {
+			cycles += timing(p.core, op).Interval
+		}
+	}
+	for _, a := range s.accesses {
+		inRegister := a.Instr == nil || a.Along(d) == motion.Still && !p.opts.Target.SimpleBackEnd
+		if !skipped[a.Op] && !inRegister {
+			cycles += p.core.Access + s.body.address
+		}
+	}
+	if !p.llvmVectorizes(s, carried) {
+		return cycles
+	}
+	cycles = min(cycles, s.vectorCycles(d, asWritten))
+	if narrowest := s.narrowest(d); carried == reducing && narrowest < 4 {
+		// It has single instructions for sums of products, and of differences, of narrow integers.
+		return cycles * float64(narrowest) / 8
+	}
+	if s.accesses.Any(func(a *motion.Access) bool { return a.Along(d) == motion.AlongRow }) {
+		return min(cycles, 2*s.body.work/float64(s.lanes(d, true))+p.core.Access) // it has shuffles for interleaved data
+	}
+	return cycles
+}
+
+// llvmVectorizes reports whether the back end may vectorize s by itself. LLVM does for an innermost loop
+// along rows, unless it has calls or parts that it cannot tell apart.
+func (p *planner) llvmVectorizes(s *stmt, carried recurrence) bool {
+	return !p.opts.Target.SimpleBackEnd && carried != chained && !s.part && s.original != nil &&
+		!s.accesses.Any(func(a *motion.Access) bool { return a.Along(s.original) == motion.AcrossRows }) &&
+		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Kind == scop.Compute && !simd.Widens(op.Instr) })
+}
+
+// narrowest returns the bytes of the smallest element that a loop along d sweeps.
+func (s *stmt) narrowest(d motion.Direction) int {
+	bytes := math.MaxInt
+	for _, a := range s.sweeps(d) {
+		bytes = min(bytes, a.Bytes())
+	}
+	return bytes
+}

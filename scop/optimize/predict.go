@@ -1,0 +1,220 @@
+package optimize
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/motion"
+	"github.com/facet/facet/scop/optimize/internal/formula"
+	"github.com/facet/facet/scop/schedule"
+)
+
+const (
+	// minGain is the least predicted speed-up that is worth a second copy of the code.
+	minGain = 1.25
+	// RunGain is the least for which that copy runs. It leaves room for the model's errors.
+	RunGain = 1.15
+	// shutLoss is how much slower than the source a plan may be when all gates are shut.
+	shutLoss = 1.05
+	// askShare is the most of the source's time that may go into finding that a plan does not pay.
+	askShare = 1.0 / 12
+)
+
+// A Prediction holds the cycles of a SCoP before and after, as functions of its parameters.
+type Prediction struct {
+	before, after cost
+	gain          *scop.Gain
+	// shares has each statement's part of the source's cycles, at the first sample size.
+	shares map[*scop.Stmt]float64
+}
+
+// Cycles returns the time of the original and of the new code with its check, for the given values of the
+// model's Params. It takes all conditions on data to hold.
+func (p *Prediction) Cycles(params []int64) (before, after float64) {
+	return p.before.open.Eval(params), p.after.open.Eval(params)
+}
+
+// SpeedUp returns the ratio of those for loops of some hundred trips.
+func (p *Prediction) SpeedUp() float64 {
+	return p.before.open.Values()[0] / max(p.after.open.Values()[0], 1)
+}
+
+// Share returns the part of the original's time that a statement takes at that size.
+func (p *Prediction) Share(s *scop.Stmt) float64 { return p.shares[s] }
+
+// everGains reports whether the plan wins clearly at one of the sample sizes.
+func (p *Prediction) everGains() bool {
+	for i := range formula.Samples {
+		gains := p.before.open.Values()[i] >= minGain*p.after.open.Values()[i]
+		if gains && shutLoss*p.before.shut.Values()[i] >= p.after.shut.Values()[i] {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *planner) predict(best candidate, tree *schedule.Tree) *Prediction {
+	before := sourceOf(p.ordered)
+	after := best.cost().plus(always(p.checkCycles().Plus(p.scratchCycles(tree))))
+	w := formula.NewWriter(p.scop.ParamValues)
+	w.AtMost(after.open, before.open) // to learn how long the question takes
+	asking := compilerOf(p.opts.Target).call + float64(w.Operations())*p.core.Access
+	after = after.plus(always(formula.Const(asking)))
+
+	gain := &scop.Gain{Enough: p.enough(asking / askShare)}
+	margin := before.open.Minus(after.open.Scale(RunGain))
+	if before.open != before.shut {
+		margin = margin.Min(before.shut.Scale(shutLoss).Minus(after.shut))
+	}
+	if _, settled := margin.Constant(); !settled {
+		gain.Pays = w.AtMost(formula.Zero, margin)
+	}
+	prediction := &Prediction{before: before, after: after, gain: gain, shares: map[*scop.Stmt]float64{}}
+	for _, s := range p.ordered {
+		prediction.shares[s.Stmt] = s.source.open.Values()[0] / max(before.open.Values()[0], 1)
+	}
+	return prediction
+}
+
+// The cycles of the check for one row of a table. Rows that are written must be sorted, and may come in any order.
+const (
+	scannedRow = 4
+	sortedRow  = 80
+)
+
+// checkCycles is the run-time check, whose loops go over the rows of tables.
+func (p *planner) checkCycles() *formula.Expr {
+	compiler := compilerOf(p.opts.Target)
+	cycles := formula.Const(compiler.step * float64(len(p.scop.Setup)))
+	perRow := 0.0
+	for _, step := range p.scop.Setup {
+		switch a := step.Assumption; {
+		case a == nil:
+		case len(a.Over) > 0:
+			perRow += scannedRow / 2
+		case a.NeedsSorting():
+			perRow += sortedRow
+			cycles = cycles.Add(compiler.allocation)
+		case len(a.Apart) > 0:
+			perRow += scannedRow
+		}
+	}
+	for _, table := range p.scop.Arrays {
+		if table.Indirect == 0 {
+			continue
+		}
+		most := formula.Zero
+		for _, s := range p.ordered {
+			for _, a := range s.sweepsOf(table) {
+				rows := formula.One
+				for _, slopes := range a.Slopes[:min(table.Indirect, len(a.Slopes))] {
+					rows = rows.Times(s.span(slopes, s.units()))
+				}
+				most = most.Max(rows)
+			}
+		}
+		cycles = cycles.Plus(most.Scale(perRow))
+	}
+	return cycles
+}
+
+// sweepsOf returns one access of s for each way in which it moves through an array.
+func (s *stmt) sweepsOf(array *scop.Array) (sweeps motion.Accesses) {
+	for _, a := range s.accesses {
+		if a.Array() == array && !sweeps.Any(a.MovesLike) {
+			sweeps = append(sweeps, a)
+		}
+	}
+	return sweeps
+}
+
+// reusedScratch is the size up to which allocators keep a freed block, so that its pages are there the next time.
+const reusedScratch = 4 << 20
+
+func (p *planner) scratchCycles(tree *schedule.Tree) *formula.Expr {
+	bytes := formula.Zero
+	for _, temp := range p.scop.Arrays {
+		if temp.Kind == scop.Temp {
+			bytes = bytes.Plus(p.scratchBytes(temp, tree))
+		}
+	}
+	if bytes == formula.Zero {
+		return bytes
+	}
+	return bytes.Add(-reusedScratch).AtLeast(0).Scale(p.core.FreshByte).Add(compilerOf(p.opts.Target).allocation)
+}
+
+// A term is some statements' share of the work that the source is sure to do.
+type term struct {
+	count  *formula.Expr
+	cycles float64
+}
+
+// maxTerms bounds the products in the test for enough work.
+const maxTerms = 3
+
+// enough returns a cheap test that the source takes about so many cycles or more, or nil if it always does.
+func (p *planner) enough(cycles float64) *scop.Expr {
+	if len(p.ordered) == 0 {
+		return nil
+	}
+	terms := p.sureWork()
+	unit := slices.MinFunc(terms, func(a, b term) int { return cmp.Compare(a.cycles, b.cycles) }).cycles
+	work := formula.Zero
+	for _, t := range terms {
+		work = work.Plus(t.count.Scale(math.Round(t.cycles / unit)))
+	}
+	needed := math.Ceil(cycles / unit)
+	w := formula.NewWriter(p.scop.ParamValues)
+	switch params := work.Params(); {
+	case len(params) == 0:
+		return nil
+	case len(params) == 1 && work.Values()[0] > work.Values()[1]:
+		// With one size, a comparison is all that it takes.
+		at := make([]int64, len(p.scop.Params))
+		const largest = 1 << 20
+		least := sort.Search(largest, func(size int) bool {
+			at[params[0]] = int64(size)
+			return work.Eval(at) >= needed
+		})
+		return w.AtMost(formula.Const(float64(least)), formula.Param(params[0], formula.Values{}))
+	}
+	return w.AtMost(formula.Const(needed), work)
+}
+
+// sureWork returns the leading terms of the work that no gate can skip.
+func (p *planner) sureWork() []term {
+	type box struct {
+		*extent
+		loops int
+	}
+	var terms []term
+	place := map[box]int{}
+	for _, s := range p.ordered {
+		key := box{s.extent, len(s.rough)}
+		cycles := s.busy
+		if s.gate != nil {
+			key.loops -= s.gate.loops
+			cycles = minTrip
+		}
+		if _, known := place[key]; !known {
+			place[key] = len(terms)
+			terms = append(terms, term{count: formula.One.Times(s.rough[:key.loops]...)})
+		}
+		if !s.isBorder {
+			terms[place[key]].cycles += cycles
+		}
+	}
+	weight := func(t term) float64 { return t.count.Values()[1] * t.cycles }
+	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(weight(b), weight(a)) })
+	const negligible = 8
+	kept := 1
+	for kept < min(len(terms), maxTerms) && negligible*weight(terms[kept]) > weight(terms[0]) {
+		kept++
+	}
+	terms[0].cycles = max(terms[0].cycles, 1.0/lineBytes)
+	return terms[:kept]
+}

@@ -1,0 +1,42 @@
+package schedule
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Private gives each iteration of the loops around a scalar's users a copy of its own, so that the
+// scalar no longer orders them. Each such iteration must write the scalar before it reads it.
+//
+// In "for i { s = 0; for k { s += a[k][i] }; c[i] = s }" the loops cannot be interchanged, but they
+// can once s lives in c[i], or in a scratch array s[i].
+type Private struct {
+	Scalar string
+	// Home, if not empty, names the scalar's last user. The copy lives in the element that this statement
+	// overwrites with its access number Access, which nothing else may touch meanwhile.
+	Home   string
+	Access int
+	// Dims is, without a Home, the number of dimensions of a scratch array. Its subscripts are the
+	// innermost counters around the users, so the loops further out reuse it. Where all users share a
+	// loop over blocks of such a counter, the array holds only one block.
+	Dims int
+}
+
+// String says where the scalar lives.
+func (p Private) String() string {
+	if p.Home != "" {
+		return fmt.Sprintf("%s lives in the element of access %d of %s", p.Scalar, p.Access, p.Home)
+	}
+	return fmt.Sprintf("%s lives in scratch memory%s", p.Scalar, strings.Repeat("[]", max(p.Dims, 0)))
+}
+
+// A Split cuts a statement into parts, which the tree then orders in its place.
+type Split struct {
+	Stmt string
+	// Parts names the new statements. Their instances, which are in the tree's Domain, must together be
+	// those of Stmt, each once.
+	Parts []string
+}
+
+// String lists the parts.
+func (s Split) String() string { return s.Stmt + " is split into " + strings.Join(s.Parts, ", ") }

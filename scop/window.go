@@ -1,0 +1,77 @@
+package scop
+
+import (
+	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/schedule"
+)
+
+// A Window says that one dimension of a scratch array needs only Size places. The loop at Depth counts
+// blocks of that many subscripts, so subscript x has the place x - Size*counter. Size is zero if there is no
+// such loop.
+type Window struct {
+	Depth int
+	Size  int64
+}
+
+// Windows returns a window for each dimension of a Temp, under a legal tree.
+//
+// A value of the array lives within one iteration of the source's loops around its users. A loop that all
+// users share, and that counts the same function of that iteration in each of them, therefore never has a
+// value alive between its own iterations. Neither has any run of such loops from the outermost on.
+func (s *Scop) Windows(temp *Array, tree *schedule.Tree) []Window {
+	users, names := s.Users(temp)
+	iteration := iset.SetSpace(s.Params, "", temp.Loops)
+	windows := make([]Window, temp.Dims)
+	shared, _ := tree.Shared(names...)
+	for depth, loop := range shared {
+		counter, ok := commonCounter(loop, users, iteration)
+		if !ok || !loop.IsPlain() {
+			break
+		}
+		for dim := range windows {
+			if size := s.blockSize(counter, iset.Var(iteration, temp.Loops-temp.Dims+dim)); size > 0 {
+				windows[dim] = Window{depth, size}
+			}
+		}
+	}
+	return windows
+}
+
+// commonCounter returns a loop as a function of the users' first iterators, if it is the same one for all.
+func commonCounter(loop schedule.Loop, users []*Stmt, iteration iset.Space) (counter iset.PwAff, ok bool) {
+	for i, user := range users {
+		at := loop.At[user.Name]
+		if at.Pieces() != 1 {
+			return counter, false
+		}
+		instance := make([]iset.PwAff, user.Domain.Dims())
+		for dim := range instance {
+			switch {
+			case dim < iteration.Out.Dims:
+				instance[dim] = iset.Var(iteration, dim)
+			case at.InvolvesDim(dim):
+				return counter, false
+			default:
+				instance[dim] = iset.Constant(iteration, 0)
+			}
+		}
+		own := at.Pullback(iteration, instance)
+		if i > 0 && !own.IsObviouslyEqual(counter) {
+			return counter, false
+		}
+		counter = own
+	}
+	return counter, true
+}
+
+// blockSize returns n if counter is floor(subscript/n), and otherwise zero.
+func (s *Scop) blockSize(counter, subscript iset.PwAff) int64 {
+	size := int64(1)
+	if forms, err := counter.Forms(nil, s.Params); err == nil && len(forms) == 1 && len(forms[0].Where.Divs) == 1 {
+		size = forms[0].Where.Divs[0].Den
+	}
+	if size < 1 || !counter.IsObviouslyEqual(subscript.FloorDiv(size)) {
+		return 0
+	}
+	return size
+}
