@@ -155,7 +155,7 @@ func bitsOf(x operand) string {
 	case x.t == ir.I1:
 		return "§Bit(" + x.text + ")"
 	case x.t.IsFloat():
-		return fmt.Sprintf("§math.Float%dbits(%s)", x.t.Bits(), x.text)
+		return fmt.Sprintf("§Bits%d(%s)", x.t.Bits(), x.text)
 	}
 	return x.unsigned()
 }
@@ -163,7 +163,7 @@ func bitsOf(x operand) string {
 // fromBitsOf is the reverse of bitsOf.
 func fromBitsOf(text string, t ir.Type) string {
 	if t.IsFloat() {
-		return fmt.Sprintf("§math.Float%[1]dfrombits(uint%[1]d(%[2]s))", t.Bits(), text)
+		return fmt.Sprintf("§Float%[1]d(uint%[1]d(%[2]s))", t.Bits(), text)
 	}
 	return fromInteger(text, t)
 }

@@ -20,7 +20,10 @@ type printer struct {
 	constants map[ir.Value]string
 	setup     []statement // gives the constants their values
 	current   *ir.Instr
-	pinning   bool // memory whose address is taken must not be on the stack
+	// stackMayMove is set if the stack may move between two addresses that are taken as integers.
+	stackMayMove bool
+	// hidesConstants keeps the compiler from folding a product that it is meant to fuse.
+	hidesConstants bool
 }
 
 func printFunction(o *output, v variant, name string) string {
@@ -45,7 +48,8 @@ func printFunction(o *output, v variant, name string) string {
 	if v.assembly && !o.checking {
 		kernels = o.compileKernels(f)
 	}
-	p.pinning = comparesAddressesAcrossCalls(f, kernels)
+	p.stackMayMove = comparesAddressesAcrossCalls(f, kernels)
+	p.hidesConstants = o.CompilerFuses && hasFMA(f)
 	p.blocks(f, kernels)
 	p.statements = append(p.setup, p.statements...)
 
@@ -56,6 +60,10 @@ func printFunction(o *output, v variant, name string) string {
 	}
 	params, _ := parameters(f)
 	return fmt.Sprintf("%sfunc %s(%s) %s {\n%s}\n\n", directive, name, params, results(f), p.print())
+}
+
+func hasFMA(f *ir.Func) bool {
+	return slices.ContainsFunc(slices.Collect(f.Instrs()), func(in *ir.Instr) bool { return in.Intrinsic() == "fma" })
 }
 
 func (p *printer) blocks(f *ir.Func, kernels map[*ir.Block]*kernel) {

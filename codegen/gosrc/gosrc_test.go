@@ -3,6 +3,7 @@ package gosrc_test
 import (
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -75,7 +76,13 @@ define i32 @wide() { ret i32 2 }`)
 	require.NotContains(t, files["own_amd64.go"]+files["own_amd64.s"], "facet")
 	require.Equal(t, "1", testkit.Go(t, dir, nil, "run", "-tags=purego", "."))
 	if info, err := os.ReadFile("/proc/cpuinfo"); err == nil && runtime.GOARCH == "amd64" && strings.Contains(string(info), " avx2") {
-		require.Equal(t, "2", testkit.Go(t, dir, nil, "run", "."))
+		testkit.Go(t, dir, nil, "build", "-o", "program")
+		for debug, want := range map[string]string{
+			"": "2", "cpu.aes=off": "2", "cpu.avx2=off": "1", "gctrace=0,cpu.fma=off,cpu.avx2=on": "1", "cpu.all=off": "1",
+			"cpu.avx=off,cpu.all=on": "2", "cpu.all=off,cpu.avx2=on": "1",
+		} {
+			require.Equal(t, want, testkit.Run(t, "", "env", "OTHER=cpu.all=off", "GODEBUG="+debug, filepath.Join(dir, "program")), debug)
+		}
 	}
 }
 
@@ -132,6 +139,59 @@ define double @F(double %x, double %y, double %z) {
 			require.Len(t, regexp.MustCompile(`FN?M(ADD|SUB)`).FindAllString(code, -1), want, code)
 		}
 	}
+}
+
+func TestCompilerFusesEveryFMA(t *testing.T) {
+	t.Parallel()
+	module := parse(t, `
+declare float @llvm.fma.f32(float, float, float)
+define float @F(ptr %p, ptr %q, float %z) {
+  %x = load float, ptr %p
+  %y = load float, ptr %q
+  %loads = call float @llvm.fma.f32(float %x, float %y, float %z)
+  %doubled = call float @llvm.fma.f32(float %loads, float 2.0, float %z)
+  %constants = call float @llvm.fma.f32(float 3.0, float 5.0, float %doubled)
+  ret float %constants
+}`)
+	dir, files := build(t, []gosrc.Func{{IR: module.Func("F")}}, gosrc.Options{CompilerFuses: true}, "")
+	require.NotContains(t, files["facet.go"], `"math"`)
+	for _, machine := range []testkit.Machine{"arm64", "v3"} {
+		code := testkit.Go(t, dir, machine.Env(), "tool", "compile", "-S", "facet.go")
+		require.Len(t, regexp.MustCompile(`FMADD`).FindAllString(code, -1), 3, code)
+	}
+}
+
+func TestAssemblyYieldsToAnotherConversion(t *testing.T) {
+	t.Parallel()
+	module := parse(t, `
+define void @convert(ptr %p) {
+  %floats = load <4 x float>, ptr %p, align 4
+  %integers = fptosi <4 x float> %floats to <4 x i32>
+  store <4 x i32> %integers, ptr %p, align 4
+  ret void
+}`)
+	dir, _ := build(t, []gosrc.Func{{IR: module.Func("convert")}}, gosrc.Options{}, `
+		import ("fmt"; "unsafe")
+		var huge = float32(1e30)
+		func main() { data := [4]float32{huge}; convert(unsafe.Pointer(&data)); fmt.Print(*(*int32)(unsafe.Pointer(&data)) == int32(huge)) }`)
+	for _, flags := range []string{"", "-d=converthash=qy"} { // the second saturates
+		require.Equal(t, "true", testkit.Go(t, dir, nil, "run", "-gcflags="+flags, "."), flags)
+	}
+}
+
+func TestFaultsOfTheAssemblyBackEndAreErrors(t *testing.T) {
+	f := parse(t, `
+define void @f(ptr %p) {
+  %x = load <4 x float>, ptr %p, align 4
+  %same = fcmp oeq <4 x float> %x, zeroinitializer
+  %mask = sext <4 x i1> %same to <4 x i32>
+  store <4 x i32> %mask, ptr %p, align 4
+  ret void
+}`).Func("f")
+	f.Entry().First().Next().Pred = ir.EQ // only the assembly back end trips over this
+	require.NoError(t, gosrc.Check(gosrc.Func{IR: f}))
+	_, err := gosrc.Print([]gosrc.Func{{IR: f}}, gosrc.Options{Package: "p"})
+	require.ErrorIs(t, err, gosrc.ErrInternal)
 }
 
 func TestFilesWithoutAssembly(t *testing.T) {

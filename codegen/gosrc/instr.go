@@ -25,10 +25,7 @@ func (p *printer) instr(in *ir.Instr) {
 		if in.Type().IsVector() {
 			refuse(in, "a vector of addresses")
 		}
-		if p.pinning {
-			p.line("§Escape(%s)", p.scalar(splitAddress(args[0]).base).text)
-		}
-		p.assign(out[0].text, fromInteger(p.addressBits(args[0], 0), in.Type()))
+		p.assign(out[0].text, fromInteger(p.steadyAddress(args[0]), in.Type()))
 	case ir.OpBitcast:
 		p.bitcast(out, p.scalars(args[0]))
 	case ir.OpExtractElement, ir.OpInsertElement:
@@ -52,6 +49,10 @@ func (p *printer) instr(in *ir.Instr) {
 		}
 	case ir.OpStore:
 		values := p.scalars(args[0])
+		if member := p.localMember(in); member != "" {
+			p.line("%s = %s", member, values[0].text)
+			return
+		}
 		for i, offset := range offsetsOf(p.layout, args[0].Type(), 0) {
 			p.line("%s = %s", p.place(args[1], offset, values[i].t), values[i].text)
 		}
@@ -159,8 +160,10 @@ func (p *printer) alloca(in *ir.Instr, out operand) {
 	if count != 1 {
 		t = ir.ArrayType(int(count), t)
 	}
-	p.assign(out.text, "§unsafe.Pointer(&"+p.declare(fmt.Sprint("m", in.ID()), memoryType(p.layout, t))+")")
+	p.assign(out.text, "§unsafe.Pointer(&"+p.declare(memoryName(in), memoryType(p.layout, t))+")")
 }
+
+func memoryName(alloca *ir.Instr) string { return fmt.Sprint("m", alloca.ID()) }
 
 func isInCycle(start *ir.Block) bool {
 	seen := map[*ir.Block]bool{}
@@ -187,7 +190,7 @@ func (p *printer) callInstr(in *ir.Instr, out []operand) {
 	case "facet.free":
 		p.line("§Free(%s)", p.list(args))
 	case "facet.parallel_for":
-		p.line("§ParallelFor(%s, %s)", p.functionName(args[0]), p.list(args[1:]))
+		p.parallelFor(args[0], args[1], args[2])
 	default:
 		p.call(texts(out), p.functionName(in.Callee())+"("+p.list(args)+")")
 	}

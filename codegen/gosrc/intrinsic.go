@@ -138,6 +138,10 @@ func (p *printer) applyToFloats(name string, to operand, args []operand) {
 	case "copysign":
 		p.assign(to.text, fromBitsOf(fmt.Sprintf("%s&^%#[3]x | %[2]s&%#[3]x", bitsOf(x), bitsOf(args[1]), sign), to.t))
 	case "minimum", "maximum":
+		if p.BuiltinMinMax {
+			p.assign(to.text, name[:3]+"("+strings.Join(texts(args), ", ")+")")
+			return
+		}
 		// Between equals and NaNs, the compiler's min joins the bits on amd64. Its max is -min(-x, -y).
 		y := args[1]
 		joined, before := fromBitsOf(bitsOf(x)+" | "+bitsOf(y), to.t), ir.FOLT
@@ -154,6 +158,10 @@ func (p *printer) applyToFloats(name string, to operand, args []operand) {
 		switch {
 		case function == "":
 			refuse(p.current, "llvm.%s", name)
+		case name == "fma" && p.CompilerFuses:
+			// The conversions hide what the operands are. The compiler might otherwise fuse a product in the third, or
+			// prefer an instruction that reads memory.
+			p.assign(to.text, fmt.Sprintf("%[1]s(%[2]s)*%[1]s(%[3]s) + %[1]s(%[4]s)", goType(to.t), x.text, args[1].text, args[2].text))
 		case name == "fma" && to.t == ir.F32:
 			p.assign(to.text, "§FMA32("+strings.Join(texts(args), ", ")+")")
 		default:

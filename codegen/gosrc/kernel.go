@@ -51,7 +51,7 @@ func (o *output) compileKernels(f *ir.Func) map[*ir.Block]*kernel {
 		k.name = o.Prefix + o.private(f.Name() + "_loop")[len(prefixMark):]
 		code, err := avx2.Compile(k.outline(f.Module()))
 		if err != nil {
-			continue // the region is printed lane by lane
+			refuse(k.region.entry.Term(), "%v", err)
 		}
 		code.Name = k.name
 		all := k.inputs

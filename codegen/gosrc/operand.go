@@ -118,9 +118,9 @@ func literal(c *ir.Const) string {
 	case !math.IsNaN(x) && !math.IsInf(x, 0) && (x != 0 || c.IsZero()):
 		return strconv.FormatFloat(x, 'g', -1, bits)
 	case bits == 32:
-		return fmt.Sprintf("§math.Float32frombits(%#x)", math.Float32bits(float32(x)))
+		return fmt.Sprintf("§Float32(%#x)", math.Float32bits(float32(x)))
 	default:
-		return fmt.Sprintf("§math.Float64frombits(%#x)", math.Float64bits(x))
+		return fmt.Sprintf("§Float64(%#x)", math.Float64bits(x))
 	}
 }
 
@@ -129,9 +129,29 @@ func literal(c *ir.Const) string {
 func (p *printer) constantVariable(c *ir.Const) operand {
 	if p.constants[c] == "" {
 		p.constants[c] = p.declare(fmt.Sprint("c", len(p.constants)), goType(c.Type()))
-		p.setup = append(p.setup, statement{targets: []string{p.constants[c]}, values: []string{literal(c)}})
+		value := literal(c)
+		if p.hidesConstants && c.Type() != ir.I1 && !c.Type().IsPtr() {
+			value = p.hidden(c)
+		}
+		p.setup = append(p.setup, statement{targets: []string{p.constants[c]}, values: []string{value}})
 	}
 	return operand{text: p.constants[c], t: c.Type()}
+}
+
+// hidden returns an expression for c that the compiler cannot fold. It reads a package variable that holds plain bits,
+// and so needs no code to initialize it.
+func (p *printer) hidden(c *ir.Const) string {
+	bits := c.Uint()
+	if c.Type() == ir.F32 {
+		bits = uint64(math.Float32bits(float32(c.Float())))
+	} else if c.Type() == ir.F64 {
+		bits = math.Float64bits(c.Float())
+	}
+	name := fmt.Sprintf("§Const%x", bits)
+	if !p.names[name] {
+		fmt.Fprintf(&p.common, "var %s uint64 = %#x\n\n", p.unique(name), bits)
+	}
+	return fromBitsOf(name, c.Type())
 }
 
 // variable returns o as something other than a literal.
@@ -152,7 +172,11 @@ func splitAddress(v ir.Value) address {
 // addressBits returns, as a uintptr, the address that lies extra bytes after v.
 func (p *printer) addressBits(v ir.Value, extra int64) string {
 	a := splitAddress(v)
-	text := "uintptr(" + p.scalar(a.base).text + ")"
+	return p.displaced("uintptr("+p.scalar(a.base).text+")", a, extra)
+}
+
+// displaced adds the offset of a, and extra bytes, to text, which is a uintptr.
+func (p *printer) displaced(text string, a address, extra int64) string {
 	k, isConstant := ir.AsInt(a.offset)
 	switch offset := p.scalar(a.offset); {
 	case isConstant && k+extra == 0:

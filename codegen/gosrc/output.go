@@ -12,7 +12,8 @@ import (
 	"github.com/facet/facet/ir"
 )
 
-const assemblyConstraint = "amd64 && gc && !purego"
+// The race detector would not see what assembly reads and writes, and older assemblers cannot align loops.
+const assemblyConstraint = "amd64 && gc && go1.22 && !purego && !race"
 
 // An output collects the files. Text in it spells the prefix as prefixMark until the end.
 type output struct {
@@ -42,7 +43,7 @@ func newOutput(options Options) *output {
 		Options: options, funcs: map[variant]string{}, vectors: map[*ir.Func]bool{}, globals: map[*ir.Global]string{},
 		imports: map[string]string{}, names: map[string]bool{},
 	}
-	for _, path := range []string{"math", "math/bits", "runtime", "sync", "sync/atomic", "unsafe"} {
+	for _, path := range []string{"math", "math/bits", "runtime", "sync/atomic", "unsafe"} {
 		o.importAlias(path)
 	}
 	return o
@@ -150,15 +151,15 @@ func (o *output) files() ([]File, error) {
 	if o.amd64.Len() == 0 {
 		return o.goFiles(goFile{".go", "", common})
 	}
+	assembly, err := x64.Print(o.kernels)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInternal, err)
+	}
 	files, err := o.goFiles(
 		goFile{".go", "", common},
-		goFile{"_amd64.go", assemblyConstraint, o.amd64.String() + cpuSupport},
-		goFile{"_noasm.go", "!amd64 || !gc || purego", o.fallback.String()},
+		goFile{"_amd64.go", assemblyConstraint, o.amd64.String() + cpuSupportFor(assembly)},
+		goFile{"_noasm.go", "!(" + assemblyConstraint + ")", o.fallback.String()},
 	)
-	if err != nil {
-		return nil, err
-	}
-	assembly, err := x64.Print(o.kernels)
 	if err != nil {
 		return nil, err
 	}
@@ -178,13 +179,16 @@ func (o *output) goFiles(parts ...goFile) ([]File, error) {
 				imports += fmt.Sprintf("%s %q\n", alias, o.imports[alias])
 			}
 		}
+		if words["linkname"] && !words[prefixMark+"unsafe"] {
+			imports += "_ \"unsafe\"\n"
+		}
 		if imports != "" {
 			imports = "import (\n" + imports + ")\n\n"
 		}
 		code := strings.ReplaceAll(imports+part.body, prefixMark, o.Prefix)
 		data, err := format.Source([]byte(o.heading(part.constraint) + "package " + o.Package + "\n\n" + code))
 		if err != nil {
-			return nil, fmt.Errorf("gosrc: internal error: %w", err)
+			return nil, fmt.Errorf("%w: %w", ErrInternal, err)
 		}
 		files = append(files, File{o.FileBase + part.suffix, data})
 	}

@@ -21,12 +21,15 @@ func supportFor(code string) string {
 
 // The support code avoids len, copy, min and max, which real packages redeclare. Helpers that a run-time check may call
 // are nosplit, so that the stack cannot move between two addresses that it compares.
+//
+// It also avoids sync, os and the like: a package waits for all that it imports, so a new import would change the order
+// in which a program's packages are initialized. What it needs of the runtime it gets by go:linkname.
 const support = `//go:nosplit
-func §Bit(b bool) int8 {
+func §Bit(b bool) (bit int8) {
 	if b {
-		return 1
+		bit = 1
 	}
-	return 0
+	return bit
 }
 
 //go:nosplit
@@ -47,11 +50,19 @@ func §FMA32(x, y, z float32) float32 {
 	sum := product + float64(z)
 	part := sum - product
 	lost := (product - (sum - part)) + (float64(z) - part)
-	if (lost < 0 || lost > 0) && §math.Float64bits(sum)&1 == 0 {
+	if (lost < 0 || lost > 0) && §Bits64(sum)&1 == 0 {
 		sum = §math.Nextafter(sum, §math.Copysign(§math.Inf(1), lost))
 	}
 	return float32(sum)
 }
+
+func §Bits32(x float32) uint32 { return *(*uint32)(§unsafe.Pointer(&x)) }
+
+func §Bits64(x float64) uint64 { return *(*uint64)(§unsafe.Pointer(&x)) }
+
+func §Float32(bits uint32) float32 { return *(*float32)(§unsafe.Pointer(&bits)) }
+
+func §Float64(bits uint64) float64 { return *(*float64)(§unsafe.Pointer(&bits)) }
 
 func §Move(to §unsafe.Pointer, toOffset int64, from §unsafe.Pointer, fromOffset, size int64) {
 	if size != 0 {
@@ -80,14 +91,18 @@ func §Bytes(base §unsafe.Pointer, offset, size int64) []byte {
 	return (*[most]byte)(§unsafe.Pointer(uintptr(base) + uintptr(offset)))[:size:size]
 }
 
-// §Alloc returns memory that is aligned to 64 bytes. The byte before it names its pool.
+// §Alloc returns memory that is aligned to 64 bytes. The byte before it gives its class of size.
 func §Alloc(size int64) §unsafe.Pointer {
 	if size < 0 || size > 1<<30 {
 		return nil
 	}
 	class := §bits.Len64(uint64(size + 64))
-	if p, ok := §Pools[class].Get().(§unsafe.Pointer); ok {
-		return p
+	for i := range §Spare[class] {
+		if slot := &§Spare[class][i]; §atomic.LoadPointer(slot) != nil {
+			if p := §atomic.SwapPointer(slot, nil); p != nil {
+				return p
+			}
+		}
 	}
 	if uint64(1)<<uint(class) > uint64(^uint(0)>>1) {
 		return nil
@@ -98,111 +113,76 @@ func §Alloc(size int64) §unsafe.Pointer {
 	return §unsafe.Pointer(&block[start])
 }
 
+// §Free keeps a block for the next use, as long as those of its class take at most 16 MiB.
 func §Free(p §unsafe.Pointer) {
-	if p != nil {
-		§Pools[*(*byte)(§unsafe.Pointer(uintptr(p) - 1))].Put(p)
+	if p == nil {
+		return
+	}
+	class := *(*byte)(§unsafe.Pointer(uintptr(p) - 1))
+	for i := range §Spare[class] {
+		if int64(i+1)<<class > 16<<20 || §atomic.CompareAndSwapPointer(&§Spare[class][i], nil, p) {
+			return
+		}
 	}
 }
 
-var §Pools [32]§sync.Pool
+var §Spare [32][32]§unsafe.Pointer
 
 // §ParallelFor hands out the indices in order, to at most GOMAXPROCS goroutines, of which the caller is one.
 // A panic in any of them goes on in the caller, once all have ended.
 func §ParallelFor(body func(§unsafe.Pointer, int64), context §unsafe.Pointer, count int64) {
-	var shared struct {
-		next   int64
-		done   §sync.WaitGroup
-		failed §sync.Once
-		fault  interface{}
-	}
+	var next int64
 	work := func() {
-		for i := §atomic.AddInt64(&shared.next, 1); i <= count; i = §atomic.AddInt64(&shared.next, 1) {
+		for i := §atomic.AddInt64(&next, 1); i <= count; i = §atomic.AddInt64(&next, 1) {
 			body(context, i-1)
 		}
 	}
-	for n, most := int64(1), int64(§runtime.GOMAXPROCS(0)); n < count && n < most; n++ {
-		shared.done.Add(1)
+	panicOnFault := §SetPanicOnFault(false)
+	§SetPanicOnFault(panicOnFault)
+	most := int64(§runtime.GOMAXPROCS(0))
+	ended := make(chan interface{}, most)
+	running := int64(1)
+	for ; running < count && running < most; running++ {
 		go func() {
-			defer func() {
-				if fault := recover(); fault != nil {
-					shared.failed.Do(func() { shared.fault = fault })
-				}
-				shared.done.Done()
-			}()
+			defer func() { ended <- recover() }()
+			§SetPanicOnFault(panicOnFault)
 			work()
 		}()
 	}
 	defer func() {
-		if shared.done.Wait(); shared.fault != nil {
-			panic(shared.fault)
+		var fault interface{}
+		for ; running > 1; running-- {
+			if other := <-ended; other != nil {
+				fault = other
+			}
+		}
+		if fault != nil {
+			panic(fault)
 		}
 	}()
 	work()
 }
 
-// §Escape makes the compiler keep what p points to off the stack, so that its address does not change.
+//go:linkname §SetPanicOnFault runtime/debug.setPanicOnFault
+func §SetPanicOnFault(enabled bool) bool
+
+// §Address returns the address that p had when frame, a variable on the stack, lay at origin.
+func §Address(p §unsafe.Pointer, frame *byte, origin uintptr) uintptr {
+	if uintptr(§unsafe.Pointer(frame)) != origin && §OnStack(p) {
+		return uintptr(p) - uintptr(§unsafe.Pointer(frame)) + origin
+	}
+	return uintptr(p)
+}
+
+// §OnStack reports whether p points into the stack of this goroutine.
+func §OnStack(p §unsafe.Pointer) bool { return §Base(p) == 1 }
+
+//go:linkname §Base runtime.checkptrBase
+//go:noescape
+func §Base(p §unsafe.Pointer) uintptr
+
+// §Hide returns p in a way that escape analysis cannot follow.
 //
-//go:nosplit
-func §Escape(p §unsafe.Pointer) {
-	if §Sink.open {
-		§Sink.p = p
-	}
-}
-
-var §Sink struct {
-	open bool
-	p    §unsafe.Pointer
-}`
-
-// The processor is examined on first use: a kernel may run while its package's variables are being initialized.
-const cpuSupport = `// §AVX2State is 0 if unknown, 1 if present and 2 if absent.
-var §AVX2State uint32
-
-func §HasAVX2() bool {
-	state := §atomic.LoadUint32(&§AVX2State)
-	if state == 0 {
-		if state = 2; §DetectAVX2() {
-			state = 1
-		}
-		§atomic.StoreUint32(&§AVX2State, state)
-	}
-	return state == 1
-}
-
-func §DetectAVX2() bool {
-	const (
-		basic    = 1<<12 | 1<<23 | 1<<27 | 1<<28 // FMA, POPCNT, OSXSAVE, AVX
-		extended = 1<<3 | 1<<5 | 1<<8            // BMI1, AVX2, BMI2
-		lzcnt    = 1 << 5
-		saved    = 1<<1 | 1<<2 // the system saves the XMM and YMM registers
-	)
-	leaves, _, _ := §CPUID(0)
-	_, _, features := §CPUID(1)
-	_, more, _ := §CPUID(7)
-	_, _, others := §CPUID(0x80000001)
-	return leaves >= 7 && features&basic == basic && more&extended == extended && others&lzcnt != 0 && §XGETBV()&saved == saved
-}
-
-func §CPUID(leaf uint32) (a, b, c uint32)
-
-func §XGETBV() uint32
-`
-
-const cpuAssembly = `
-// func §CPUID(leaf uint32) (a, b, c uint32)
-TEXT ·§CPUID(SB), NOSPLIT, $0-20
-	MOVL leaf+0(FP), AX
-	XORL CX, CX
-	CPUID
-	MOVL AX, a+8(FP)
-	MOVL BX, b+12(FP)
-	MOVL CX, c+16(FP)
-	RET
-
-// func §XGETBV() uint32
-TEXT ·§XGETBV(SB), NOSPLIT, $0-4
-	XORL CX, CX
-	XGETBV
-	MOVL AX, ret+0(FP)
-	RET
-`
+//go:linkname §Hide runtime.noescape
+//go:noescape
+func §Hide(p §unsafe.Pointer) §unsafe.Pointer`

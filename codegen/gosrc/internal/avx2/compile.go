@@ -34,13 +34,8 @@ type compiler struct {
 
 // Compile translates f, which it may rearrange. Supports must hold for its instructions. Its parameters are scalars,
 // and it returns nothing, or a struct of scalars that is built by insertvalue right before each return.
-// Any failure is an error, since the caller can still print the function as Go.
-func Compile(f *ir.Func) (_ *Kernel, err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("internal error: %v", p)
-		}
-	}()
+// The only error is that f is too large.
+func Compile(f *ir.Func) (*Kernel, error) {
 	c := &compiler{
 		out: x64.NewFunc(f.Name()), forest: hoistInvariants(f), prologue: &x64.Block{},
 		heads: map[*ir.Block]*x64.Block{}, tails: map[*ir.Block]*x64.Block{},

@@ -13,12 +13,12 @@ func Supports(in *ir.Instr) bool {
 	if in.Op == ir.OpCall || in.Op == ir.OpShuffleVector {
 		args = args[:len(args)-1] // without the callee or the lanes to pick
 	}
-	if in.Type() != ir.Void && !fits(in.Type()) || slices.ContainsFunc(args, func(v ir.Value) bool { return !fits(v.Type()) }) {
+	if in.Type() != ir.Void && !fits(in.Type()) || slices.ContainsFunc(args, func(v ir.Value) bool { return !isOperand(v) }) {
 		return false
 	}
 	isMask := func(t ir.Type) bool { return t.IsVector() && t.Elem() == ir.I1 }
 	switch in.Op {
-	case ir.OpFRem, ir.OpIntToPtr, ir.OpAddrSpaceCast:
+	case ir.OpFRem, ir.OpIntToPtr, ir.OpPtrToInt, ir.OpAddrSpaceCast:
 		return false
 	case ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem, ir.OpShl, ir.OpLShr, ir.OpAShr:
 		return in.Type().Scalar() != ir.I1
@@ -39,6 +39,22 @@ func Supports(in *ir.Instr) bool {
 		return true
 	}
 	return in.Op.IsBinary() || in.Op.IsCast()
+}
+
+func isOperand(v ir.Value) bool {
+	k, isConst := v.(*ir.Const)
+	return fits(v.Type()) && (!isConst || hasKnownBits(k))
+}
+
+// hasKnownBits is false for a constant that holds an address.
+func hasKnownBits(k *ir.Const) bool {
+	if k.Kind() != ir.ConstAggregate {
+		return k.Kind() == ir.ConstInt || k.Kind() == ir.ConstFloat || k.IsZero() || k.IsUndef()
+	}
+	return !slices.ContainsFunc(k.Elems(), func(v ir.Value) bool {
+		lane, isConst := v.(*ir.Const)
+		return !isConst || !hasKnownBits(lane)
+	})
 }
 
 func fits(t ir.Type) bool {

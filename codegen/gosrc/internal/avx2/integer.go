@@ -122,7 +122,8 @@ func (c *compiler) shift(op ir.Op, x, count value) value {
 	return c.emit(x.shape, name+x.suffix(), x64.Imm(k), c.r(x))
 }
 
-// divide does any division or remainder, on scalars too.
+// divide does any division or remainder, on scalars too. Like the Go compiler it never uses the dividing instruction,
+// whose time depends on the data, for a constant.
 func (c *compiler) divide(op ir.Op, x, y value) value {
 	signed := op == ir.OpSDiv || op == ir.OpSRem
 	k, uniform := y.uniform()
@@ -131,14 +132,16 @@ func (c *compiler) divide(op ir.Op, x, y value) value {
 		size = uint64(max(k, -k))
 	}
 	powerOfTwo := size&(size-1) == 0
-	switch cheap := uniform && size != 0 && (powerOfTwo || x.isVector() && x.bits < 64); {
-	case !cheap:
+	switch {
+	case !uniform || size == 0:
 		return c.eachLane(x.shape, func(v []value) value { return c.scalarDivide(op, v[0], v[1]) }, x, y)
+	case !powerOfTwo && x.isVector() && x.bits == 64:
+		return c.eachLane(x.shape, func(v []value) value { return c.divide(op, v[0], splat(word, k)) }, x)
 	case op == ir.OpURem:
 		return c.binary(ir.OpSub, x, c.binary(ir.OpMul, c.divide(ir.OpUDiv, x, y), y))
 	case op == ir.OpSRem:
 		return c.binary(ir.OpSub, x, c.binary(ir.OpMul, c.divide(ir.OpSDiv, x, y), y))
-	case !powerOfTwo && x.bits == 8:
+	case !powerOfTwo && x.isVector() && x.bits == 8:
 		return c.viaWiderLanes(op, x, y)
 	}
 	q := c.quotient(x, size, signed)
@@ -160,16 +163,25 @@ func (c *compiler) quotient(x value, d uint64, signed bool) value {
 	case powerOfTwo:
 		return c.binaryK(ir.OpLShr, x, log)
 	case signed:
-		t := c.binary(ir.OpAdd, x, c.multiplyHigh(x, int64(1<<(n-1+log)/d+1), ""))
+		t := c.binary(ir.OpAdd, x, c.multiplyHigh(x, reciprocal(1<<(log-1), n, d), ""))
 		return c.binary(ir.OpSub, c.binaryK(ir.OpAShr, t, log-1), c.binaryK(ir.OpAShr, x, n-1))
 	}
-	t := c.multiplyHigh(x, int64((1<<log-d)<<n/d+1), "U")
+	t := c.multiplyHigh(x, reciprocal(1<<log-d, n, d), "U")
 	return c.binaryK(ir.OpLShr, c.binary(ir.OpAdd, t, c.binaryK(ir.OpLShr, c.binary(ir.OpSub, x, t), 1)), log-1)
 }
 
-// multiplyHigh returns the upper halves of the products of 16-bit or 32-bit lanes. unsigned is "U" or empty.
+// reciprocal returns a<<n/d + 1, for a below d.
+func reciprocal(a uint64, n int64, d uint64) int64 {
+	q, _ := bits.Div64(a>>(64-n), a<<n, d)
+	return int64(q + 1)
+}
+
+// multiplyHigh returns the upper halves of the products of scalars, or of 16-bit or 32-bit lanes. unsigned is "U" or empty.
 func (c *compiler) multiplyHigh(x value, k int64, unsigned string) value {
 	factor := splat(x.shape, k)
+	if x.isGeneral() {
+		return c.scalarMultiplyHigh(x, factor, unsigned == "")
+	}
 	if x.bits == 16 {
 		return c.op2("VPMULH"+unsigned+"W", x, factor)
 	}

@@ -76,13 +76,32 @@ func (c *compiler) scalarDivide(op ir.Op, x, y value) value {
 	if signed {
 		name, upper = "IDIVQ", c.binaryK(ir.OpAShr, dividend, 63)
 	}
-	c.add(c.out.Copy(c.inRegister(upper).reg, x64.DX))
-	c.add(c.out.Copy(dividend.reg, x64.AX))
-	c.add(x64.Instr{Op: name, Args: []x64.Operand{divisor.reg.Q()}, Wide: true, Memory: 1})
+	c.wide(name, upper, dividend, divisor)
 	if op == ir.OpSDiv || op == ir.OpUDiv {
 		return c.copyOf(value{shape: x.shape, reg: x64.AX})
 	}
 	return c.copyOf(value{shape: x.shape, reg: x64.DX})
+}
+
+func (c *compiler) scalarMultiplyHigh(x, y value, signed bool) value {
+	s := x.shape
+	x, y = c.extend(x, signed), c.extend(y, signed)
+	if s.bits < 64 {
+		return c.binaryK(ir.OpLShr, c.binary(ir.OpMul, x, y), int64(s.bits)).with(s)
+	}
+	name := "MULQ"
+	if signed {
+		name = "IMULQ"
+	}
+	c.wide(name, splat(word, 0), c.inRegister(x), c.inRegister(y))
+	return c.copyOf(value{shape: s, reg: x64.DX})
+}
+
+// wide emits a multiplication or division of DX:AX by an operand. It and ax are in registers already.
+func (c *compiler) wide(op string, dx, ax, operand value) {
+	c.add(c.out.Copy(c.inRegister(dx).reg, x64.DX))
+	c.add(c.out.Copy(ax.reg, x64.AX))
+	c.add(x64.Instr{Op: op, Args: []x64.Operand{operand.reg.Q()}, Wide: true, Memory: 1})
 }
 
 // scalarCompare returns, without emitting it, an instruction that sets the flags so that cond means x p y.

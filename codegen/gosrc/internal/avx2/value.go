@@ -125,8 +125,6 @@ func constantValue(k *ir.Const) value {
 		return floatSplat(s, k.Float())
 	case k.IsZero() || k.IsUndef():
 		return splat(s, 0)
-	case k.Kind() != ir.ConstAggregate:
-		panic("the constant " + k.String())
 	}
 	v := value{shape: s}
 	for _, lane := range k.Elems() {
