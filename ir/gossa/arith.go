@@ -21,9 +21,9 @@ func (f *function) binary(op *ssa.BinOp) []ir.Value {
 	case op.Op == token.EQL || op.Op == token.NEQ:
 		result = f.equality(op, x, y)
 	case info&types.IsComplex != 0:
-		return f.complexBinary(op.Op, x, y)
+		return f.complexBinary(op, x, y)
 	case info&types.IsFloat != 0:
-		result = f.floatBinary(op.Op, x[0], y[0])
+		result = f.floatBinary(op.Op, x[0], y[0], op)
 	case op.Op == token.SHL || op.Op == token.SHR:
 		result = f.shift(op, x[0], y[0])
 	case op.Op == token.QUO || op.Op == token.REM:
@@ -98,16 +98,16 @@ func (f *function) intBinary(op token.Token, x, y ir.Value, signed bool) ir.Valu
 	}
 }
 
-func (f *function) floatBinary(op token.Token, x, y ir.Value) ir.Value {
+func (f *function) floatBinary(op token.Token, x, y ir.Value, source *ssa.BinOp) ir.Value {
 	switch op {
 	case token.ADD:
-		return f.b.FAdd(x, y)
+		return f.noteSource(f.b.FAdd(x, y), source)
 	case token.SUB:
-		return f.b.FSub(x, y)
+		return f.noteSource(f.b.FSub(x, y), source)
 	case token.MUL:
-		return f.b.FMul(x, y)
+		return f.noteSource(f.b.FMul(x, y), source)
 	case token.QUO:
-		return f.b.FDiv(x, y)
+		return f.noteSource(f.b.FDiv(x, y), source)
 	case token.LSS:
 		return f.b.FCmp(ir.FOLT, x, y)
 	case token.LEQ:
@@ -120,34 +120,39 @@ func (f *function) floatBinary(op token.Token, x, y ir.Value) ir.Value {
 }
 
 // complexBinary multiplies in float64 at either size, as the Go compiler does.
-func (f *function) complexBinary(op token.Token, x, y []ir.Value) []ir.Value {
-	switch op {
+func (f *function) complexBinary(op *ssa.BinOp, x, y []ir.Value) []ir.Value {
+	switch op.Op {
 	case token.QUO:
 		f.refuse("Call", "complex division calls the runtime")
 	case token.ADD, token.SUB:
-		return []ir.Value{f.floatBinary(op, x[0], y[0]), f.floatBinary(op, x[1], y[1])}
+		return []ir.Value{f.floatBinary(op.Op, x[0], y[0], op), f.floatBinary(op.Op, x[1], y[1], op)}
+	}
+	half, source := x[0].Type(), op
+	if half == ir.F32 {
+		source = nil // the wider products are exact, so fusing them changes nothing
 	}
 	as := func(t ir.Type, v ir.Value) ir.Value { return f.convertScalar(v, t, true, true) }
-	a, b, c, d := as(ir.F64, x[0]), as(ir.F64, x[1]), as(ir.F64, y[0]), as(ir.F64, y[1])
-	re := f.b.FSub(f.b.FMul(a, c), f.b.FMul(b, d))
-	im := f.b.FAdd(f.b.FMul(a, d), f.b.FMul(b, c))
-	return []ir.Value{as(x[0].Type(), re), as(x[0].Type(), im)}
+	times := func(a, b ir.Value) ir.Value { return f.floatBinary(token.MUL, as(ir.F64, a), as(ir.F64, b), source) }
+	re := f.floatBinary(token.SUB, times(x[0], y[0]), times(x[1], y[1]), source)
+	im := f.floatBinary(token.ADD, times(x[0], y[1]), times(x[1], y[0]), source)
+	return []ir.Value{as(half, re), as(half, im)}
 }
 
-// shift defines every count, where the IR leaves one of the width or more undefined.
+// shift defines every count, where the IR leaves one of the width or more undefined. It uses a mask, as the compiler
+// does: a select could become a branch on the count.
 func (f *function) shift(op *ssa.BinOp, x, count ir.Value) ir.Value {
 	if isSigned(op.Y.Type()) {
 		f.require(f.b.ICmp(ir.SGE, count, ir.Zero(count.Type())))
 	}
 	t := x.Type()
 	last := int64(t.Bits() - 1)
-	within := f.b.ICmp(ir.ULE, count, ir.Int(count.Type(), last))
+	within := f.b.IntCast(f.b.ICmp(ir.ULE, count, ir.Int(count.Type(), last)), t, true)
 	count = f.b.IntCast(count, t, false)
 	if op.Op == token.SHR && isSigned(op.X.Type()) {
-		return f.b.AShr(x, f.b.Select(within, count, ir.Int(t, last)))
+		return f.b.AShr(x, f.b.And(f.b.Or(count, f.b.Not(within)), ir.Int(t, last)))
 	}
 	shifted := f.b.Binary(choose(op.Op == token.SHL, ir.OpShl, ir.OpLShr), 0, x, f.b.And(count, ir.Int(t, last)))
-	return f.b.Select(within, shifted, ir.Zero(t))
+	return f.b.And(shifted, within)
 }
 
 // divide wraps the least integer divided by -1, which the IR leaves undefined.

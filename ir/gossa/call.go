@@ -66,6 +66,9 @@ func (f *function) lowerCallee(fn *ssa.Function) *function {
 	if directive := forbiddingDirective(fn.Syntax()); directive == "//facet:off" {
 		f.refuse("OptedOut", "%s is marked %s", f.funcName(fn), directive)
 	}
+	if pkg := declaringPackage(fn); pkg != nil && isCryptographic(pkg) {
+		f.refuse("Cryptographic", "%s %s", f.funcName(fn), staysConstantTime)
+	}
 	if !f.prog.hasBody(fn) {
 		f.refuse("Call", "%s cannot be inlined", f.funcName(fn))
 	}

@@ -23,6 +23,7 @@ type function struct {
 	first, last []*ir.Block
 	current     *ssa.BasicBlock
 	nonNil      map[ssa.Value][]*ssa.BasicBlock // the blocks that check each pointer
+	operators   map[token.Pos]operator
 
 	done   bool
 	writes bool // to memory that is not its own
@@ -99,6 +100,7 @@ func (f *function) moveTo(pos token.Pos) {
 
 func (f *function) lowerBody() {
 	f.checkConversions()
+	f.checkHeaders()
 	live := f.liveBlocks()
 	if !live[0] {
 		f.refuse("EarlyExit", "it ends only by panicking, or never")
@@ -167,14 +169,14 @@ func (f *function) target(block *ssa.BasicBlock) *ir.Block {
 	if lowered := f.first[block.Index]; lowered != nil {
 		return lowered
 	}
-	return f.panicBlock()
+	return f.panicBlock(f.b)
 }
 
 // panicBlock makes a block for each check, so that every loop and branch keeps a single exit of its own.
-func (f *function) panicBlock() *ir.Block {
-	b := ir.NewBuilder(f.ir.NewBlock("panic"))
-	b.Pos = f.b.Pos
-	b.Call(f.panicFunc())
+func (m *module) panicBlock(from *ir.Builder) *ir.Block {
+	b := ir.NewBuilder(from.NewBlock("panic"))
+	b.Pos = from.Pos
+	b.Call(m.panicFunc())
 	b.Unreachable()
 	return b.Block()
 }
@@ -186,7 +188,7 @@ func (f *function) require(cond ir.Value) {
 	}
 	next := f.ir.NewBlock("ok")
 	next.MoveAfter(f.b.Block())
-	f.b.CondBr(cond, next, f.panicBlock())
+	f.b.CondBr(cond, next, f.panicBlock(f.b))
 	f.b.SetBlock(next)
 }
 

@@ -60,9 +60,18 @@ type program struct {
 	portable bool
 	broken   map[*ssa.Package]bool // go/ssa could not build these
 	noReturn map[*ssa.Function]bool
-	infos    map[*token.File]*types.Info
+	files    map[*token.File]sourceFile
 	goarch   string
+	usesCgo  bool                  // outside the standard library
+	fromC    map[types.Object]bool // what is known of isFromC
 }
+
+type sourceFile struct {
+	syntax *ast.File
+	info   *types.Info
+}
+
+func (p *program) infoAt(pos token.Pos) *types.Info { return p.files[p.ssa.Fset.File(pos)].info }
 
 // Load loads the packages that the patterns name, as the go command reads them. A package that does not compile is
 // no error: see [Package.Source].
@@ -92,7 +101,8 @@ func Load(ctx context.Context, config Config, patterns ...string) ([]*Package, e
 		portable: config.Portable,
 		broken:   map[*ssa.Package]bool{},
 		noReturn: map[*ssa.Function]bool{},
-		infos:    map[*token.File]*types.Info{},
+		files:    map[*token.File]sourceFile{},
+		fromC:    map[types.Object]bool{},
 		goarch:   goarch,
 	}
 	loaded := make([]*Package, len(roots))
@@ -110,8 +120,9 @@ func Load(ctx context.Context, config Config, patterns ...string) ([]*Package, e
 		if p.Types != nil && p.TypesInfo != nil {
 			prog.ssa.CreatePackage(p.Types, outliner.syntax(p), p.TypesInfo, true)
 			for _, file := range p.Syntax {
-				prog.infos[p.Fset.File(file.FileStart)] = p.TypesInfo
+				prog.files[p.Fset.File(file.FileStart)] = sourceFile{file, p.TypesInfo}
 			}
+			prog.usesCgo = prog.usesCgo || UsesCgo(p) && (p.Module != nil || slices.Contains(roots, p))
 		}
 	})
 	for _, p := range loaded {
@@ -124,6 +135,11 @@ func Load(ctx context.Context, config Config, patterns ...string) ([]*Package, e
 	}
 	outliner.findInstances(loaded)
 	return loaded, nil
+}
+
+// UsesCgo reports whether cgo has rewritten some of a package's files.
+func UsesCgo(p *packages.Package) bool {
+	return slices.ContainsFunc(p.CompiledGoFiles, func(path string) bool { return !slices.Contains(p.GoFiles, path) })
 }
 
 func (p *Package) compiles() bool { return len(p.Source.Errors) == 0 && p.Source.Types != nil }

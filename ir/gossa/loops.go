@@ -180,6 +180,9 @@ func (l *Loop) checkShape() (err *Unsupported) {
 	if directive := forbiddingDirective(l.fn.syntax); directive != "" {
 		return l.unsupported(l.Stmt, "OptedOut", "the function is marked "+directive)
 	}
+	if isCryptographic(l.fn.pkg.Source.Types) {
+		return l.unsupported(l.Stmt, "Cryptographic", "the package "+staysConstantTime)
+	}
 	info := l.fn.pkg.Source.TypesInfo
 	for _, jump := range l.fn.usage.gotos {
 		if label := info.Uses[jump.Label]; label.Pos() >= l.Stmt.Pos() && label.Pos() < unlabel(l.Stmt).Pos() {

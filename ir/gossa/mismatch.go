@@ -113,7 +113,7 @@ func (f *function) checkConversions() {
 	if len(f.ssa.TypeArgs()) == 0 || f.ssa.Syntax() == nil {
 		return
 	}
-	info := f.prog.infos[f.prog.ssa.Fset.File(f.ssa.Syntax().Pos())]
+	info := f.prog.infoAt(f.ssa.Syntax().Pos())
 	for n := range ast.Preorder(f.ssa.Syntax()) {
 		if e, ok := n.(*ast.CallExpr); ok {
 			if inner := converted(info, converted(info, e)); inner != nil && mayChange(info, inner) {

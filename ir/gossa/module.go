@@ -21,6 +21,8 @@ type Nest struct {
 	// Types gives the type of each of the loop's Vars in this instance. It may be nil for a
 	// [Shared] one that only dead code uses.
 	Types []types.Type
+	// Fused reports that some sum became llvm.fma.
+	Fused bool
 }
 
 // A Param is a scalar of one of a loop's Vars, or the address of a [Shared] one.
@@ -34,7 +36,12 @@ type Param struct {
 // Lower makes a new module of the loop and all that it calls. Package variables are globals of the
 // same name, after "path." if they are imported. Returning an error, from the loop or from a callee,
 // is lowered as a panic is. If the loop has no IR the error is an [*Unsupported].
-func (in *Instance) Lower() (*Nest, error) {
+//
+// Every product is rounded, as on amd64 below GOAMD64=v3.
+func (in *Instance) Lower() (*Nest, error) { return in.LowerFused(nil) }
+
+// LowerFused is like [Instance.Lower], for a target on which the compiler fuses as fuser says. That may be nil.
+func (in *Instance) LowerFused(fuser Fuser) (*Nest, error) {
 	nest := &Nest{}
 	err := in.loop.fn.pkg.lowerWith(func(m *module) {
 		m.pos = in.loop.Stmt.Pos()
@@ -42,6 +49,7 @@ func (in *Instance) Lower() (*Nest, error) {
 		nest.Func, m.root = f.ir, in.fn
 		f.declareVars(in.loop, nest)
 		f.lowerBody()
+		nest.Fused = fuser != nil && m.fuse(fuser)
 	})
 	if err != nil {
 		return nil, err
@@ -124,12 +132,16 @@ type module struct {
 	dataTag   *ir.Node
 	headerTag *ir.Node
 	natural   *ir.Node // the range of a length
+
+	arithmetic map[*ir.Instr]operator // on floats
+	carried    map[*ir.Instr]bool     // the phis at the heads of loops
 }
 
 func (p *Package) lowerWith(lower func(*module)) (err error) {
 	m := &module{
 		ir: ir.NewModule(p.Source.PkgPath), prog: p.prog, home: p.Source.Types, sizes: p.Source.TypesSizes,
 		functions: map[*ssa.Function]*function{}, leafCache: map[types.Type][]leaf{}, strings: map[string]*ir.Global{},
+		arithmetic: map[*ir.Instr]operator{}, carried: map[*ir.Instr]bool{},
 	}
 	m.intType = ir.IntType(8 * int(m.sizes.Sizeof(types.Typ[types.Int])))
 	if m.ir.Layout, err = dataLayout(m.sizes, p.prog.goarch); err != nil {

@@ -75,6 +75,7 @@ func (f *function) compute(v ssa.Value) []ir.Value {
 		for _, part := range f.leaves(v.Type()) {
 			phi := f.b.Phi(part.typ)
 			phi.Name = v.Comment + part.suffix
+			f.carried[phi] = slices.ContainsFunc(v.Block().Preds, v.Block().Dominates)
 			phis = append(phis, phi)
 		}
 		return phis
