@@ -50,6 +50,7 @@ func runBench(ctx context.Context, env cli.Env, args []string) error {
 		return err
 	}
 	plain := in.args // named files are joined by those of the overlay
+	defer b.close()
 	if err := b.optimize(ctx); err != nil {
 		return err
 	}

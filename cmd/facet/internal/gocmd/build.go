@@ -23,9 +23,13 @@ type build struct {
 	settings []string // the flags that gave options
 	stderr   io.Writer
 	progress progress
+	warnings []string
 
+	asked     invocation // in, before the files of the overlay were added to it
 	toolchain toolchain
 	cache     cache
+	rounding  *rounding         // nil where the compiler never fuses
+	variants  map[string]string // by import path, a part of the key that comes from rounding
 	pkgs      []*listed
 	directory *listed // takes the place of the named files, if it gains
 	overlay   map[string]string
@@ -42,6 +46,9 @@ func newBuild(env cli.Env, in *invocation, options facet.Options, settings []str
 	return b, checkOptions(options)
 }
 
+// close removes the files of the overlay that the cache could not keep.
+func (b *build) close() { b.cache.close() }
+
 // optimize fills the overlay. Packages that do not load are left for the go command to complain of.
 func (b *build) optimize(ctx context.Context) error {
 	defer b.progress.clear()
@@ -52,25 +59,49 @@ func (b *build) optimize(ctx context.Context) error {
 	if b.unread = b.survey(ctx); b.unread != nil {
 		return ctx.Err()
 	}
-	if b.in.coverage {
+	switch {
+	case b.in.checksAccesses():
+		return nil
+	case b.in.covers():
 		b.warn("loops are not optimized under -cover, so that coverage is that of your source")
 		return nil
+	case b.toolchain.isTooOld():
+		b.warn("loops are not optimized: that needs %s or later", languageVersion)
+		return nil
 	}
-	var err error
-	if b.cache, err = openCache(); err != nil {
-		return err
-	}
+	b.cache = openCache()
 	defer b.cache.trim()
-	units, err := b.findUnits()
+	b.asked = *b.in
+	if b.toolchain.mayFuse() {
+		return b.fillRoundingAlike(ctx)
+	}
+	return b.fill(ctx)
+}
+
+// reset empties the overlay of all but the user's own files.
+func (b *build) reset() {
+	*b.in = b.asked
+	b.loops = 0
+	clear(b.overlay)
+	maps.Copy(b.overlay, b.in.overlay)
+}
+
+func (b *build) fill(ctx context.Context) error {
+	stale, err := b.useCached()
 	if err != nil {
 		return err
 	}
-	var stale []*unit
+	return b.rewrite(ctx, stale)
+}
+
+// useCached adds to the overlay what the cache has, and returns the units that it lacks.
+func (b *build) useCached() (stale []*unit, err error) {
+	units, err := b.findUnits()
 	embedded := embeddedSources(b.pkgs)
 	for _, u := range units {
 		if embedded[u.Dir] {
 			b.warn("%s is not optimized: go:embed holds its source files", u.ImportPath)
-		} else if name := redeclaredIn(b.testTexts(u)); name != "" {
+		} else if name := redeclaredIn(b.testTexts(u), neededNames(b.options)); name != "" {
 			b.warn("%s is not optimized: its tests give their own meaning to %s", u.ImportPath, name)
 		} else if e, ok := b.cache.get(u.key); ok {
 			b.use(u, e)
@@ -78,7 +109,7 @@ func (b *build) optimize(ctx context.Context) error {
 			stale = append(stale, u)
 		}
 	}
-	return b.rewrite(ctx, stale)
+	return stale, err
 }
 
 // survey asks the go command for its settings and for the packages.
@@ -103,7 +134,7 @@ func (b *build) survey(ctx context.Context) (err error) {
 func (b *build) listPreferringDirectory(ctx context.Context) ([]*listed, error) {
 	in := b.in
 	pkgs, err := in.list(ctx)
-	if err != nil || len(pkgs) == 0 || in.verb != "run" && (in.verb != "build" || !slices.Contains(in.given, "o")) {
+	if err != nil || len(pkgs) == 0 || in.verb != "run" && (in.verb != "build" || !in.isOn("o")) {
 		return pkgs, err
 	}
 	named := pkgs[len(pkgs)-1]
@@ -114,7 +145,7 @@ func (b *build) listPreferringDirectory(ctx context.Context) ([]*listed, error) 
 	whole.patterns = []string{named.Dir}
 	if others, err := whole.list(ctx); err == nil && len(others) > 0 {
 		p := others[len(others)-1]
-		sameFiles := slices.Equal(p.GoFiles, named.GoFiles) && slices.Equal(p.CgoFiles, named.CgoFiles)
+		sameFiles := slices.Equal(p.GoFiles, named.GoFiles) && slices.Equal(p.CgoFiles, named.CgoFiles) && len(p.otherSources()) == 0
 		if sameFiles && !p.Incomplete && p.Module != nil && version.Compare("go"+p.Module.GoVersion, lastChangeOfMeaning) >= 0 {
 			b.directory = p
 			return others, nil
@@ -131,8 +162,8 @@ func (b *build) use(u *unit, e entry) {
 	if u.listed == b.directory && e.Loops > 0 {
 		b.in.replacePatterns([]string{u.Dir})
 	}
-	for _, name := range e.Files {
-		b.overlay[filepath.Join(u.Dir, name)] = b.cache.path(u.key, name)
+	for _, name := range slices.Sorted(maps.Keys(e.Files)) {
+		b.overlay[filepath.Join(u.Dir, name)] = filepath.Join(e.dir, name)
 		if u.ImportPath == namedFiles && !slices.Contains(u.GoFiles, name) && !slices.Contains(u.CgoFiles, name) {
 			b.in.replacePatterns(append(slices.Clone(b.in.patterns), filepath.Join(filepath.Dir(b.in.patterns[0]), name)))
 		}
@@ -207,7 +238,10 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 		if len(variants) == 0 {
 			continue
 		}
-		o := optimizer{options: b.options, goarch: b.toolchain.GOARCH, scalarOnly: len(u.CgoFiles) > 0 || u.ImportPath == namedFiles}
+		o := optimizer{
+			options: b.options, goarch: b.toolchain.GOARCH, scalarOnly: len(u.CgoFiles) > 0 || u.ImportPath == namedFiles,
+			rounding: b.rounding, tests: b.testTexts(u),
+		}
 		sites, report := o.optimizeFuncs(ctx, distinctFuncs(variants))
 		if ctx.Err() != nil {
 			return ctx.Err()
@@ -215,12 +249,15 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 		for _, failure := range report.Errors {
 			b.warn("internal error, a loop is left as it is: %v", failure)
 		}
+		for _, notice := range o.notices {
+			b.warn("%s", notice)
+		}
 		files, err := b.overlayFiles(u, sites)
 		if err != nil {
 			b.warn("%s is not optimized: %v", u.ImportPath, err)
 			continue
 		}
-		e, err := b.cache.put(u.key, files, len(sites))
+		e, err := b.cache.put(u.key, files, entry{Loops: len(sites)})
 		if err != nil {
 			return err
 		}
@@ -239,7 +276,7 @@ func (b *build) overlayFiles(u *unit, sites []*site) (_ []file, err error) {
 			err = fmt.Errorf("internal error: %v", fault)
 		}
 	}()
-	w := writer{pkg: u.Name, prefix: u.prefix, monitor: b.options.PerfMonitoring}
+	w := writer{pkg: u.Name, prefix: u.prefix, monitor: b.options.PerfMonitoring, trimPath: b.in.isOn("trimpath")}
 	w.fileBase = "0_" + strings.ReplaceAll(w.prefix, "_", "") + "loops"
 	w.noAssembly = len(u.CgoFiles) > 0 || u.ImportPath == namedFiles || b.toolchain.GOARCH != "amd64"
 	files, err := w.kernelFiles(sites)

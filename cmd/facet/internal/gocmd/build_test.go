@@ -71,7 +71,7 @@ func TestAnEditDuringTheBuildIsNotCached(t *testing.T) {
 	dir := columnsModule(t)
 	b, stderr := startBuild(t, dir, ".")
 	require.NoError(t, b.survey(t.Context()))
-	b.cache = cache{t.TempDir()}
+	b.cache = cache{dir: t.TempDir()}
 	units, err := b.findUnits()
 	require.NoError(t, err)
 	writeFiles(t, dir, map[string]string{"one.go": "//go:build !other\n\npackage main\n\nconst step = 3\n"})
@@ -93,7 +93,7 @@ func TestOverlayFromGOFLAGS(t *testing.T) {
 
 func TestTrimRemovesOnlyOldEntries(t *testing.T) {
 	old, unfinished, recent := digest("old"), digest("unfinished"), digest("recent")
-	c := cache{writeFiles(t, t.TempDir(), map[string]string{
+	c := cache{dir: writeFiles(t, t.TempDir(), map[string]string{
 		"trimmed": "", old + "/index.json": "", unfinished + "/a.go": "", recent + "/index.json": "", "project/index.json": "",
 	})}
 	for _, name := range []string{"trimmed", old + "/index.json", unfinished, recent, "project/index.json"} {
@@ -167,11 +167,16 @@ func TestAddedNamesAvoidThoseOfTests(t *testing.T) {
 	assert.Contains(t, got.stderr, "its tests give their own meaning to uintptr")
 }
 
-func TestLoopInAnArgumentOfC(t *testing.T) {
-	t.Parallel()
+func needCgo(t *testing.T) {
+	t.Helper()
 	if strings.TrimSpace(plainGo(t, ".", nil, "env", "CGO_ENABLED")) != "1" {
 		t.Skip("cgo needs a C compiler")
 	}
+}
+
+func TestLoopInAnArgumentOfC(t *testing.T) {
+	t.Parallel()
+	needCgo(t)
 	dir := writeFiles(t, columnsModule(t), map[string]string{"c.go": `package main
 
 // static void use(void *p, int n) {}

@@ -1,50 +1,67 @@
 package gocmd
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/facet/facet/internal/atomicfile"
 )
 
 // A cache keeps the files made for each package, in a directory named by a hash of all that they
-// depend on. The directory's index is written last, so one that has an index is whole.
-type cache struct{ dir string }
+// depend on. The directory's index is written last, and has a hash of each file.
+//
+// A cache that is damaged or cannot be written costs only time: the files are made again, and are then kept in a
+// temporary directory until the build ends.
+type cache struct{ dir, temporary string }
 
-// An entry is an index: it maps the names of a package's files, replaced or added, to files beside it.
+// An entry is an index.
 type entry struct {
 	Version int
-	Files   []string // base names
-	Loops   int      // how many were rewritten
+	Files   map[string]string // the digests of a package's files, replaced or added, by base name
+	Loops   int               // how many were rewritten
+	// Variants is set only in the entry of a whole program; see [build.variants].
+	Variants map[string]string `json:",omitempty"`
+	Digest   string            // of the fields above
+
+	dir string // that holds the files
 }
 
 const (
-	entryVersion = 1
+	entryVersion = 2
 	digestBytes  = 16
 	indexName    = "index.json"
 	keepUnused   = 10 * 24 * time.Hour
 	touchAfter   = 24 * time.Hour
 )
 
-func openCache() (cache, error) {
+// openCache returns a cache without a directory if there is no place for one.
+func openCache() cache {
 	dir := os.Getenv("FACETCACHE")
 	if dir == "" {
 		base, err := os.UserCacheDir()
 		if err != nil {
-			return cache{}, fmt.Errorf("%w; set FACETCACHE to a directory for facet's cache", err)
+			return cache{}
 		}
 		dir = filepath.Join(base, "facet")
 	}
 	dir, err := filepath.Abs(filepath.Join(dir, "go"))
 	if err != nil {
-		return cache{}, err
+		return cache{}
 	}
-	return cache{dir}, os.MkdirAll(dir, 0o777)
+	return cache{dir: dir}
+}
+
+func (c *cache) close() {
+	if c.temporary != "" {
+		_ = os.RemoveAll(c.temporary)
+	}
 }
 
 func digest(parts ...string) string {
@@ -71,22 +88,25 @@ func selfIdentity() (string, error) {
 	return digest(string(head[:count])), err
 }
 
-func (c cache) path(key, name string) string { return filepath.Join(c.dir, key, name) }
+func (c *cache) path(key, name string) string { return filepath.Join(c.dir, key, name) }
 
-func (c cache) get(key string) (e entry, ok bool) {
+func (c *cache) get(key string) (e entry, ok bool) {
 	index := c.path(key, indexName)
 	text, err := os.ReadFile(index)
-	if err != nil || json.Unmarshal(text, &e) != nil || e.Version != entryVersion {
+	if c.dir == "" || err != nil || json.Unmarshal(text, &e) != nil || e.Version != entryVersion || e.Digest != e.digest() {
 		return entry{}, false
 	}
-	for _, name := range e.Files {
-		if _, err := os.Stat(c.path(key, name)); err != nil {
+	e.dir = c.path(key, "")
+	for name, want := range e.Files {
+		if data, err := os.ReadFile(filepath.Join(e.dir, name)); err != nil || digest(string(data)) != want {
 			return entry{}, false
 		}
 	}
 	touch(index)
 	return e, true
 }
+
+func (e entry) digest() string { return digest(fmt.Sprint(e.Files, e.Loops, e.Variants)) }
 
 // touch notes a use of a file, at most once a day, and reports whether it did.
 func touch(path string) bool {
@@ -97,26 +117,45 @@ func touch(path string) bool {
 	return os.Chtimes(path, time.Time{}, time.Now()) == nil
 }
 
-func (c cache) put(key string, files []file, loops int) (entry, error) {
-	e := entry{Version: entryVersion, Loops: loops}
-	if err := os.MkdirAll(c.path(key, ""), 0o777); err != nil {
-		return e, err
-	}
+// put stores files, and returns e with them.
+func (c *cache) put(key string, files []file, e entry) (_ entry, err error) {
+	e.Version = entryVersion
+	e.Files = map[string]string{}
 	for _, f := range files {
-		e.Files = append(e.Files, f.name)
-		if err := atomicfile.Write(c.path(key, f.name), f.data); err != nil {
+		e.Files[f.name] = digest(string(f.data))
+	}
+	e.Digest = e.digest()
+	e.dir = c.path(key, "")
+	if c.dir != "" && e.write(files) == nil {
+		return e, nil
+	}
+	if c.temporary == "" {
+		if c.temporary, err = os.MkdirTemp("", "facet-cache"); err != nil {
 			return e, err
 		}
 	}
-	text, err := json.Marshal(e)
-	if err != nil {
-		return e, err
+	e.dir = filepath.Join(c.temporary, key)
+	return e, e.write(files)
+}
+
+func (e entry) write(files []file) error {
+	index, err := json.Marshal(e)
+	if err := cmp.Or(err, os.MkdirAll(e.dir, 0o777)); err != nil {
+		return err
 	}
-	return e, atomicfile.Write(c.path(key, indexName), text)
+	for _, f := range append(slices.Clip(files), file{indexName, index}) {
+		if err := atomicfile.Write(filepath.Join(e.dir, f.name), f.data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // trim removes what has long been unused. It looks once a day, and failing costs only space.
-func (c cache) trim() {
+func (c *cache) trim() {
+	if c.dir == "" {
+		return
+	}
 	stamp := filepath.Join(c.dir, "trimmed")
 	if _, err := os.Stat(stamp); err != nil {
 		_ = os.WriteFile(stamp, nil, 0o666)

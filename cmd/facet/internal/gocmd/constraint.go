@@ -86,7 +86,7 @@ func (g *generator) pinnedConstraint(p *listed) (string, error) {
 			}
 		}
 	}
-	terms := []string{strings.Join(wideArchitectures, " || "), languageVersion}
+	terms := []string{strings.Join(wideArchitectures, " || "), languageVersion, "gc && !race && !msan && !asan"}
 	for _, tag := range slices.Sorted(maps.Keys(tags)) {
 		if tag == "ignore" || version.IsValid(tag) && version.Compare(tag, languageVersion) <= 0 {
 			continue

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"os/signal"
@@ -48,6 +49,7 @@ func runGo(ctx context.Context, env cli.Env, args []string) error {
 	if err != nil {
 		return err
 	}
+	defer b.close()
 	if err := b.optimize(ctx); err != nil {
 		return err
 	}
@@ -102,7 +104,13 @@ func checkOptions(options facet.Options) error {
 	return nil
 }
 
+// warn says each thing once, though the overlay may be filled several times.
 func (b *build) warn(format string, args ...any) {
+	message := fmt.Sprintf("facet: "+format+"\n", args...)
+	if slices.Contains(b.warnings, message) {
+		return
+	}
+	b.warnings = append(b.warnings, message)
 	b.progress.clear()
-	_, _ = fmt.Fprintf(b.stderr, "facet: "+format+"\n", args...)
+	_, _ = io.WriteString(b.stderr, message)
 }

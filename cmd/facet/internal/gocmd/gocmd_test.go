@@ -46,6 +46,7 @@ func succeed(t *testing.T, command cli.Command, args ...string) result {
 	t.Helper()
 	r := execute(command, args...)
 	require.Zero(t, r.status, r.stdout+r.stderr)
+	require.NotContains(t, r.stderr, "internal error")
 	return r
 }
 
@@ -87,7 +88,6 @@ func TestShapesBehaveTheSame(t *testing.T) {
 	const dir = "testdata/shapes"
 	got := succeed(t, Go(), forced("run", "-C", dir, ".")...)
 	assert.Equal(t, plainGo(t, dir, nil, "run", "."), got.stdout)
-	assert.NotContains(t, got.stderr, "internal error")
 	ran := ranFast(got.stderr)
 	assert.NotContains(t, ran, "optedOut")
 	for _, name := range strings.Fields(`runningOffset countDown stepTwo notEqual triangle earlyCounters cStyle unrolled skipping
@@ -98,23 +98,33 @@ func TestShapesBehaveTheSame(t *testing.T) {
 	}
 }
 
+// casesModule makes a module of the programs in some folders of testdata, and returns their names.
+func casesModule(t *testing.T, folders ...string) (dir string, names []string) {
+	dir = writeFiles(t, t.TempDir(), map[string]string{"go.mod": "module m\n\ngo 1.26\n", "harness.go": readText(t, testkit.Testdata("harness.go"))})
+	for _, folder := range folders {
+		require.NoError(t, os.CopyFS(dir, os.DirFS(testkit.Testdata(folder))))
+		for _, path := range testkit.Glob(t, folder+"/*.go") {
+			names = append(names, strings.TrimSuffix(filepath.Base(path), ".go"))
+		}
+	}
+	return dir, names
+}
+
 func TestHazardsBehaveTheSame(t *testing.T) {
 	t.Parallel()
-	dir := writeFiles(t, t.TempDir(), map[string]string{"go.mod": "module m\n\ngo 1.26\n", "harness.go": readText(t, testkit.Testdata("harness.go"))})
-	require.NoError(t, os.CopyFS(dir, os.DirFS(testkit.Testdata("go-hazards"))))
+	dir, names := casesModule(t, "go-hazards")
 	plain, fast := filepath.Join(dir, "plain.exe"), filepath.Join(dir, "fast.exe")
 	plainGo(t, dir, nil, "build", "-o", plain, ".")
 	succeed(t, Go(), "-codegen-perf-monitoring", "build", "-C", dir, "-o", fast, ".")
 	var counts bytes.Buffer
-	for _, path := range testkit.Glob(t, "go-hazards/*.go") {
-		name := strings.TrimSuffix(filepath.Base(path), ".go")
+	for _, name := range names {
 		cmd := exec.Command(fast, name)
 		cmd.Stderr = &counts
 		got, err := cmd.Output()
 		require.NoError(t, err, name)
 		assert.Equal(t, testkit.Run(t, "", plain, name), string(got), name)
 	}
-	assert.Subset(t, ranFast(counts.String()), []string{"addTransposed", "scaleColumns"})
+	assert.Subset(t, ranFast(counts.String()), []string{"addTransposed", "scaleColumns", "convertAll", "leastAndGreatest"})
 }
 
 // columns is a file with one function to optimize, in the oldest Go, with Windows line endings.

@@ -69,8 +69,12 @@ func (w writer) guardFile(path string, text []byte, sites []*site) ([]byte, erro
 	if err != nil || edits == nil {
 		return nil, err
 	}
+	text = applyEdits(text, edits)
+	if w.trimPath {
+		return text, nil
+	}
 	// The directive makes go vet name the user's file. A byte order mark may stand only at the start.
-	return append([]byte("//line "+path+":1:1\n"), bytes.TrimPrefix(applyEdits(text, edits), []byte("\uFEFF"))...), nil
+	return append([]byte("//line "+path+":1:1\n"), bytes.TrimPrefix(text, []byte("\uFEFF"))...), nil
 }
 
 func (w writer) guardEdits(path string, text []byte, sites []*site) ([]edit, error) {
@@ -133,7 +137,7 @@ func (w writer) guard(s *site) (before, after string) {
 	attempt = "{ " + attempt + " }"
 	if w.monitor {
 		return w.expand("{ $done := false; $began := $now(); " + attempt + "; if !$done { "),
-			w.expand(fmt.Sprintf(" }; $countsOf(%d).add(\"%s line%d\", $done, $began) }", s.number, s.fn.Name, s.position().Line))
+			w.expand(fmt.Sprintf(" }; $count(%d, \"%s line%d\", $done, $began) }", s.number, s.fn.Name, s.position().Line))
 	}
 	if test := s.sizeTest(); test != nil {
 		attempt = "if " + test.call + " " + attempt

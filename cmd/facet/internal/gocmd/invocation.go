@@ -1,9 +1,11 @@
 package gocmd
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	gobuild "go/build"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -21,8 +23,9 @@ type invocation struct {
 	patterns   []string
 	patternsAt int               // their place in args, if they were given
 	overlay    map[string]string // the user's own: absolute path to the file that replaces it
-	coverage   bool
-	given      []string // the names of the flags
+	// compileFlags are the other flags that decide what code is made, each as -name=value, with those of GOFLAGS first.
+	compileFlags []string
+	given        map[string]string // the last value of each flag
 }
 
 var (
@@ -35,6 +38,7 @@ var (
 	switchFlags = strings.Fields(`a n c v x race msan asan cover work buildvcs json linkshared modcacherw trimpath
 		artifacts benchmem failfast fullpath short`)
 	selectingFlags = strings.Fields("asan compiler mod modfile msan race tags")
+	compilingFlags = strings.Fields("buildmode gcflags linkshared pgo toolexec trimpath")
 	coverFlags     = strings.Fields("cover covermode coverpkg coverprofile")
 )
 
@@ -42,13 +46,29 @@ func splitFlag(arg string) (name, value string, inline bool) {
 	return strings.Cut(strings.TrimPrefix(strings.TrimLeft(arg, "-"), "test."), "=")
 }
 
-func turnsOnCoverage(name, value string) bool {
+// isOn reports whether a switch is on, or whether a flag with a value is given.
+func (in *invocation) isOn(name string) bool {
+	value, given := in.given[name]
 	on, err := strconv.ParseBool(value)
-	return name != "cover" || on || err != nil
+	return given && (on || err != nil || slices.Contains(valueFlags, name))
+}
+
+func (in *invocation) covers() bool { return slices.ContainsFunc(coverFlags, in.isOn) }
+
+// checksAccesses reports whether the program watches its own loads and stores, which kernels would reorder and hide.
+func (in *invocation) checksAccesses() bool {
+	return slices.ContainsFunc([]string{"race", "msan", "asan"}, in.isOn)
+}
+
+func compileFlag(name, value string) string {
+	if slices.Contains(switchFlags, name) {
+		value = cmp.Or(value, "true")
+	}
+	return "-" + name + "=" + value
 }
 
 func parseInvocation(verb string, args []string) (*invocation, error) {
-	in := &invocation{verb: verb}
+	in := &invocation{verb: verb, given: map[string]string{}}
 	overlayFile := ""
 	listed := false // go test takes one run of packages, with flags on either side
 	for len(args) > 0 {
@@ -75,7 +95,8 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 			}
 			words, value = args[:2], args[1]
 		}
-		args, in.given = args[len(words):], append(in.given, name)
+		args = args[len(words):]
+		in.given[name] = value
 		switch {
 		case name == "C":
 			in.dir = value
@@ -85,8 +106,8 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 			continue
 		case slices.Contains(selectingFlags, name):
 			in.flags = append(in.flags, words...)
-		case slices.Contains(coverFlags, name):
-			in.coverage = turnsOnCoverage(name, value)
+		case slices.Contains(compilingFlags, name):
+			in.compileFlags = append(in.compileFlags, compileFlag(name, value))
 		case verb == "test" && !slices.Contains(valueFlags, name) && !slices.Contains(switchFlags, name):
 			listed = true // a flag of the test binary ends the list of packages
 		}
@@ -104,18 +125,39 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 
 // addDefaults takes from GOFLAGS what facet itself must know. The go command reads the rest.
 func (in *invocation) addDefaults(goflags string) error {
-	isGiven := func(name string) bool { return slices.Contains(in.given, name) }
+	defaults := map[string]string{}
+	var compileFlags []string
 	for _, word := range regexp.MustCompile(`"[^"]*"|'[^']*'|\S+`).FindAllString(goflags, -1) {
-		switch name, value, _ := splitFlag(strings.Trim(word, `"'`)); {
-		case name == "overlay" && value != "" && !isGiven(name):
-			if err := in.readOverlay(value); err != nil {
-				return err
-			}
-		case slices.Contains(coverFlags, name) && !slices.ContainsFunc(coverFlags, isGiven):
-			in.coverage = turnsOnCoverage(name, value)
+		name, value, _ := splitFlag(strings.Trim(word, `"'`))
+		defaults[name] = value
+		if slices.Contains(compilingFlags, name) {
+			compileFlags = append(compileFlags, compileFlag(name, value))
 		}
 	}
+	in.compileFlags = append(compileFlags, in.compileFlags...)
+	overlay, ownOverlay := defaults["overlay"], in.isOn("overlay")
+	maps.Copy(defaults, in.given)
+	in.given = defaults
+	if overlay != "" && !ownOverlay {
+		return in.readOverlay(overlay)
+	}
 	return nil
+}
+
+// testFiles names the tests of p that the invocation compiles.
+func (in *invocation) testFiles(p *listed) []string {
+	if in.verb != "test" || p.DepOnly {
+		return nil
+	}
+	return slices.Concat(p.TestGoFiles, p.XTestGoFiles)
+}
+
+// testFlag has go list include them.
+func (in *invocation) testFlag() []string {
+	if in.verb != "test" {
+		return nil
+	}
+	return []string{"-test"}
 }
 
 // namesVersion reports whether a pattern has the form path@version.
@@ -144,18 +186,17 @@ func (in *invocation) countPatterns(args []string) int {
 // overlayJSON is the format of the go command's -overlay file.
 type overlayJSON struct{ Replace map[string]string }
 
+// absolute resolves a path as the go command does.
+func (in *invocation) absolute(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	base, _ := filepath.Abs(in.dir) // without a current directory, the go command fails too
+	return filepath.Join(base, path)
+}
+
 func (in *invocation) readOverlay(name string) error {
-	base, err := filepath.Abs(in.dir)
-	if err != nil {
-		return err
-	}
-	absolute := func(path string) string {
-		if path == "" || filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(base, path)
-	}
-	text, err := os.ReadFile(absolute(name))
+	text, err := os.ReadFile(in.absolute(name))
 	if err != nil {
 		return err
 	}
@@ -165,7 +206,7 @@ func (in *invocation) readOverlay(name string) error {
 	}
 	in.overlay = map[string]string{}
 	for path, replacement := range parsed.Replace {
-		in.overlay[absolute(path)] = absolute(replacement)
+		in.overlay[in.absolute(path)] = in.absolute(replacement)
 	}
 	return nil
 }

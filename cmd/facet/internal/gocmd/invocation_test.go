@@ -44,7 +44,7 @@ func TestCoverage(t *testing.T) {
 		in, err := parseInvocation("test", strings.Fields(c.args))
 		require.NoError(t, err)
 		require.NoError(t, in.addDefaults(c.goflags))
-		assert.Equal(t, c.want, in.coverage, c)
+		assert.Equal(t, c.want, in.covers(), c)
 	}
 }
 

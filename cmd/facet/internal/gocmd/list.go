@@ -7,20 +7,29 @@ import (
 	"errors"
 	"fmt"
 	gobuild "go/build"
+	"go/version"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/facet/facet/cmd/facet/internal/gocmd/fusion"
 )
 
 // toolchain is the part of `go env` that generated code depends on.
 type toolchain struct {
-	GOOS, GOARCH, GOAMD64, GOEXPERIMENT, GOFLAGS, GOVERSION, GOROOT, GOMODCACHE string
-	Cgo                                                                         string `json:"CGO_ENABLED"`
-	// These may change the constants of a package that uses cgo.
-	CFlags   string `json:"CGO_CFLAGS"`
-	CPPFlags string `json:"CGO_CPPFLAGS"`
+	GOOS, GOARCH, GOEXPERIMENT, GOFLAGS, GOVERSION, GOROOT, GOMODCACHE string
+	GOAMD64, GOARM64, GOPPC64, GORISCV64                               string
+	Cgo                                                                string `json:"CGO_ENABLED"`
+}
+
+func (t toolchain) mayFuse() bool { return fusion.Possible(t.GOARCH, t.GOAMD64) }
+
+// isTooOld reports whether the go command is a release that cannot build generated code.
+func (t toolchain) isTooOld() bool {
+	release, _, _ := strings.Cut(t.GOVERSION, " ")
+	return version.IsValid(release) && version.Compare(release, languageVersion) < 0
 }
 
 func goOutput(ctx context.Context, dir string, args ...string) ([]byte, error) {
@@ -34,8 +43,8 @@ func goOutput(ctx context.Context, dir string, args ...string) ([]byte, error) {
 }
 
 func findToolchain(ctx context.Context, dir string) (t toolchain, err error) {
-	out, err := goOutput(ctx, dir, "env", "-json", "GOOS", "GOARCH", "GOAMD64", "GOEXPERIMENT", "GOFLAGS", "GOVERSION", "GOROOT", "GOMODCACHE",
-		"CGO_ENABLED", "CGO_CFLAGS", "CGO_CPPFLAGS")
+	out, err := goOutput(ctx, dir, "env", "-json", "GOOS", "GOARCH", "GOEXPERIMENT", "GOFLAGS", "GOVERSION", "GOROOT", "GOMODCACHE",
+		"GOAMD64", "GOARM64", "GOPPC64", "GORISCV64", "CGO_ENABLED")
 	if err != nil {
 		return t, err
 	}
@@ -53,19 +62,19 @@ func (in *invocation) buildContext(ctx context.Context, t toolchain) (gobuild.Co
 type listed struct {
 	ImportPath, Name, Dir, ForTest              string
 	Standard, Incomplete, DepOnly               bool
-	GoFiles, CgoFiles, IgnoredGoFiles, HFiles   []string
+	GoFiles, CgoFiles, IgnoredGoFiles           []string
 	TestGoFiles, XTestGoFiles, Imports, Deps    []string
 	EmbedFiles, TestEmbedFiles, XTestEmbedFiles []string
+	CFiles, CXXFiles, MFiles, FFiles, SFiles    []string
+	SwigFiles, SwigCXXFiles, SysoFiles          []string
 	Module                                      *struct{ Path, Version, GoVersion string }
 }
 
 // list returns the packages that the invocation builds, each after its dependencies.
 func (in *invocation) list(ctx context.Context) ([]*listed, error) {
 	args := []string{"list", "-e", "-deps", "-json=ImportPath,Name,Dir,ForTest,Standard,Incomplete,DepOnly," +
-		"GoFiles,CgoFiles,IgnoredGoFiles,HFiles,TestGoFiles,XTestGoFiles,Imports,Deps,Module,EmbedFiles,TestEmbedFiles,XTestEmbedFiles", "-pgo=off"}
-	if in.verb == "test" {
-		args = append(args, "-test")
-	}
+		"GoFiles,CgoFiles,IgnoredGoFiles,TestGoFiles,XTestGoFiles,Imports,Deps,Module,EmbedFiles,TestEmbedFiles,XTestEmbedFiles," +
+		"CFiles,CXXFiles,MFiles,FFiles,SFiles,SwigFiles,SwigCXXFiles,SysoFiles", "-pgo=off"}
 	if in.overlay != nil {
 		file, err := writeOverlay(in.overlay)
 		if err != nil {
@@ -74,7 +83,7 @@ func (in *invocation) list(ctx context.Context) ([]*listed, error) {
 		defer func() { _ = os.Remove(file) }()
 		args = append(args, "-overlay="+file)
 	}
-	out, err := goOutput(ctx, in.dir, slices.Concat(args, in.flags, in.patterns)...)
+	out, err := goOutput(ctx, in.dir, slices.Concat(args, in.testFlag(), in.flags, in.patterns)...)
 	if err != nil {
 		return nil, err
 	}
@@ -90,6 +99,11 @@ func (in *invocation) list(ctx context.Context) ([]*listed, error) {
 		}
 	}
 	return pkgs, nil
+}
+
+// otherSources names the files that are built with a directory, but not with a list of its Go files.
+func (p *listed) otherSources() []string {
+	return slices.Concat(p.CFiles, p.CXXFiles, p.MFiles, p.FFiles, p.SFiles, p.SwigFiles, p.SwigCXXFiles, p.SysoFiles)
 }
 
 func (p *listed) paths(names ...[]string) []string {

@@ -7,8 +7,14 @@ import (
 	"go/parser"
 	"go/token"
 	"go/types"
+	"reflect"
+	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/packages"
+
+	"github.com/facet/facet"
+	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/gossa"
 )
 
@@ -26,8 +32,18 @@ func unusedPrefix(prefix string, texts map[string][]byte) string {
 const predeclared = `bool byte int int8 int16 int32 int64 uint uint8 uint16 uint32 uint64 uintptr float32 float64 string
 	true false nil append make panic recover`
 
-// redeclaredIn returns a name of predeclared that one of the files declares for its package, or "".
-func redeclaredIn(texts map[string][]byte) string {
+func neededNames(options facet.Options) string {
+	if options.PerfMonitoring {
+		return predeclared + " print"
+	}
+	return predeclared
+}
+
+// optionalNames are used only by kernels that take the least or greatest of floats.
+const optionalNames = "min max"
+
+// redeclaredIn returns one of the names that one of the files declares for its package, or "".
+func redeclaredIn(texts map[string][]byte, names string) string {
 	declared := map[string]bool{}
 	for _, text := range texts {
 		syntax, _ := parser.ParseFile(token.NewFileSet(), "", text, parser.SkipObjectResolution) // the go command reports errors
@@ -47,7 +63,7 @@ func redeclaredIn(texts map[string][]byte) string {
 			return false
 		})
 	}
-	for name := range strings.FieldsSeq(predeclared) {
+	for name := range strings.FieldsSeq(names) {
 		if declared[name] {
 			return name
 		}
@@ -58,7 +74,7 @@ func redeclaredIn(texts map[string][]byte) string {
 // checkNames refuses a loop for which the guard or the kernel could not name what it needs.
 func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
 	pkg := j.fn.pkg.Source.Types
-	for _, name := range strings.Fields(predeclared) {
+	for _, name := range strings.Fields(neededNames(j.options)) {
 		if pkg.Scope().Lookup(name) != nil {
 			return j.refusal(l, "ShadowedName", "the package gives its own meaning to "+name)
 		}
@@ -77,6 +93,32 @@ func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
 		}
 	}
 	return nil
+}
+
+// checkBuiltins refuses a loop whose kernel needs min or max, if those names mean something else in its package.
+func (j *job) checkBuiltins(l *gossa.Loop, nest *gossa.Nest) error {
+	isMinOrMax := func(f *ir.Func) bool { return f.Intrinsic() == "minimum" || f.Intrinsic() == "maximum" }
+	if !slices.ContainsFunc(nest.Func.Module().Funcs(), isMinOrMax) {
+		return nil
+	}
+	for name := range strings.FieldsSeq(optionalNames) {
+		if j.fn.pkg.Source.Types.Scope().Lookup(name) != nil || redeclaredIn(j.tests, name) != "" {
+			return j.refusal(l, "ShadowedName", "the package or its tests give their own meaning to "+name)
+		}
+	}
+	return nil
+}
+
+// mayImport reports whether generated code can import a package and leave the order of initialization as it is.
+// Packages are initialized by name as their imports become ready, so any new one to wait for can change that order.
+// Only main comes last whatever it imports.
+func (fn function) mayImport(path string) bool {
+	for p := range packages.Postorder([]*packages.Package{fn.pkg.Source}) {
+		if p.PkgPath == path {
+			return true
+		}
+	}
+	return fn.pkg.Source.Name == "main"
 }
 
 func typeParams(fn function) (params []*types.TypeParam) {
@@ -108,23 +150,39 @@ func typeTest(fn function, i int, t types.Type) string {
 	if typeParams(fn)[i].Underlying().(*types.Interface).NumMethods() > 0 {
 		return ""
 	}
-	test, reflected := "", fmt.Sprintf("$reflect.TypeOf($t%d).Elem()", i)
+	test, described := "", fmt.Sprintf("$typeOf($t%d).elem", i)
 	for {
 		switch u := t.Underlying().(type) {
 		case *types.Slice:
-			test += reflected + ".Kind() == $reflect.Slice && "
-			t, reflected = u.Elem(), reflected+".Elem()"
+			test += fmt.Sprintf("%s.is(%d) && ", described, reflect.Slice)
+			t, described = u.Elem(), described+".elem"
 			if _, named := types.Unalias(t).(*types.Named); !named || isNumber(t) { // a named slice may contain itself
 				continue
 			}
 		case *types.Basic:
-			if name := types.Typ[u.Kind()].Name(); isNumber(u) {
-				return test + reflected + ".Kind() == $reflect." + strings.ToUpper(name[:1]) + name[1:]
+			if isNumber(u) {
+				return test + fmt.Sprintf("%s.is(%d)", described, reflect.Int+reflect.Kind(u.Kind()-types.Int))
 			}
 		}
 		return ""
 	}
 }
+
+// typeSupport reads the runtime's description of a type, as package reflect would; see [function.mayImport].
+const typeSupport = `
+type $type struct {
+	_    [2]uintptr
+	_    [7]byte
+	kind uint8
+	_    [2]uintptr
+	_    [2]int32
+	elem *$type // of a pointer or slice
+}
+
+func $typeOf(v interface{}) *$type { return *(**$type)($unsafe.Pointer(&v)) }
+
+func (t *$type) is(kind uint8) bool { return t.kind&31 == kind }
+`
 
 func isNumber(t types.Type) bool {
 	basic, ok := t.Underlying().(*types.Basic)

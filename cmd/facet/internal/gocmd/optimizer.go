@@ -3,6 +3,7 @@ package gocmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/token"
@@ -13,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/facet/facet"
+	"github.com/facet/facet/cmd/facet/internal/gocmd/fusion"
 	"github.com/facet/facet/codegen/gosrc"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/gossa"
@@ -26,7 +28,12 @@ type optimizer struct {
 	scalarOnly bool
 	// reportOnly skips the variant for processors without AVX2.
 	reportOnly bool
+	tests      map[string][]byte // the files that share the package's scope, if they are built
+	// The compiler fuses as rounding shows, or as rule says, or else never.
+	rounding *rounding
+	rule     gossa.Fuser
 
+	notices  []string   // what a build should say besides the report
 	lowering sync.Mutex // gossa is not safe for concurrent use
 }
 
@@ -97,7 +104,7 @@ func (o *optimizer) optimizeFuncs(ctx context.Context, funcs []function) ([]*sit
 	var running sync.WaitGroup
 	for i, fn := range funcs {
 		jobs[i] = job{optimizer: o, fn: fn, options: o.options}
-		if startsGoroutines(fn) {
+		if startsGoroutines(fn) || o.lacksThreads(fn) {
 			jobs[i].options.Parallel, jobs[i].options.ForceParallel = false, false
 		}
 		slots <- struct{}{}
@@ -114,11 +121,23 @@ func (o *optimizer) optimizeFuncs(ctx context.Context, funcs []function) ([]*sit
 	for _, j := range jobs {
 		sites = append(sites, j.sites...)
 		report.Add(&j.report)
+		if j.wasSpared {
+			o.notices = append(o.notices, fmt.Sprintf("%s: %s", j.loopPosition(j.fn.Loops[0]), guardChangesRounding))
+		}
 	}
 	for i, s := range sites {
 		s.number = i + 1
 	}
+	if len(sites) > 0 && o.lacksThreads(sites[0].fn) {
+		const advice = ` gets no threads until it imports _ "runtime", which may change the order in which packages are initialized`
+		o.notices = append(o.notices, sites[0].fn.pkg.Source.PkgPath+advice)
+	}
 	return sites, report
+}
+
+// lacksThreads reports whether threads are asked for, but the function's package cannot count the processors.
+func (o *optimizer) lacksThreads(fn function) bool {
+	return (o.options.Parallel || o.options.ForceParallel) && !fn.mayImport("runtime")
 }
 
 // startsGoroutines reports whether a function is parallel already, and needs no second layer.
@@ -142,10 +161,11 @@ func startsGoroutines(fn function) bool {
 // A job optimizes one function.
 type job struct {
 	*optimizer
-	fn      function
-	options facet.Options
-	sites   []*site
-	report  facet.Report
+	fn        function
+	options   facet.Options
+	sites     []*site
+	report    facet.Report
+	wasSpared bool
 }
 
 // visit tries each instance of l but those whose outer loop has a kernel already, and then the
@@ -212,11 +232,29 @@ func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Ins
 		}
 		report.Errors = append(report.Errors, second.Errors...)
 	}
-	if err := gosrc.Check(k.printable("kernel")); err != nil {
-		return nil, j.refusal(l, "NoGoForm", err.Error())
+	if err := cmp.Or(j.checkBuiltins(l, k.nest), j.checkPrintable(l, k), j.checkSpared(l)); err != nil {
+		return nil, err
 	}
 	j.adopt(l, instance, report)
 	return k, nil
+}
+
+func (j *job) checkPrintable(l *gossa.Loop, k *kernel) error {
+	err := gosrc.Check(k.printable("kernel"))
+	if err == nil || errors.Is(err, gosrc.ErrInternal) {
+		return err
+	}
+	return j.refusal(l, "NoGoForm", err.Error())
+}
+
+const guardChangesRounding = "this function is not optimized, because a guard would change which products the compiler fuses"
+
+func (j *job) checkSpared(l *gossa.Loop) error {
+	if j.rounding == nil || !j.rounding.spared[fusion.LineOf(j.fn.pkg.Source.Fset.Position(unlabeled(l.Stmt).Pos()))] {
+		return nil
+	}
+	j.wasSpared = true
+	return j.refusal(l, "Rounding", guardChangesRounding)
 }
 
 // checkChosen applies -only-func and -ignore-func to the function's name in Go, which is not that of its IR.
@@ -234,7 +272,13 @@ func (j *job) checkChosen(l *gossa.Loop) error {
 func (j *job) lower(instance *gossa.Instance) (*gossa.Nest, error) {
 	j.lowering.Lock()
 	defer j.lowering.Unlock()
-	return instance.Lower()
+	if j.rounding == nil {
+		return instance.LowerFused(j.rule)
+	}
+	return instance.LowerFused(func(s gossa.Sum) gossa.Verdict {
+		isOwn := j.fn.Decl != nil && !j.fn.hasLiteral() && j.fn.Decl.Pos() <= s.Pos && s.Pos < j.fn.Decl.End()
+		return j.rounding.plain.Verdict(j.fn.pkg.Source.Fset, s, !isOwn)
+	})
 }
 
 func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, avx2 bool) (*variant, *facet.Report, error) {

@@ -18,11 +18,16 @@ import (
 
 // Report says what facet go would do with each loop of the packages.
 func Report(ctx context.Context, options facet.Options, patterns []string) (*facet.Report, error) {
-	if err := checkOptions(options); err != nil {
+	in, err := parseInvocation("build", patterns)
+	if err != nil {
 		return nil, err
 	}
-	tools, err := findToolchain(ctx, "")
+	b, err := newBuild(cli.Env{Stderr: os.Stderr}, in, options, nil)
 	if err != nil {
+		return nil, err
+	}
+	defer b.progress.clear()
+	if err := b.survey(ctx); err != nil {
 		return nil, err
 	}
 	pkgs, err := gossa.Load(ctx, gossa.Config{}, patterns...)
@@ -32,13 +37,16 @@ func Report(ctx context.Context, options facet.Options, patterns []string) (*fac
 	if err := loadErrors(pkgs); err != nil {
 		return nil, err
 	}
-	shown := newProgress(os.Stderr)
-	defer shown.clear()
+	if b.toolchain.mayFuse() {
+		b.rounding = &rounding{}
+		if b.rounding.plain, err = b.compileListing(ctx); err != nil {
+			return nil, err
+		}
+	}
 	total := &facet.Report{Version: facet.ReportVersion}
 	for i, p := range pkgs {
-		shown.show("[%d/%d] %s", i+1, len(pkgs), p.Source.PkgPath)
-		usesCgo := slices.ContainsFunc(p.Source.CompiledGoFiles, func(path string) bool { return !slices.Contains(p.Source.GoFiles, path) })
-		o := optimizer{options: options, goarch: tools.GOARCH, scalarOnly: usesCgo, reportOnly: true}
+		b.progress.show("[%d/%d] %s", i+1, len(pkgs), p.Source.PkgPath)
+		o := optimizer{options: options, goarch: b.toolchain.GOARCH, scalarOnly: gossa.UsesCgo(p.Source), reportOnly: true, rounding: b.rounding}
 		_, report := o.optimizeFuncs(ctx, distinctFuncs(pkgs[i:i+1]))
 		total.Add(report)
 	}

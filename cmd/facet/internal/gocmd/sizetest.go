@@ -12,7 +12,7 @@ import (
 // A sizeTest is a kernel's test for enough work, as a Go function that is small enough to be inlined
 // into the guard. Small loops then pay for no copies and no call. The kernel repeats the test, so
 // leaving it out is always safe.
-type sizeTest struct{ call, signature, declaration string }
+type sizeTest struct{ call, declaration string }
 
 // sizeTest returns nil if the guard cannot read what the test needs.
 func (s *site) sizeTest() *sizeTest {
@@ -40,7 +40,6 @@ func (s *site) sizeTest() *sizeTest {
 	signature := fmt.Sprintf("func $big%d(%s) bool", s.number, strings.Join(params, ", "))
 	return &sizeTest{
 		call:        strings.Join(append(r.conditions, fmt.Sprintf("$big%d(%s)", s.number, strings.Join(args, ", "))), " && "),
-		signature:   signature,
 		declaration: fmt.Sprintf("\n%s { return %s }\n", signature, strings.Join(tests, " || ")),
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/facet/facet"
 	"github.com/facet/facet/cmd/facet/internal/cli"
 	"github.com/facet/facet/ir/gossa"
 )
@@ -147,15 +146,6 @@ func (g *generator) twinFiles(ctx context.Context, t *twin, p *gossa.Package) ([
 	if i < 0 {
 		return nil, cli.Diagnostic{Err: fmt.Errorf("%s: the function has no loop to optimize", t.at)}
 	}
-	fn := function{p.Funcs[i], p}
-	o := optimizer{options: g.options, goarch: "amd64", scalarOnly: len(t.pkg.CgoFiles) > 0}
-	sites, report := o.optimizeFuncs(ctx, []function{fn})
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	if len(sites) == 0 {
-		cli.Print(g.env.Stderr, fmt.Sprintf("%s: warning: %s is a plain copy, since no loop could be optimized\n%s", t.at, t.name, reasons(report)))
-	}
 	own, err := fileConstraint(t.at.Filename, t.text)
 	if err != nil {
 		return nil, err
@@ -164,42 +154,42 @@ func (g *generator) twinFiles(ctx context.Context, t *twin, p *gossa.Package) ([
 	if err != nil {
 		return nil, err
 	}
+	fn := function{p.Funcs[i], p}
+	editions, err := g.editions(ctx, t, fn)
+	if err != nil {
+		return nil, err
+	}
 	w := writer{
-		pkg: t.pkg.Name, prefix: "facet_" + strings.TrimPrefix(t.receiver+"_"+t.name, "_") + "_", fileBase: t.stem(), header: genHeader(),
-		constraint: conjoin(own, pinned), noAssembly: o.scalarOnly,
+		pkg: t.pkg.Name, prefix: "facet_" + strings.TrimPrefix(t.receiver+"_"+t.name, "_") + "_", header: genHeader(),
 		localPrefix: unusedPrefix("facet_", map[string][]byte{"": t.text}),
 	}
-	main, err := w.goFile(t.stem()+".go", own, "")
-	if err != nil {
-		return nil, err
+	var files []file
+	elsewhere := own
+	plainName := t.stem() + ".go"
+	for _, e := range editions {
+		where := conjoin(pinned, e.constraint)
+		w.fileBase = t.stem() + e.suffix
+		w.constraint = conjoin(own, where)
+		w.noAssembly = e.scalarOnly
+		// A release of Go that a constraint implies becomes the file's language. The alternative keeps that of the original.
+		main, err := w.twinFile(w.fileBase+".go", conjoin(own, where+" || ignore"), t, fn, e.sites)
+		if err != nil {
+			return nil, err
+		}
+		kernels, err := w.kernelFiles(e.sites)
+		if err != nil {
+			return nil, err
+		}
+		files = append(append(files, main), kernels...)
+		elsewhere = conjoin(elsewhere, "!("+where+")")
+		plainName = t.stem() + "_other.go"
 	}
-	if main.data, err = w.appendTwin(main.data, t, fn, sites); err != nil || len(sites) == 0 {
-		return []file{main}, err
-	}
-	files, err := w.kernelFiles(sites)
-	if err != nil {
-		return nil, err
-	}
-	stubs, err := w.stubFile(conjoin(own, "!("+pinned+")"), sites)
-	return append(files, main, stubs), err
+	plain, err := w.twinFile(plainName, elsewhere, t, fn, nil)
+	return append(files, plain), err
 }
 
-func reasons(report *facet.Report) string {
-	var text strings.Builder
-	for _, r := range report.Rejections {
-		fmt.Fprintf(&text, "\t%s: %s\n", r.Position, r.Message)
-	}
-	for _, s := range report.Scops {
-		fmt.Fprintf(&text, "\t%s: %s\n", s.Position, s.Reason)
-	}
-	for _, failure := range report.Errors {
-		fmt.Fprintf(&text, "\t%v\n", failure)
-	}
-	return text.String()
-}
-
-// appendTwin adds the imports that fn needs and its text, with guards.
-func (w writer) appendTwin(head []byte, t *twin, fn function, sites []*site) ([]byte, error) {
+// twinFile holds the imports that fn needs and its text, with guards.
+func (w writer) twinFile(name, constraint string, t *twin, fn function, sites []*site) (file, error) {
 	original := string(t.text[t.nameStart:t.nameEnd])
 	text := slices.Concat(t.text[t.start:t.nameStart], []byte(t.name), t.text[t.nameEnd:t.end])
 	var edits []edit
@@ -208,8 +198,9 @@ func (w writer) appendTwin(head []byte, t *twin, fn function, sites []*site) ([]
 		start, end := int(s.loop.Stmt.Pos()-fn.Decl.Pos()), int(s.loop.Stmt.End()-fn.Decl.Pos())
 		edits = append(edits, edit{start, start, before}, edit{end, end, after})
 	}
-	return format.Source(fmt.Appendf(head, "%s\n// %s is [%s] with its loops optimized.\n%s%s\n",
+	data, err := format.Source(fmt.Appendf(nil, "%s%s\n// %s is [%s] with its loops optimized.\n%s%s\n", w.preamble(constraint),
 		importsOf(fn), t.name, strings.TrimPrefix(t.receiver+"."+original, "."), strings.Join(t.directives, ""), applyEdits(text, edits)))
+	return file{name, data}, err
 }
 
 func importsOf(fn function) string {
@@ -241,16 +232,3 @@ func importsOf(fn function) string {
 }
 
 func importPath(p *types.Package) string { return strings.TrimPrefix(p.Path(), "vendor/") }
-
-// stubFile stands in for the kernels where their constraint does not hold.
-func (w writer) stubFile(constraint string, sites []*site) (file, error) {
-	var text strings.Builder
-	text.WriteString(trySupport + "\n")
-	for _, s := range sites {
-		fmt.Fprintf(&text, "%s { return false }\n\n", s.signature())
-		if test := s.sizeTest(); test != nil {
-			fmt.Fprintf(&text, "%s { return false }\n\n", test.signature)
-		}
-	}
-	return w.goFile(w.fileBase+"_other.go", constraint, text.String())
-}

@@ -27,20 +27,31 @@ var (
 
 // findUnits returns the packages that have loops to rewrite, with their keys.
 func (b *build) findUnits() ([]*unit, error) {
+	units, keys, err := b.findKeys()
+	for _, u := range units {
+		if u.generic && u.hasLoops {
+			b.addImporters(u, units, keys)
+		}
+	}
+	return slices.DeleteFunc(units, func(u *unit) bool { return !u.hasLoops || u.Incomplete }), err
+}
+
+// findKeys returns the packages that can be rewritten, and by import path a digest of every package and its dependencies.
+func (b *build) findKeys() ([]*unit, map[string]string, error) {
 	self, err := selfIdentity()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	base := digest(self, fmt.Sprint(b.toolchain), digest(b.settings...), digest(b.in.flags...))
+	base := digest(self, fmt.Sprint(b.toolchain), digest(b.settings...), digest(b.in.flags...), fmt.Sprint(b.in.isOn("trimpath")))
 	keys := map[string]string{}
 	var units []*unit
 	for _, p := range b.pkgs {
-		parts := []string{base, p.ImportPath, p.Dir, fmt.Sprint(p.Module)}
+		parts := []string{base, p.ImportPath, p.Dir, fmt.Sprint(p.Module), b.variants[p.ImportPath]}
 		for _, path := range p.Imports {
 			parts = append(parts, keys[path])
 		}
 		u, rewritable := &unit{listed: p, texts: map[string][]byte{}}, b.toolchain.rewritable(p)
-		for _, path := range p.paths(p.GoFiles, p.CgoFiles, p.HFiles) {
+		for _, path := range p.paths(p.GoFiles, p.CgoFiles) {
 			parts = append(parts, path)
 			if _, replaced := b.in.overlay[path]; !rewritable && !replaced {
 				continue // the version says what it holds
@@ -54,7 +65,7 @@ func (b *build) findUnits() ([]*unit, error) {
 			texts := b.testTexts(u)
 			maps.Copy(texts, u.texts)
 			u.prefix = unusedPrefix("facet_", texts)
-			parts = append(parts, u.prefix)
+			parts = append(parts, u.prefix, redeclaredIn(b.testTexts(u), optionalNames))
 		}
 		if rewritable {
 			units = append(units, u)
@@ -62,21 +73,22 @@ func (b *build) findUnits() ([]*unit, error) {
 		u.key = digest(parts...)
 		keys[p.ImportPath] = u.key
 	}
-	for _, u := range units {
-		if u.generic && u.hasLoops {
-			b.addImporters(u, units, keys)
-		}
-	}
-	return slices.DeleteFunc(units, func(u *unit) bool { return !u.hasLoops || u.Incomplete }), nil
+	return units, keys, nil
 }
 
 // testTexts returns the tests that share the unit's scope, and so that of the added files.
 func (b *build) testTexts(u *unit) map[string][]byte {
+	if b.in.verb != "test" {
+		return map[string][]byte{}
+	}
+	return readAll(u.paths(u.TestGoFiles), b.in.readFile)
+}
+
+// readAll leaves it to the go command to report a file that cannot be read.
+func readAll(paths []string, read func(string) ([]byte, error)) map[string][]byte {
 	texts := map[string][]byte{}
-	if b.in.verb == "test" {
-		for _, path := range u.paths(u.TestGoFiles) {
-			texts[path], _ = b.in.readFile(path)
-		}
+	for _, path := range paths {
+		texts[path], _ = read(path)
 	}
 	return texts
 }

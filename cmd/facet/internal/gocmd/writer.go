@@ -33,12 +33,13 @@ type writer struct {
 	constraint  string // must imply languageVersion, if set
 	noAssembly  bool
 	monitor     bool
+	trimPath    bool // no text may name a directory
 }
 
 // expand puts a prefix in place of each dollar sign.
 func (w writer) expand(text string) string {
 	if w.localPrefix != "" {
-		text = regexp.MustCompile(`\$([vnt]\d|done|ok|room|left|unsafe|reflect)`).ReplaceAllString(text, w.localPrefix+"$1")
+		text = regexp.MustCompile(`\$([vnt]\d|done|ok|room|left|unsafe)`).ReplaceAllString(text, w.localPrefix+"$1")
 	}
 	return strings.ReplaceAll(text, "$", w.prefix)
 }
@@ -60,6 +61,7 @@ func (w writer) goFile(name, constraint, body string) (file, error) {
 func (w writer) kernelFiles(sites []*site) ([]file, error) {
 	var kernels []gosrc.Func
 	var text strings.Builder
+	fused := false
 	if w.monitor {
 		text.WriteString(monitorSupport)
 		fmt.Fprintf(&text, "\nvar $allCounts [%d]$counts\n", len(sites))
@@ -68,23 +70,24 @@ func (w writer) kernelFiles(sites []*site) ([]file, error) {
 	for _, s := range sites {
 		for i, k := range s.kernels {
 			kernels = append(kernels, k.printable(w.expand(s.kernelName(i))))
+			fused = fused || k.nest.Fused
 		}
 		s.writeFunc(&text)
 		if test := s.sizeTest(); test != nil && !w.monitor {
 			text.WriteString(test.declaration)
 		}
 	}
+	constraint := cmp.Or(w.constraint, languageVersion)
 	printed, err := gosrc.Print(kernels, gosrc.Options{
 		Package: w.pkg, Prefix: w.prefix + "k", FileBase: w.fileBase + "_kernels",
-		Constraint: w.constraint, Header: w.header, NoAssembly: w.noAssembly,
+		Constraint: constraint, Header: w.header, NoAssembly: w.noAssembly, CompilerFuses: fused, BuiltinMinMax: true,
 	})
 	if err != nil {
 		return nil, err
 	}
-	constraint := cmp.Or(w.constraint, languageVersion)
 	imports := "import $unsafe \"unsafe\"\n"
-	if strings.Contains(text.String(), "$reflect.") {
-		imports += "import $reflect \"reflect\"\n"
+	if strings.Contains(text.String(), "$typeOf") {
+		text.WriteString(typeSupport)
 	}
 	calls, err := w.goFile(w.fileBase+"_calls.go", constraint, imports+text.String()+sizeSupport(text.String()))
 	files := []file{calls}
@@ -94,14 +97,12 @@ func (w writer) kernelFiles(sites []*site) ([]file, error) {
 	return files, err
 }
 
-// languageVersion, as a build constraint, lets a file use unsafe.Add whatever its module's version.
+// languageVersion, as a build constraint, lets a file use unsafe.Add, min and max whatever its module's version.
 const languageVersion = "go1.21"
 
-const trySupport = `
+const guardSupport = `
 func $try(guard func() bool) bool { return guard() }
-`
 
-const guardSupport = trySupport + `
 // The methods of $hidden are called only through interfaces. That keeps the variables they use out of the
 // package's initialization order, and costs nothing, since the compiler sees the type.
 type $hidden struct{}
@@ -114,35 +115,27 @@ func $at(v interface{}, offset int) $unsafe.Pointer {
 func $word(v interface{}, offset int) int { return *(*int)($at(v, offset)) }
 `
 
-const monitorSupport = `import $os "os"
-import $strconv "strconv"
-import $sync "sync"
-import $time "time"
+// monitorSupport does without os and time, whose import could change the order in which packages are initialized.
+const monitorSupport = `import $atomic "sync/atomic"
 
-type $counts struct {
-	$sync.Mutex
-	optimized, original, ns int64
-}
+//go:linkname $now runtime.nanotime
+func $now() int64
 
-func ($hidden) counts(loop int) *$counts { return &$allCounts[loop-1] }
+type $counts struct{ optimized, original, ns $atomic.Int64 }
 
-func $countsOf(loop int) *$counts { return interface{ counts(int) *$counts }($hidden{}).counts(loop) }
-
-func $now() $time.Time { return $time.Now() }
-
-func (c *$counts) add(name string, optimized bool, began $time.Time) {
-	c.Lock()
-	defer c.Unlock()
-	c.ns += int64($time.Since(began))
+func $count(loop int, name string, optimized bool, began int64) {
+	c := interface{ counts(int) *$counts }($hidden{}).counts(loop)
+	c.ns.Add($now() - began)
 	count := &c.original
 	if optimized {
 		count = &c.optimized
 	}
-	if *count++; *count&(*count-1) == 0 {
-		$os.Stderr.WriteString("facet: " + name + " optimized=" + $strconv.FormatInt(c.optimized, 10) +
-			" original=" + $strconv.FormatInt(c.original, 10) + " ns=" + $strconv.FormatInt(c.ns, 10) + "\n")
+	if n := count.Add(1); n&(n-1) == 0 {
+		print("facet: ", name, " optimized=", c.optimized.Load(), " original=", c.original.Load(), " ns=", c.ns.Load(), "\n")
 	}
 }
+
+func ($hidden) counts(loop int) *$counts { return &$allCounts[loop-1] }
 `
 
 func (s *site) kernelName(i int) string { return fmt.Sprintf("$kernel%d_%d", s.number, i) }
