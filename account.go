@@ -1,6 +1,8 @@
 package facet
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	"github.com/facet/facet/ir"
@@ -8,70 +10,74 @@ import (
 	"github.com/facet/facet/scop/detect"
 )
 
-// The kinds of rejection that the driver gives.
-const (
-	kindBudget      = string(detect.Budget)
-	kindSkipped     = string(detect.Skipped)
-	kindUnsupported = "Unsupported"
-	kindPragma      = "Pragma"
-	kindUntracked   = "Untracked"
-	kindSmallLoop   = "SmallLoop"
-	kindRemoved     = "Removed"
-	kindInternal    = "InternalError"
-)
+// An accountant writes the report from what the parts of a run know about each function.
+type accountant struct {
+	bench  *workbench
+	walker *walker
+	finder *finder
+	// source has the places of all the input's loops.
+	source map[Position]bool
+	// useful has the functions whose prepared body is part of an optimized function, their own or a caller's.
+	useful map[*ir.Func]bool
+}
 
-// account completes the report from what is known about each function, in the module's order.
-func (o *optimizer) account(m *passmgr.Manager) *Report {
-	report := o.report
-	report.Version = ReportVersion
-	source := map[Position]bool{}
-	for _, s := range o.funcs {
-		for _, l := range s.loops {
-			source[l.place()] = true
+// account returns the report, in the module's order.
+func account(m *passmgr.Manager, bench *workbench, walker *walker, finder *finder) *Report {
+	a := accountant{bench, walker, finder, map[Position]bool{}, map[*ir.Func]bool{}}
+	for f, w := range walker.funcs {
+		for _, l := range w.loops {
+			a.source[l.place()] = true
 		}
-		if s.optimized {
-			s.markUseful()
+		if bench.job(f).kept {
+			a.markUseful(f)
 		}
 	}
+	report := &Report{Version: ReportVersion, Errors: bench.errors}
 	for _, f := range m.Module().Funcs() {
-		if s := o.funcs[f]; s != nil {
-			part := s.entries(f)
-			part.explainLost(s, source, o.Detect.NoTrackFailures)
+		if walker.funcs[f] != nil || finder.latest[f] != nil {
+			part := a.entries(f)
+			a.explainLost(part, f)
 			report.Add(part)
 		}
 	}
 	report.Statistics = m.Counts()
-	return &report
+	return report
 }
 
-func (s *funcState) markUseful() {
-	for work := []*funcState{s}; len(work) > 0; work = work[1:] {
-		if !work[0].useful {
-			work[0].useful, work = true, append(work, work[0].callees...)
+func (a accountant) markUseful(f *ir.Func) {
+	for work := []*ir.Func{f}; len(work) > 0; work = work[1:] {
+		if !a.useful[work[0]] {
+			a.useful[work[0]] = true
+			work = append(work, a.walker.of(work[0]).callees...)
 		}
 	}
 }
 
-// place is p without its function, which differs between the copies that inlining makes.
-func (p Position) place() Position {
-	p.Function = ""
-	return p
-}
-
-func (s *funcState) entries(f *ir.Func) *Report {
-	r := &Report{Inlining: s.inlining}
-	r.addSearch(s.search)
+func (a accountant) entries(f *ir.Func) *Report {
+	walked := a.walker.of(f)
+	job := a.bench.job(f)
+	r := &Report{Inlining: walked.inlining}
+	var unrolled []Position
+	if !job.failed {
+		r.addSearch(a.finder.latest[f])
+		unrolled = walked.unrolled
+	}
 	r.blameInliner()
-	if !s.restored || s.useful {
-		r.Unrolled = s.unrolled
+	if !job.restored || a.useful[f] {
+		r.Unrolled = unrolled
 		return r
+	}
+	reason := "inlining it let nothing in " + f.Name() + " be optimized"
+	if slices.ContainsFunc(a.finder.latest[f].all(), func(s *Scop) bool { return s.shared }) {
+		reason = "inlining it made no larger nest, so its own kernels serve"
 	}
 	for i, call := range r.Inlining {
 		if call.Inlined {
-			r.Inlining[i].Inlined, r.Inlining[i].Reason = false, "inlining it let nothing in "+f.Name()+" be optimized"
+			r.Inlining[i].Inlined = false
+			r.Inlining[i].Reason = reason
 		}
 	}
-	for _, l := range s.unrolled {
+	for _, l := range unrolled {
 		r.reject(kindSmallLoop, "the loop has only a few trips, and is not part of a nest that was optimized", l)
 	}
 	return r
@@ -103,13 +109,17 @@ func (r *Report) addSearch(found *search) {
 	}
 	r.Rejections = append(r.Rejections, found.rejections...)
 	for _, s := range found.scops {
+		if s.shared {
+			continue // the callee's entry tells of these loops
+		}
 		var inside Report
-		if s.inside != nil {
+		if s.inside != nil && s.givenUp() {
 			// The loops around the inner regions are explained by s itself.
 			inside.addSearch(&search{scops: s.inside.scops})
 		}
 		if s.rejection == nil { // that the parts do not pay either is no news
-			inside.Rejections, inside.Scops = nil, slices.DeleteFunc(inside.Scops, func(e ScopReport) bool { return !e.Optimized })
+			inside.Rejections = nil
+			inside.Scops = slices.DeleteFunc(inside.Scops, func(e ScopReport) bool { return !e.Optimized })
 		}
 		loops := without(s.loops, inside.loops())
 		switch {
@@ -118,6 +128,7 @@ func (r *Report) addSearch(found *search) {
 			rejection := *s.rejection
 			rejection.Loops = loops
 			r.Rejections = append(r.Rejections, rejection)
+		case s.outdone && len(loops) == 0:
 		case s.Model != nil:
 			r.Scops = append(r.Scops, s.entry(loops))
 		}
@@ -128,13 +139,17 @@ func (r *Report) addSearch(found *search) {
 func (s *Scop) entry(loops []Position) ScopReport {
 	entry := ScopReport{
 		Position: s.at, Region: s.name, Depth: s.region.Depth, Optimized: s.code != nil,
-		Assumptions: s.assumptions, Loops: loops, Model: s.Model,
+		Assumptions: s.Model.Assumptions(), Loops: loops, Model: s.Model,
 	}
-	if entry.Optimized {
-		entry.Transformations, entry.Transformed, entry.Schedule = s.transformations, s.ordered, s.tree
-		entry.Prediction = s.prediction
-	} else if entry.Reason = s.declined; entry.Reason == "" {
-		entry.Reason = "the pipeline generated no code for it"
+	if !entry.Optimized {
+		entry.Reason = cmp.Or(s.declined, "the pipeline generated no code for it")
+		return entry
+	}
+	entry.Transformations = s.plan.Transformations
+	entry.Transformed = s.plan.Scop
+	entry.Schedule = s.plan.Tree
+	if entry.Prediction = s.plan.Prediction; entry.Prediction != nil {
+		entry.SpeedUp = math.Round(10*entry.Prediction.SpeedUp()) / 10
 	}
 	return entry
 }
@@ -165,19 +180,20 @@ func without(list, taken []Position) (rest []Position) {
 	return rest
 }
 
-// explainLost adds an entry for the function's loops that detection never saw or, if untracked, did not explain.
-func (r *Report) explainLost(s *funcState, source map[Position]bool, untracked bool) {
+// explainLost adds an entry for the function's loops that detection never saw, or was told not to explain.
+func (a accountant) explainLost(r *Report, f *ir.Func) {
+	walked := a.walker.of(f)
 	named := r.loops()
-	lost := without(s.loops, named)
+	lost := without(walked.loops, named)
 	// Clean-up can move a loop's position. One that the source does not have stands for a lost one.
-	moved := slices.DeleteFunc(named, func(l Position) bool { return source[l.place()] })
+	moved := slices.DeleteFunc(named, func(l Position) bool { return a.source[l.place()] })
 	switch lost = lost[min(len(moved), len(lost)):]; {
-	case len(lost) == 0 || s.unused: // if unused, its copies are accounted for
-	case s.failed:
+	case len(lost) == 0 || walked.unused: // if unused, its copies are accounted for
+	case a.bench.job(f).failed:
 		r.reject(kindInternal, "an internal error in facet left the function as it was; please report it", lost...)
-	case s.refusal != "":
-		r.reject(kindSkipped, s.refusal, lost...)
-	case untracked && s.search != nil:
+	case walked.refusal != "":
+		r.reject(kindSkipped, walked.refusal, lost...)
+	case a.finder.options.Detect.NoTrackFailures && a.finder.latest[f] != nil:
 		r.reject(kindUntracked, "the reason was not recorded, because of -detect-track-failures=false", lost...)
 	default:
 		r.reject(kindRemoved, "the loop never repeats or has no effect, so there is nothing to optimize", lost...)

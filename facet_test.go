@@ -244,9 +244,9 @@ func TestFaultInAnyPhaseIsContained(t *testing.T) {
 		{"codegen", crash}, {"cleanup", crash}, {"verify", corrupt}, {"install", vandalize},
 		{"install", func(f *ir.Func) { f.NewBlock("unfinished") }},
 	} {
-		module, o := parse(t, text), newOptimizer(forced())
+		module, o := parse(t, text), newOptimizer(forced(), findRegions)
 		before := module.Func("f").String()
-		o.enter = func(phase string, f *ir.Func) {
+		o.bench.enter = func(phase string, f *ir.Func) {
 			if phase == test.phase && f.Name() == "f" {
 				test.fail(f)
 			}
@@ -311,8 +311,8 @@ func TestCancellation(t *testing.T) {
 	before := module.String()
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	o := newOptimizer(forced())
-	o.enter = func(phase string, _ *ir.Func) {
+	o := newOptimizer(forced(), findRegions)
+	o.bench.enter = func(phase string, _ *ir.Func) {
 		if phase == "schedule" {
 			cancel()
 		}

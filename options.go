@@ -71,7 +71,11 @@ type Options struct {
 	JSCoPSuffix string
 }
 
-const maxTileSize = 1 << 16
+const (
+	maxTileSize = 1 << 16
+	// maxBudget bounds Options.Budget, so that the limits fit in 64 bits.
+	maxBudget = 1e9
+)
 
 func (o Options) check() error {
 	for _, size := range o.TileSizes {

@@ -1,106 +1,151 @@
 package facet
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 
-	"github.com/facet/facet/callgraph"
-	"github.com/facet/facet/inliner"
+	"github.com/facet/facet/codegen"
+	"github.com/facet/facet/internal/rounding"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/passmgr"
 )
 
-type (
-	modulePass = passmgr.Pass[*ir.Module]
-	funcPass   = passmgr.Pass[*ir.Func]
-	scopPass   = passmgr.Pass[*Scop]
-)
+// An optimizer is one run on one module. Each of its parts knows only those before it.
+type optimizer struct {
+	options    *Options
+	restraints *restraints
+	bench      *workbench
+	walker     *walker
+	finder     *finder
+	stages     *stages
+	installer  *installer
+	judge      *judge
+}
+
+func newOptimizer(options Options, mode searchMode) *optimizer {
+	if options.Output == nil {
+		options.Output = io.Discard
+	}
+	options.Detect.Budget = cmp.Or(options.Detect.Budget, options.Budget)
+	o := &optimizer{options: &options, restraints: &restraints{}}
+	o.bench = &workbench{options: o.options, jobs: map[*ir.Func]*job{}, enter: func(string, *ir.Func) {}}
+	o.walker = &walker{o.options, o.bench, o.restraints, map[*ir.Func]*walked{}}
+	o.finder = newFinder(o.options, o.bench, mode)
+	o.stages = &stages{o.options, o.bench, o.restraints}
+	o.installer = &installer{o.bench, o.finder}
+	o.judge = &judge{o.options, o.walker, o.finder, o.stages, o.installer}
+	return o
+}
 
 // defaultPipeline has two phases. The walk cleans up and inlines across the module, callees first; only
 // then are nests optimized, so that no helper is versioned before its callers have seen it. The second
 // phase takes callers first, because a helper needs no work if no call of it is left.
 func (o *optimizer) defaultPipeline() modulePass {
-	nests := o.forEachScop(passmgr.Sequence(o.schedulePass(), o.codegenPass()))
-	return passmgr.Compose("polly", func(m *passmgr.Manager, module *ir.Module) (bool, error) {
-		order, err := o.walk(m, nil)
+	eachScop := o.finder.eachScop(passmgr.Sequence(o.stages.schedulePass(), o.judge.comparePass(), o.stages.codegenPass()))
+	nests := o.installer.contain(eachScop.Name, eachScop, o.judge.sharePass(), o.judge.installPass())
+	return passmgr.Compose("polly", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
+		if !o.walker.selectLooping(m) {
+			return false, nil
+		}
+		order, err := o.walker.walk(m)
 		if err != nil {
 			return true, err
 		}
 		for _, f := range slices.Backward(order) {
-			s := o.state(f)
-			if s.unused = o.isUnused(f); !s.unused && hasBackEdge(f) {
+			if !o.walker.markIfUnused(f) && hasBackEdge(f) {
 				if _, err := nests.Apply(m, f); err != nil {
 					return true, err
 				}
 			}
-			o.settle(f)
+			o.bench.settle(f)
 			m.Invalidate(f, passmgr.Keep())
 		}
-		return len(order) > 0, nil
+		return true, nil
 	})
 }
 
-// walk prepares the functions with loops, the roots, and what those call. It returns them, callees first.
-func (o *optimizer) walk(m *passmgr.Manager, roots []*ir.Func) (order []*ir.Func, err error) {
-	if o.selectFuncs(m, roots) == 0 {
-		return nil, nil
-	}
-	working := func(f *ir.Func) bool { return o.funcs[f] != nil && o.funcs[f].selected && !o.funcs[f].failed }
-	each := func(p funcPass) passmgr.Pass[*callgraph.SCC] { return passmgr.ForEachMember(passmgr.When(working, p)) }
-
-	takeUp := passmgr.Compose("", func(m *passmgr.Manager, f *ir.Func) (bool, error) {
-		if s := o.state(f); s.snapshot == nil { // or else the walk has come back to it
-			s.phase, s.restored = "copy", false
-			s.snapshot, order = workOnCopy(f), append(order, f)
-			m.Invalidate(f, passmgr.Keep(passmgr.CallGraph))
+// kernelPipeline generates code for each of funcs as a whole, and puts it into results.
+func (o *optimizer) kernelPipeline(funcs []*ir.Func, results []*codegen.Result) modulePass {
+	generate := contained(o.bench, justFunc, o.finder.eachScop(passmgr.Sequence(o.stages.schedulePass(), o.stages.codegenPass())))
+	return passmgr.Compose("kernels", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
+		o.walker.selectCalled(funcs)
+		if _, err := o.walker.walk(m); err != nil {
+			return true, err
 		}
-		return false, nil
-	})
-	prepare := o.phase("prepare", "polly-prepare", transform.Cleanup)
-	inline := o.inlinePass(inliner.Options{
-		Selective: true,
-		Only: func(f *ir.Func) bool {
-			if working(f) {
-				o.begin("inline", f)
+		for i, f := range funcs {
+			if !o.walker.worksOn(f) {
+				continue
 			}
-			return working(f)
-		},
-		InLoop: func(f *ir.Func) bool { return o.state(f).inLoop },
-	})
-	unroll := o.phase("unroll", "polly-unroll", func(f *ir.Func) bool {
-		removed := transform.UnrollSmallLoops(f)
-		for _, pos := range removed {
-			o.state(f).unrolled = append(o.state(f).unrolled, position(f, pos))
+			if _, err := generate.Apply(m, f); err != nil {
+				return true, err
+			}
+			if pending := o.installer.pending(f); len(pending) > 0 && o.walker.worksOn(f) {
+				results[i] = pending[0].code
+				o.bench.job(f).kept = true // the result refers to the cleaned-up body
+			}
 		}
-		return len(removed) > 0
-	})
-	// Only callers in loops can gain from known effects.
-	infer := passmgr.When(func(c *callgraph.SCC) bool {
-		return !slices.ContainsFunc(c.Funcs(), func(f *ir.Func) bool { return !working(f) || !o.state(f).inLoop })
-	}, inferPass())
-	steps := passmgr.Sequence(each(passmgr.Sequence(takeUp, prepare)), inline, each(passmgr.When(hasBackEdge, unroll)), infer)
-	wanted := func(c *callgraph.SCC) bool { return slices.ContainsFunc(c.Funcs(), working) }
-	_, err = passmgr.ForEachSCC(passmgr.When(wanted, contained(o, (*callgraph.SCC).Funcs, steps))).Apply(m, m.Module())
-	return order, err
-}
-
-// phase makes a pass of a transformation that is one phase of the default pipeline.
-func (o *optimizer) phase(phase, name string, run func(*ir.Func) bool) funcPass {
-	return plainPass(name, func(f *ir.Func) bool {
-		o.begin(phase, f)
-		return run(f)
+		return true, nil
 	})
 }
 
-func (o *optimizer) inlinePass(options inliner.Options) passmgr.Pass[*callgraph.SCC] {
-	options.Detect = o.Detect
-	options.Detect.FullFunctions = o.Detect.FullFunctions || options.Selective
-	options.Report = func(d inliner.Decision) {
-		caller := o.state(d.Caller)
-		caller.inlining = append(caller.inlining, InlineReport{position(d.Caller, d.Pos), d.Callee.Name(), d.Inlined, d.Reason})
-		if d.Inlined {
-			o.state(d.Callee).inlined, caller.callees = true, append(caller.callees, o.state(d.Callee))
+// forLLVM makes a pipeline's output ready for LLVM. It pins the rounding in each function that the pipeline changed or
+// added, and gives generated code its run-time functions.
+func (o *optimizer) forLLVM(pipeline modulePass) modulePass {
+	lower := modulePass{Name: "polly-lower-runtime", Required: true, Run: func(_ *passmgr.Manager, module *ir.Module) (passmgr.Preserved, error) {
+		return passmgr.Keep(), codegen.LowerRuntime(module)
+	}}
+	return passmgr.Compose(pipeline.Name, func(m *passmgr.Manager, module *ir.Module) (bool, error) {
+		edits := map[*ir.Func]uint64{}
+		for _, f := range module.Funcs() {
+			edits[f] = f.Edits()
+		}
+		changed, err := pipeline.Apply(m, module)
+		if err != nil || !changed {
+			return changed, err
+		}
+		generated := false
+		for _, f := range module.Funcs() {
+			job := o.bench.job(f)
+			generated = generated || job.kept
+			if job.kept || f.Edits() != edits[f] && !job.restored {
+				rounding.Pin(f)
+				m.Invalidate(f, passmgr.Keep())
+			}
+		}
+		if generated {
+			_, err = lower.Apply(m, module)
+		}
+		return true, err
+	})
+}
+
+// run applies a pipeline, and writes the report.
+func (o *optimizer) run(ctx context.Context, module *ir.Module, pipeline modulePass) (report *Report, err error) {
+	if module == nil {
+		return nil, errors.New("the module is nil")
+	}
+	defer func() {
+		if p := recover(); p != nil {
+			report = nil
+			err = fmt.Errorf("internal error: %w", newFault(p))
+		}
+		for _, f := range module.Funcs() {
+			o.bench.settle(f)
+		}
+	}()
+	if !o.options.Verified {
+		if err := ir.Verify(module); err != nil {
+			return nil, err
 		}
 	}
-	return inliner.Pass(options)
+	o.restraints.instrumenter = instrumenterOf(module)
+	m := passmgr.New(ctx, module, o.options.Hooks...)
+	if _, err := pipeline.Apply(m, module); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return account(m, o.bench, o.walker, o.finder), nil
 }

@@ -10,14 +10,14 @@ import (
 
 // pragmaIn returns a rejection if a loop of r has a pragma. A pragma speaks of the loop as it is written, and a new
 // order would leave no such loop.
-func (o *optimizer) pragmaIn(r *detect.Region) *Rejection {
+func pragmaIn(r *detect.Region, keepRolled bool) *Rejection {
 	var nest *loops.Loop // the outermost loop around l
 	var byFlag bool
 	for _, l := range r.Loops {
 		if nest == nil || !nest.Contains(l.Header) {
 			nest = outermost(l)
 			// -O1 and -fno-unroll-loops mark every loop as #pragma nounroll marks one.
-			byFlag = !o.KeepRolled && allHavePragmas(nest)
+			byFlag = !keepRolled && allHavePragmas(nest)
 		}
 		for _, name := range pragma.Of(l) {
 			if name != pragma.NoUnroll || !byFlag {

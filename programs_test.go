@@ -26,7 +26,7 @@ func TestCPrograms(t *testing.T) {
 	for i, path := range append(testkit.Glob(t, "c-kernels/*.c"), testkit.Glob(t, "c-hazards/*.c")...) {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".c"), func(t *testing.T) {
 			t.Parallel()
-			text := testkit.CompileFile(t, path, testkit.Raw, "-gline-tables-only", "-ffp-contract=off")
+			text := testkit.CompileFile(t, path, testkit.Raw, "-gline-tables-only", "-march=native")
 			module := parse(t, text)
 			source := sourceLoops(module)
 			report := mustOptimize(t, module, Options{

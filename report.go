@@ -7,7 +7,9 @@ import (
 	"io"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/optimize"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -41,6 +43,20 @@ func position(f *ir.Func, pos ir.Pos) Position {
 	return Position{Function: f.Name(), File: pos.File, Line: pos.Line, Column: pos.Col}
 }
 
+// place is p without its function, which differs between the copies that inlining makes.
+func (p Position) place() Position {
+	p.Function = ""
+	return p
+}
+
+func loopPositions(f *ir.Func, list []*loops.Loop) []Position {
+	positions := make([]Position, len(list))
+	for i, l := range list {
+		positions[i] = position(f, l.Pos())
+	}
+	return positions
+}
+
 // String returns file:line:column, or as much of it as is known, or else the function's name.
 func (p Position) String() string {
 	switch {
@@ -61,6 +77,8 @@ type ScopReport struct {
 	// Reason says why the region was left as it was, if it was.
 	Reason          string   `json:"reason,omitempty"`
 	Transformations []string `json:"transformations"`
+	// SpeedUp is what the optimizer predicts for loops of some hundred trips, or zero if it did not choose the order.
+	SpeedUp float64 `json:"predicted_speedup,omitempty"`
 	// Assumptions are checked at run time. If one fails, the original code runs.
 	Assumptions []string   `json:"assumptions"`
 	Loops       []Position `json:"loops"`
@@ -82,6 +100,18 @@ type Rejection struct {
 	Message string     `json:"message"`
 	Loops   []Position `json:"loops"`
 }
+
+// The kinds of rejection that the driver gives.
+const (
+	kindBudget      = string(detect.Budget)
+	kindSkipped     = string(detect.Skipped)
+	kindUnsupported = "Unsupported"
+	kindPragma      = "Pragma"
+	kindUntracked   = "Untracked"
+	kindSmallLoop   = "SmallLoop"
+	kindRemoved     = "Removed"
+	kindInternal    = "InternalError"
+)
 
 // An InlineReport is the inliner's decision about the call at its position.
 type InlineReport struct {

@@ -164,7 +164,8 @@ func TestTargetsWithoutLibraries(t *testing.T) {
 		"--target=aarch64-none-elf": false, "--target=wasm32": false, x86 + " -ffreestanding": false,
 		"--target=x86_64-pc-windows-msvc": true, "--target=aarch64-linux-android": true,
 	} {
-		text := testkit.CompileC(t, product, testkit.Raw, strings.Fields(flags)...)
+		// The interpreter would round the original's multiply-add twice, which these targets do not.
+		text := testkit.CompileC(t, product, testkit.Raw, append(strings.Fields(flags), "-ffp-contract=off")...)
 		module, options := parse(t, text), forced()
 		options.ForceParallel, options.KeepRuntimeCalls = true, false
 		report := mustOptimize(t, module, options)

@@ -1,9 +1,12 @@
 package facet
 
 import (
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/facet/facet/internal/testkit"
 	"github.com/facet/facet/scop/detect"
@@ -48,4 +51,46 @@ func TestFloatsOnTheX87AreLeftAlone(t *testing.T) {
 	assert.Equal(t, 0, optimized("-DT=double", "-march=i686"))
 	assert.Equal(t, 1, optimized("-DT=int", "-march=i686"))
 	assert.Equal(t, 1, optimized("-DT=double", "-msse2"))
+}
+
+// LLVM folds llvm.fmuladd of constants with one rounding, and a processor without FMA takes two.
+func TestInliningKeepsTheRoundingOfProducts(t *testing.T) {
+	const source = `
+int printf(const char *, ...);
+enum { N = 40 };
+void step(int n, double u[n][n], double rate, double dt) {
+  double keep = 1 - rate * dt;
+  for (int x = 0; x < n; x++) for (int y = 0; y < n; y++) u[y][x] = keep * u[y][x] + 0.1 * rate;
+}
+__attribute__((noinline)) void run(int n, double u[n][n], int steps) { for (int t = 0; t < steps; t++) step(n, u, 0.9, 0.7); }
+double u[N][N];
+volatile int sizes[] = {N, 2};
+int main(void) {
+  for (int i = 0; i < 2; i++) { // the generated code, and then the original
+    u[0][1] = 1.7;
+    run(sizes[i], u, 3);
+    printf("%a\n", u[0][1]);
+  }
+}`
+	for _, machine := range [][]string{nil, {"-march=native"}} {
+		text := testkit.CompileC(t, source, testkit.Raw, machine...)
+		module := parse(t, text)
+		report := mustOptimize(t, module, Options{})
+		require.True(t, slices.ContainsFunc(report.Scops, func(s ScopReport) bool { return s.Function == "run" && s.Optimized }))
+		want := testkit.Run(t, "", testkit.BuildLLVM(t, text, "-O0"))
+		assert.Equal(t, want, testkit.Run(t, "", testkit.BuildLLVM(t, module.String(), "-O2")), machine)
+	}
+}
+
+func TestVariablesThatTakeTurnsDoNotGrowTheFrame(t *testing.T) {
+	const pass = `{
+  float tmp[90][90];
+  for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) tmp[i][j] = img[i * n + j] + 1;
+  for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) img[i * n + j] = tmp[n - 1 - i][j];
+}`
+	text := testkit.CompileC(t, "void f(int n, float *img) {"+strings.Repeat(pass, 4)+"}", testkit.Raw)
+	module := parse(t, text)
+	require.Positive(t, mustOptimize(t, module, Options{}).Optimized())
+	// With a larger frame than one variable needs, this fails.
+	testkit.Run(t, module.String(), testkit.Clang(t), "-O2", "-Wno-override-module", "-Werror", "-Wframe-larger-than=40000", "-S", "-x", "ir", "-", "-o", "-")
 }

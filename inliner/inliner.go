@@ -15,6 +15,7 @@ import (
 
 	"github.com/facet/facet/callgraph"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/passmgr"
 	"github.com/facet/facet/scop/detect"
@@ -53,6 +54,9 @@ type Decision struct {
 	Pos            ir.Pos
 	Inlined        bool
 	Reason         string
+	// Specializes reports that the call says more than the callee knows: it passes a constant integer or
+	// function, or two pointers into one object.
+	Specializes bool
 }
 
 // ErrNeedsFullFunctions is the error of a [Pass] that is not allowed to see a function as a SCoP.
@@ -160,10 +164,27 @@ func (in *inliner) choose(m *passmgr.Manager, f *ir.Func) (chosen []*ir.Instr) {
 			m.Count(instructionsAdded, v.size)
 		}
 		if in.Report != nil {
-			in.Report(Decision{Caller: f, Callee: callee, Pos: call.Pos, Inlined: v.refusal == "", Reason: v.reason()})
+			in.Report(Decision{
+				Caller: f, Callee: callee, Pos: call.Pos, Inlined: v.refusal == "", Reason: v.reason(), Specializes: specializes(call),
+			})
 		}
 	}
 	return chosen
+}
+
+func specializes(call *ir.Instr) bool {
+	var objects []ir.Value
+	for _, arg := range call.CallArgs() {
+		_, isConstant := ir.AsInt(arg)
+		_, isFunc := arg.(*ir.Func)
+		if isConstant || isFunc || slices.Contains(objects, alias.Object(arg)) {
+			return true
+		}
+		if arg.Type().IsPtr() {
+			objects = append(objects, alias.Object(arg))
+		}
+	}
+	return false
 }
 
 func (in *inliner) overBudget(m *passmgr.Manager, growth, size int) string {

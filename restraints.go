@@ -8,8 +8,14 @@ import (
 	"github.com/facet/facet/scop/detect"
 )
 
+// restraints knows what in a module must stay as it is written.
+type restraints struct {
+	// instrumenter names the tool, if any, for whose sake all of it does.
+	instrumenter string
+}
+
 // untouchable says why f must be left alone, or returns "".
-func (o *optimizer) untouchable(f *ir.Func) string {
+func (r *restraints) untouchable(f *ir.Func) string {
 	switch {
 	case f.Attrs.Has("optnone"):
 		return "the function is marked optnone, as all are at -O0; compile with -O1 or higher"
@@ -17,8 +23,8 @@ func (o *optimizer) untouchable(f *ir.Func) string {
 		return "the function is cold or compiled for size, as with -Os or -Oz, and a second version of a nest would make it larger"
 	case f.Attrs.Has("strictfp"):
 		return "the function may observe floating-point modes and exceptions, as with FENV_ACCESS, -frounding-math or -ftrapping-math"
-	case o.instrumenter != "":
-		return "the code is instrumented for " + o.instrumenter + ", which must see it run as it is written"
+	case r.instrumenter != "":
+		return "the code is instrumented for " + r.instrumenter + ", which must see it run as it is written"
 	case f.Attrs.Has("presplitcoroutine"):
 		return "the function is a coroutine; move the loop into a function of its own"
 	case f.Attrs.Has(detect.OptimizedAttribute):

@@ -1,0 +1,165 @@
+package facet
+
+import (
+	"slices"
+
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/passmgr"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/detect"
+)
+
+// A larger region must not lose what the nests in it would have had alone. A region is composite if it joins several
+// nests, or puts loops around one that a callee had. A judge sees to three things:
+//
+//   - such a region is taken only if it is predicted to beat its parts
+//   - if it is taken, its parts still get kernels, which run when its check fails
+//   - if inlining has made no larger region at all, the calls stay, and all callers share the callees' kernels
+type judge struct {
+	options   *Options
+	walker    *walker
+	finder    *finder
+	stages    *stages
+	installer *installer
+}
+
+// wholeGain is how much faster than its parts a composite region must be. Its check is likelier to fail than theirs.
+const wholeGain = 1.1
+
+// isComposite reports whether a nest of several loops in r has a neighbour, or came from a callee into a loop of r.
+func (j *judge) isComposite(r *detect.Region) bool {
+	return slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool {
+		if len(l.Children) == 0 {
+			return false
+		}
+		hasNeighbour := slices.ContainsFunc(r.Loops, func(other *loops.Loop) bool { return other != l && other.Parent == l.Parent })
+		isCall := slices.Contains(r.Loops, l.Parent) && j.walker.isInlined(r.Func, l) && !j.walker.isInlined(r.Func, l.Parent)
+		return hasNeighbour || isCall
+	})
+}
+
+// comparePass gives up a composite region whose parts gain as much.
+func (j *judge) comparePass() scopPass {
+	return passmgr.When(func(s *Scop) bool { return s.plan.Gain != nil && j.isComposite(s.region) }, stage("polly-compare-parts", j.compare))
+}
+
+func (j *judge) compare(m *passmgr.Manager, whole *Scop) error {
+	var err error
+	whole.parts = nil
+	j.finder.visit(m, j.finder.inside(whole), func(part *Scop) bool {
+		// The kernel of a single loop would be entered too often.
+		if part.region.Depth > 1 {
+			if err = j.stages.schedule(m, part); !part.givenUp() {
+				whole.parts = append(whole.parts, part)
+			}
+		}
+		return err == nil
+	})
+	if err == nil && len(whole.parts) > 0 && whole.plan.Prediction.SpeedUp() < wholeGain*speedUpByParts(whole) {
+		whole.declined = "the nests inside gain as much on their own"
+		whole.outdone = true
+	}
+	return err
+}
+
+// speedUpByParts predicts the gain of a region in which only the parts are optimized.
+func speedUpByParts(whole *Scop) float64 {
+	time := 0.0
+	for _, stmt := range whole.plan.Scop.Stmts {
+		share := whole.plan.Prediction.Share(stmt)
+		if i := slices.IndexFunc(whole.parts, func(part *Scop) bool { return isIn(part.region, stmt) }); i >= 0 {
+			share /= max(whole.parts[i].plan.Prediction.SpeedUp(), 1)
+		}
+		time += share
+	}
+	return 1 / time
+}
+
+// isIn reports whether a region has the last instruction of a statement.
+func isIn(r *detect.Region, stmt *scop.Stmt) bool {
+	for _, op := range slices.Backward(stmt.Body) {
+		if op.Instr != nil && op.Instr.Block() != nil {
+			return slices.Contains(r.Blocks, op.Instr.Block())
+		}
+	}
+	return false
+}
+
+// sharePass drops a function's new code if all of it is copies of what its callees will get.
+func (j *judge) sharePass() funcPass {
+	return passmgr.Compose("", func(_ *passmgr.Manager, f *ir.Func) (bool, error) {
+		chosen := j.options.Detect
+		if j.walker.of(f).needsCopies || chosen.ProcessUnprofitable || len(chosen.OnlyFuncs)+len(chosen.IgnoreFuncs) > 0 {
+			return false, nil
+		}
+		pending := j.installer.pending(f)
+		if slices.ContainsFunc(pending, func(s *Scop) bool { return !j.isOneInlinedNest(s.region) }) {
+			return false, nil
+		}
+		for _, s := range pending {
+			s.code.Discard()
+			s.code = nil
+			s.shared = true
+		}
+		return false, nil
+	})
+}
+
+func (j *judge) isOneInlinedNest(r *detect.Region) bool {
+	return len(r.Loops) > 0 && !slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool {
+		return !j.walker.isInlined(r.Func, l) || !r.Loops[0].Contains(l.Header)
+	})
+}
+
+// installPass wires in a function's new code, and then gives kernels to the parts in what have become its fallbacks.
+func (j *judge) installPass() funcPass {
+	type fallback struct {
+		whole *Scop
+		// Installing moves the code of a region's entry to a new block.
+		entry *ir.Instr
+		exit  *ir.Block
+	}
+	install := j.installer.installPass()
+	return passmgr.Compose(install.Name, func(m *passmgr.Manager, f *ir.Func) (bool, error) {
+		var fallbacks []fallback
+		for _, whole := range j.installer.pending(f) {
+			for _, part := range whole.parts {
+				fallbacks = append(fallbacks, fallback{whole, part.region.Entry.Term(), part.region.Exit})
+			}
+		}
+		changed, err := install.Apply(m, f)
+		for _, next := range fallbacks {
+			if err == nil {
+				err = j.addKernel(m, next.whole, next.entry.Block(), next.exit)
+			}
+		}
+		return changed, err
+	})
+}
+
+// addKernel optimizes a region in the fallback of whole. The function has changed, so it is modelled anew.
+func (j *judge) addKernel(m *passmgr.Manager, whole *Scop, entry, exit *ir.Block) error {
+	f := whole.Owner()
+	j.finder.bench.begin("detect", f)
+	region, _ := detect.Between(f, detectAnalyses(m, f), j.options.Detect, entry, exit)
+	if region == nil {
+		return nil
+	}
+	part := j.finder.newScop(region, nil)
+	if j.finder.buildModel(m, part); part.givenUp() {
+		return nil
+	}
+	if err := j.stages.schedule(m, part); err != nil || part.givenUp() {
+		return err
+	}
+	if err := j.stages.generateAnyway(m, part); err != nil || part.givenUp() {
+		return err
+	}
+	const remark = "backed by kernels of its parts"
+	if !slices.Contains(whole.plan.Transformations, remark) {
+		whole.plan.Transformations = append(whole.plan.Transformations, remark)
+	}
+	defer m.Invalidate(f, passmgr.Keep())
+	return j.installer.install(f, part)
+}
