@@ -6,6 +6,7 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // Generated code has no lifetime markers, so a variable that the region declares must be alive during all of it.
@@ -43,7 +44,7 @@ func (r region) takeLifetimes() (starts, ends []*ir.Instr) {
 	return starts, ends
 }
 
-func isLifetimeStart(in *ir.Instr) bool { return in.Intrinsic() == "lifetime.start" }
+func isLifetimeStart(in *ir.Instr) bool { return in.Intrinsic() == intrinsic.LifetimeStart }
 
 // isUsedOutside reports whether code beyond the region names object, as a marker on an error path does.
 func (r region) isUsedOutside(object ir.Value) bool {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // Call replaces a direct call or invoke with a copy of the callee's body, whatever the callee does and
@@ -80,7 +81,7 @@ func passArgument(call *ir.Instr, i int, arg ir.Value) ir.Value {
 	align, _ := strconv.ParseInt(text, 10, 64)
 	private := b.Alloca(t)
 	private.Name, private.Align = "byval", max(align, layout.AlignOf(t))
-	b.CallIntrinsic("memcpy", ir.Void, []ir.Type{private.Type(), arg.Type(), ir.I64}, private, arg, ir.Int(ir.I64, layout.SizeOf(t)), ir.Bool(false))
+	b.CallIntrinsic(intrinsic.MemCpy, ir.Void, []ir.Type{private.Type(), arg.Type(), ir.I64}, private, arg, ir.Int(ir.I64, layout.SizeOf(t)), ir.Bool(false))
 	return private
 }
 
@@ -116,7 +117,7 @@ func joinReturns(call *ir.Instr, body []*ir.Block) {
 // forwardUnwinding turns the calls of b that may throw into invokes of the pad that site unwinds to.
 func forwardUnwinding(b, site, pad *ir.Block) {
 	for in := b.Last(); in != nil; in = in.Prev() {
-		if in.Op != ir.OpCall || in.HasAttr("nounwind") || in.Intrinsic() != "" || isInlineAssembly(in) {
+		if in.Op != ir.OpCall || in.HasAttr("nounwind") || in.Intrinsic() != intrinsic.None || isInlineAssembly(in) {
 			continue
 		}
 		rest := b.SplitBefore(in.Next(), "invoke.cont")

@@ -49,7 +49,7 @@ func (set paramSet) mayBeConstantAt(call *ir.Instr) bool {
 func isInexact(in *ir.Instr) bool {
 	name, isLibm := effects.Libm(in)
 	if !isLibm {
-		name = in.Intrinsic()
+		name = in.Intrinsic().String()
 	}
 	switch name {
 	case "pow", "exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p", "cbrt", "erf",

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // checkCallee returns why the body of f cannot stand in for a call to it, or nil.
@@ -59,9 +60,8 @@ func checkInstr(in *ir.Instr) error {
 	case in.Call().Tail == "musttail", in.HasAttr("returns_twice"), in.HasAttr("noduplicate"), in.HasAttr("convergent") && in.Call().Bundles != "":
 		return errors.New("it makes a call that must stay in its frame")
 	}
-	switch name := in.Intrinsic(); name {
-	case "returnaddress", "addressofreturnaddress", "frameaddress", "localescape", "icall.branch.funnel", "experimental.deoptimize":
-		return fmt.Errorf("it calls llvm.%s, which depends on its frame", name)
+	if id := in.Intrinsic(); id.Has(intrinsic.NeedsFrame) {
+		return fmt.Errorf("it calls llvm.%s, which depends on its frame", id)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // adoptMetadata makes what the copied body says about itself true at the place of call.
@@ -21,7 +22,7 @@ func adoptMetadata(call *ir.Instr, body []*ir.Block) {
 			if in.Op == ir.OpCall && in.Call().Tail == "tail" { // its arguments may now be the caller's allocas
 				in.Call().Tail = ""
 			}
-			if in.Intrinsic() == "experimental.noalias.scope.decl" {
+			if in.Intrinsic() == intrinsic.NoAliasScope {
 				in.Erase()
 			}
 		}

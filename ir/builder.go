@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/facet/facet/ir/intrinsic"
+)
 
 // A Builder emits instructions at a point in a function. Methods that return a Value fold constants and identities, and
 // so may emit nothing.
@@ -300,18 +304,27 @@ func (b *Builder) CallIndirect(sig Type, callee Value, args ...Value) *Instr {
 	return b.checked(in)
 }
 
-// Intrinsic calls an intrinsic whose result has the type of its first argument, and which is overloaded on that type
-// alone: "fmuladd", "sqrt", "smin" and most others. The arguments are LLVM's, so "abs" and "ctlz" take a flag too.
+// Apply calls an intrinsic whose result has the type of its first argument, and which is overloaded on that type
+// alone, as most are. The arguments are LLVM's, so Abs and CtLZ take a flag too.
+func (b *Builder) Apply(id intrinsic.ID, args ...Value) *Instr {
+	return b.Intrinsic(id.String(), args...)
+}
+
+// Intrinsic is Apply for an intrinsic's name, such as "sqrt". It need not be one that facet knows.
 func (b *Builder) Intrinsic(base string, args ...Value) *Instr {
 	t := Void
 	if len(args) > 0 {
 		t = typeOf(args[0])
 	}
-	return b.CallIntrinsic(base, t, []Type{t}, args...)
+	return b.callOverloaded(base, t, []Type{t}, args)
 }
 
-// CallIntrinsic declares and calls any intrinsic. Its name gets a suffix for each of overloads.
-func (b *Builder) CallIntrinsic(base string, result Type, overloads []Type, args ...Value) *Instr {
+// CallIntrinsic declares and calls an intrinsic. Its name gets a suffix for each of overloads.
+func (b *Builder) CallIntrinsic(id intrinsic.ID, result Type, overloads []Type, args ...Value) *Instr {
+	return b.callOverloaded(id.String(), result, overloads, args)
+}
+
+func (b *Builder) callOverloaded(base string, result Type, overloads []Type, args []Value) *Instr {
 	params := make([]Type, len(args))
 	for i, v := range args {
 		params[i] = typeOf(v)
@@ -320,16 +333,16 @@ func (b *Builder) CallIntrinsic(base string, result Type, overloads []Type, args
 }
 
 // SMin emits the lesser of two signed integers.
-func (b *Builder) SMin(x, y Value) Value { return b.extreme("smin", SLE, x, y) }
+func (b *Builder) SMin(x, y Value) Value { return b.extreme(SLE, x, y) }
 
 // SMax emits the greater of two signed integers.
-func (b *Builder) SMax(x, y Value) Value { return b.extreme("smax", SGE, x, y) }
+func (b *Builder) SMax(x, y Value) Value { return b.extreme(SGE, x, y) }
 
-func (b *Builder) extreme(name string, wins Pred, x, y Value) Value {
+func (b *Builder) extreme(wins Pred, x, y Value) Value {
 	if c := fold(OpICmp, wins, I1, []Value{x, y}); c != nil {
 		return b.Select(c, x, y)
 	}
-	return b.Intrinsic(name, x, y)
+	return b.Apply(ExtremeBy(wins), x, y)
 }
 
 // ExtractValue emits a member of an array or struct.

@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/facet/facet/ir/intrinsic"
+)
 
 // ExtractElement emits one lane of a vector.
 func (b *Builder) ExtractElement(vector, lane Value) Value {
@@ -38,31 +42,30 @@ func (b *Builder) Splat(n int, x Value) Value {
 // LLVM 22, which has no alignment.
 func (b *Builder) MaskedLoad(addr, mask, rest Value) *Instr {
 	t := typeOf(rest)
-	return b.masked("masked.load", t, t, 0, addr, mask, rest)
+	return b.masked(intrinsic.MaskedLoad, t, t, 0, addr, mask, rest)
 }
 
 // MaskedStore writes the lanes of v that mask selects. The address need not be aligned. The call's arguments are v,
 // address, alignment (1) and mask, with the same exception as for MaskedLoad.
 func (b *Builder) MaskedStore(v, addr, mask Value) *Instr {
-	return b.masked("masked.store", Void, typeOf(v), 1, v, addr, mask)
+	return b.masked(intrinsic.MaskedStore, Void, typeOf(v), 1, v, addr, mask)
 }
 
-func (b *Builder) masked(base string, result, vector Type, addr int, args ...Value) *Instr {
+func (b *Builder) masked(id intrinsic.ID, result, vector Type, addr int, args ...Value) *Instr {
 	overloads := []Type{vector, typeOf(args[addr])}
-	if f := b.Module().Func(overloadedName(base, overloads)); f == nil || len(f.Params) != len(args) {
-		return b.CallIntrinsic(base, result, overloads, slices.Insert(args, addr+1, Value(Int(I32, 1)))...)
+	if f := b.Module().Func(overloadedName(id.String(), overloads)); f == nil || len(f.Params) != len(args) {
+		return b.CallIntrinsic(id, result, overloads, slices.Insert(args, addr+1, Value(Int(I32, 1)))...)
 	}
-	call := b.CallIntrinsic(base, result, overloads, args...)
+	call := b.CallIntrinsic(id, result, overloads, args...)
 	call.Call().ArgAttrs = append(make([]Attrs, addr), Attrs{{Key: "align", Value: "1"}})
 	return call
 }
 
-// Reduce calls llvm.vector.reduce.OP, such as "add", "or" or "smax", on the last argument. "fadd" and "fmul" take a
-// starting value first.
-func (b *Builder) Reduce(op string, args ...Value) *Instr {
+// Reduce calls a reduction on the last argument. ReduceFAdd and ReduceFMul take a starting value first.
+func (b *Builder) Reduce(reduction intrinsic.ID, args ...Value) *Instr {
 	var t Type
 	if len(args) > 0 {
 		t = typeOf(args[len(args)-1])
 	}
-	return b.CallIntrinsic("vector.reduce."+op, t.Elem(), []Type{t}, args...)
+	return b.CallIntrinsic(reduction, t.Elem(), []Type{t}, args...)
 }

@@ -1,6 +1,10 @@
 package ir
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/facet/facet/ir/intrinsic"
+)
 
 // CallInfo is what a call has besides its operands.
 type CallInfo struct {
@@ -43,12 +47,12 @@ func (in *Instr) CallArgs() []Value {
 // Call returns a call's attributes, for reading and editing.
 func (in *Instr) Call() *CallInfo { return &in.more().call }
 
-// Intrinsic returns the base name of the LLVM intrinsic that the instruction calls, such as "fmuladd", or "".
-func (in *Instr) Intrinsic() string {
+// Intrinsic returns the LLVM intrinsic that the instruction calls, or intrinsic.None.
+func (in *Instr) Intrinsic() intrinsic.ID {
 	if f := in.CalledFunc(); f != nil {
 		return f.intrinsic
 	}
-	return ""
+	return intrinsic.None
 }
 
 // HasAttr reports whether a call, or the function that it names, has a function attribute.

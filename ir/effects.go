@@ -1,6 +1,10 @@
 package ir
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/facet/facet/ir/intrinsic"
+)
 
 // ModRef says whether memory may be read, written or both.
 type ModRef uint8
@@ -90,8 +94,8 @@ func parseMemory(text string) Effects {
 
 // Effects returns what a call to f may do, going by its attributes or, for an intrinsic, its name.
 func (f *Func) Effects() Effects {
-	if e, forms := knownIntrinsic(f.intrinsic); forms != "" {
-		return e
+	if f.intrinsic.IsModelled() {
+		return intrinsicEffects(f.intrinsic)
 	}
 	return f.Attrs.effects()
 }
@@ -103,7 +107,7 @@ func (in *Instr) Effects() Effects {
 		return Effects{Args: Reads}
 	case in.Op == OpStore:
 		return Effects{Args: Writes}
-	case in.Op == OpOther || in.IsCall() && (in.isVolatileCall() || in.rare != nil && in.rare.call.Bundles != "" && in.Intrinsic() != "assume"):
+	case in.Op == OpOther || in.IsCall() && (in.isVolatileCall() || in.rare != nil && in.rare.call.Bundles != "" && in.Intrinsic() != intrinsic.Assume):
 		return everywhere(ReadsWrites)
 	case !in.IsCall():
 		return Effects{}
@@ -129,7 +133,7 @@ func (in *Instr) isVolatileCall() bool {
 		return strings.HasPrefix(c.text, "asm sideeffect")
 	}
 	args := in.CallArgs() // the flag is the fourth, or in old text the fifth
-	return strings.HasPrefix(in.Intrinsic(), "mem") && len(args) >= 4 && args[len(args)-1] != Value(Bool(false))
+	return in.Intrinsic().Has(intrinsic.Transfer) && len(args) >= 4 && args[len(args)-1] != Value(Bool(false))
 }
 
 // MayRead reports whether the instruction may read memory.
@@ -143,8 +147,7 @@ func (in *Instr) AlwaysContinues() bool {
 	if !in.IsCall() {
 		return in.Op != OpOther && in.Op != OpUnreachable
 	}
-	_, forms := knownIntrinsic(in.Intrinsic())
-	return forms != "" || in.HasAttr("nounwind") && in.HasAttr("willreturn")
+	return in.Intrinsic().IsModelled() || in.HasAttr("nounwind") && in.HasAttr("willreturn")
 }
 
 // HasSideEffects reports whether the instruction must stay even if its result is unused.
@@ -160,7 +163,7 @@ func (in *Instr) IsSpeculatable() bool {
 		d, ok := AsInt(in.args[1])
 		return ok && d != 0 && (d != -1 || in.Op == OpUDiv || in.Op == OpURem)
 	case OpCall:
-		return pureSignatures(in.Intrinsic()) != "" && in.Effects().Any() == 0
+		return in.Intrinsic().Has(intrinsic.Pure) && in.Effects().Any() == 0
 	}
 	return in.Op.IsPure()
 }

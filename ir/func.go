@@ -3,6 +3,8 @@ package ir
 import (
 	"iter"
 	"slices"
+
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A Func is a function. As a value it is its address.
@@ -14,7 +16,7 @@ type Func struct {
 	CallConv    string // "fastcc"…; empty for C's
 
 	sig         Type
-	intrinsic   string
+	intrinsic   intrinsic.ID
 	first, last *Block
 	blocks      []*Block // caches the list; nil when out of date
 	nextValue   int
@@ -29,8 +31,8 @@ func (f *Func) Sig() Type { return f.sig }
 // IsDecl reports whether the function has no body.
 func (f *Func) IsDecl() bool { return f.first == nil }
 
-// Intrinsic returns the base name of an LLVM intrinsic, such as "fmuladd" or "lifetime.start", and otherwise "".
-func (f *Func) Intrinsic() string { return f.intrinsic }
+// Intrinsic returns the LLVM intrinsic that the function is, or intrinsic.None.
+func (f *Func) Intrinsic() intrinsic.ID { return f.intrinsic }
 
 // Entry returns the first block, or nil.
 func (f *Func) Entry() *Block { return f.first }

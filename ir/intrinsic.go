@@ -3,32 +3,9 @@ package ir
 import (
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/facet/facet/ir/intrinsic"
 )
-
-// intrinsicName strips "llvm." and the type suffixes from a function's name. It returns "" for other names.
-func intrinsicName(name string) string {
-	name, ok := strings.CutPrefix(name, "llvm.")
-	if !ok {
-		return ""
-	}
-	for {
-		dot := strings.LastIndexByte(name, '.')
-		if dot < 0 || !isTypeSuffix(name[dot+1:]) {
-			return name
-		}
-		name = name[:dot]
-	}
-}
-
-func isTypeSuffix(s string) bool {
-	digit := strings.IndexAny(s, "0123456789")
-	switch s[:max(digit, 0)] {
-	case "i", "f", "bf", "ppcf", "p", "v", "nxv":
-		return true
-	}
-	return false
-}
 
 // typeSuffix spells t as the names of overloaded intrinsics do.
 func typeSuffix(t Type) string {
@@ -56,78 +33,22 @@ func overloadedName(base string, overloads []Type) string {
 	return name
 }
 
-// signatures lists the forms that an intrinsic may have, such as "f:fn". The result comes before the colon and the
-// parameters after it, a letter for each. A vector counts as its element.
-//
-//	f  the type of the result, which is floating-point
-//	i  the type of the result, which is an integer
-//	n  any integer
-//	p  any pointer
-//	?  anything
-type signatures string
-
-// pureSignatures returns "" unless the intrinsic is a function of its arguments alone.
-func pureSignatures(base string) signatures {
-	switch base {
-	case "sqrt", "fabs", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven", "sin", "cos", "tan", "asin",
-		"acos", "atan", "sinh", "cosh", "tanh", "exp", "exp2", "exp10", "log", "log2", "log10":
-		return "f:f"
-	case "copysign", "minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum", "atan2", "pow":
-		return "f:ff"
-	case "fmuladd", "fma":
-		return "f:fff"
-	case "powi", "ldexp":
-		return "f:fn"
-	case "vector.reduce.fadd", "vector.reduce.fmul":
-		return "f:f?"
-	case "lround", "llround", "lrint", "llrint", "fptosi.sat", "fptoui.sat":
-		return "n:?"
-	case "is.fpclass", "scmp", "ucmp":
-		return "n:?n"
-	case "ctpop", "bswap", "bitreverse":
-		return "i:i"
-	case "abs", "ctlz", "cttz":
-		return "i:in"
-	case "smin", "smax", "umin", "umax", "expect", "sadd.sat", "uadd.sat", "ssub.sat", "usub.sat":
-		return "i:ii"
-	case "fshl", "fshr":
-		return "i:iii"
-	case "expect.with.probability":
-		return "i:ii?"
+// intrinsicEffects returns what a modelled intrinsic may do to memory.
+func intrinsicEffects(id intrinsic.ID) (e Effects) {
+	if id.Has(intrinsic.Reads) {
+		e.Args |= Reads
 	}
-	switch {
-	case strings.HasSuffix(base, ".with.overflow"):
-		return "?:nn"
-	case strings.HasPrefix(base, "vector.reduce."):
-		return "?:?"
+	if id.Has(intrinsic.Writes) {
+		e.Args |= Writes
 	}
-	return ""
+	if id.Has(intrinsic.Anchored) {
+		e.Inaccessible = ReadsWrites
+	}
+	return e
 }
 
-// knownIntrinsic describes the intrinsics that a Builder may declare without attributes. All of them return. For
-// others the signatures are empty.
-func knownIntrinsic(base string) (Effects, signatures) {
-	switch base {
-	case "":
-		return Effects{}, ""
-	case "memset":
-		return Effects{Args: Writes}, "?:pnnn ?:pnnnn"
-	case "memcpy", "memmove":
-		return Effects{Args: ReadsWrites}, "?:ppnn ?:ppnnn"
-	case "masked.store":
-		return Effects{Args: Writes}, "?:?pn ?:?pnn"
-	case "masked.load":
-		return Effects{Args: Reads}, "?:pn? ?:pnn?"
-	case "lifetime.start", "lifetime.end":
-		return Effects{Args: ReadsWrites}, "?:p ?:np"
-	case "assume", "experimental.noalias.scope.decl":
-		return Effects{Inaccessible: ReadsWrites}, "?:?"
-	}
-	return Effects{}, pureSignatures(base)
-}
-
-// allow reports whether the function type sig has one of the forms.
-func (s signatures) allow(sig Type) bool {
+// mayHaveType reports whether the function type sig has one of the intrinsic's forms.
+func mayHaveType(id intrinsic.ID, sig Type) bool {
 	fits := func(letter byte, t Type) bool {
 		switch scalar := t.Scalar(); {
 		case letter == '?' || t.Kind() == KindOther:
@@ -140,10 +61,94 @@ func (s signatures) allow(sig Type) bool {
 			return scalar.IsInt() && (letter == 'n' || t == sig.Result())
 		}
 	}
-	for form := range strings.FieldsSeq(string(s)) {
+	for _, form := range id.Forms() {
 		if fits(form[0], sig.Result()) && slices.EqualFunc([]byte(form[2:]), sig.Params(), fits) {
 			return true
 		}
 	}
 	return false
+}
+
+// WinsBy returns the comparison by which the first operand of an integer minimum or maximum is the result. It reports
+// false for other intrinsics.
+func WinsBy(id intrinsic.ID) (Pred, bool) {
+	switch id {
+	case intrinsic.SMin:
+		return SLE, true
+	case intrinsic.SMax:
+		return SGE, true
+	case intrinsic.UMin:
+		return ULE, true
+	case intrinsic.UMax:
+		return UGE, true
+	}
+	return 0, false
+}
+
+// ExtremeBy returns the intrinsic that does "x pred y ? x : y", or intrinsic.None.
+func ExtremeBy(pred Pred) intrinsic.ID {
+	switch pred {
+	case SLT, SLE:
+		return intrinsic.SMin
+	case SGT, SGE:
+		return intrinsic.SMax
+	case ULT, ULE:
+		return intrinsic.UMin
+	case UGT, UGE:
+		return intrinsic.UMax
+	}
+	return intrinsic.None
+}
+
+// CheckedOp returns the arithmetic of an intrinsic that also tells whether it overflowed. It reports false for others.
+func CheckedOp(id intrinsic.ID) (op Op, signed, ok bool) {
+	switch id {
+	case intrinsic.SAddOverflow, intrinsic.UAddOverflow:
+		return OpAdd, id == intrinsic.SAddOverflow, true
+	case intrinsic.SSubOverflow, intrinsic.USubOverflow:
+		return OpSub, id == intrinsic.SSubOverflow, true
+	case intrinsic.SMulOverflow, intrinsic.UMulOverflow:
+		return OpMul, id == intrinsic.SMulOverflow, true
+	}
+	return 0, false, false
+}
+
+// A Step is how a reduction joins two lanes: by a binary Op, or by OpCall of an intrinsic.
+type Step struct {
+	Op        Op
+	Intrinsic intrinsic.ID
+}
+
+var steps = map[intrinsic.ID]Step{
+	intrinsic.ReduceAdd:      {Op: OpAdd},
+	intrinsic.ReduceMul:      {Op: OpMul},
+	intrinsic.ReduceAnd:      {Op: OpAnd},
+	intrinsic.ReduceOr:       {Op: OpOr},
+	intrinsic.ReduceXor:      {Op: OpXor},
+	intrinsic.ReduceFAdd:     {Op: OpFAdd},
+	intrinsic.ReduceFMul:     {Op: OpFMul},
+	intrinsic.ReduceSMin:     {OpCall, intrinsic.SMin},
+	intrinsic.ReduceSMax:     {OpCall, intrinsic.SMax},
+	intrinsic.ReduceUMin:     {OpCall, intrinsic.UMin},
+	intrinsic.ReduceUMax:     {OpCall, intrinsic.UMax},
+	intrinsic.ReduceFMin:     {OpCall, intrinsic.MinNum},
+	intrinsic.ReduceFMax:     {OpCall, intrinsic.MaxNum},
+	intrinsic.ReduceFMinimum: {OpCall, intrinsic.Minimum},
+	intrinsic.ReduceFMaximum: {OpCall, intrinsic.Maximum},
+}
+
+// StepOf returns the step of a reduction. It reports false for other intrinsics.
+func StepOf(reduction intrinsic.ID) (Step, bool) {
+	step, ok := steps[reduction]
+	return step, ok
+}
+
+// Reduction returns the reduction that has this step, or intrinsic.None.
+func (s Step) Reduction() intrinsic.ID {
+	for id, step := range steps {
+		if step == s {
+			return id
+		}
+	}
+	return intrinsic.None
 }

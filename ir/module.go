@@ -3,6 +3,8 @@ package ir
 import (
 	"slices"
 	"strconv"
+
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A Module is a translation unit. The zero Module is empty and ready to use.
@@ -68,7 +70,7 @@ func (m *Module) claim(name string, v Value) string {
 func (m *Module) NewFunc(name string, sig Type) *Func {
 	f := &Func{sig: sig, nextValue: len(sig.Params())}
 	f.module, f.name = m, m.claim(name, f)
-	f.intrinsic = intrinsicName(f.name)
+	f.intrinsic = intrinsic.Of(f.name)
 	params := make([]Param, len(sig.Params()))
 	f.Params = make([]*Param, len(params))
 	for i, t := range sig.Params() {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // hasShape reports whether the instruction has as many operands and successors as its opcode needs.
@@ -261,10 +263,10 @@ func (in *Instr) callFault() string {
 	if sig.Kind() != KindFunc || !in.Callee().Type().IsPtr() || sig.Result() != in.typ {
 		return "the callee is not a pointer to a function with this result"
 	}
-	if f, ok := in.Callee().(*Func); ok && f.intrinsic != "" && f.sig != sig {
+	if f, ok := in.Callee().(*Func); ok && f.intrinsic != intrinsic.None && f.sig != sig {
 		return fmt.Sprintf("%s has type %s, but is called as %s", f.Ref(), f.sig, sig)
 	}
-	if _, forms := knownIntrinsic(in.Intrinsic()); forms != "" && !forms.allow(sig) {
+	if id := in.Intrinsic(); id.IsModelled() && !mayHaveType(id, sig) {
 		return fmt.Sprintf("llvm.%s cannot have type %s", in.Intrinsic(), sig)
 	}
 	if n := len(sig.Params()); len(args) < n || len(args) > n && !sig.Variadic() {

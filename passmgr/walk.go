@@ -6,6 +6,7 @@ import (
 
 	"github.com/facet/facet/callgraph"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A walk is the state of a running ForEachSCC.
@@ -139,7 +140,7 @@ func takeCensus(c *callgraph.SCC) (calls census) {
 			case !in.IsCall():
 			case in.CalledFunc() == nil:
 				calls.indirect = append(calls.indirect, in)
-			case in.Intrinsic() == "":
+			case in.Intrinsic() == intrinsic.None:
 				calls.direct++
 			}
 		}

@@ -18,7 +18,7 @@ func takesAddress(b *ir.Block) bool {
 
 // mayGrowStack reports whether in is printed as a call with a stack check.
 func mayGrowStack(in *ir.Instr) bool {
-	name := in.Intrinsic()
+	name := in.Intrinsic().String()
 	inline := strings.HasSuffix(name, ".with.overflow") || slices.Contains([]string{"smin", "smax", "umin", "umax", "abs"}, name)
 	return in.Op == ir.OpFRem || in.Op == ir.OpCall && !inline
 }

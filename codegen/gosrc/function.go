@@ -8,6 +8,7 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A printer writes one function. Every scalar and every lane is a variable, and control flow is gotos.
@@ -63,7 +64,7 @@ func printFunction(o *output, v variant, name string) string {
 }
 
 func hasFMA(f *ir.Func) bool {
-	return slices.ContainsFunc(slices.Collect(f.Instrs()), func(in *ir.Instr) bool { return in.Intrinsic() == "fma" })
+	return slices.ContainsFunc(slices.Collect(f.Instrs()), func(in *ir.Instr) bool { return in.Intrinsic() == intrinsic.FMA })
 }
 
 func (p *printer) blocks(f *ir.Func, kernels map[*ir.Block]*kernel) {

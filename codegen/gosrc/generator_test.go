@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A generator writes a random function void(ptr in, ptr out, i64 trips): a loop of operations on scalars and vectors
@@ -254,11 +255,12 @@ func (g *generator) fromVector(t ir.Type) ir.Value {
 	case g.IntN(2) == 0:
 		return g.ExtractElement(v, i64(g.IntN(v.Type().Len())))
 	case t.IsInt():
-		return g.Reduce(oneOf(g, "add", "mul", "and", "or", "or", "xor", "smin", "smax", "umin", "umax"), v)
+		return g.Reduce(oneOf(g, intrinsic.ReduceAdd, intrinsic.ReduceMul, intrinsic.ReduceAnd, intrinsic.ReduceOr, intrinsic.ReduceOr,
+			intrinsic.ReduceXor, intrinsic.ReduceSMin, intrinsic.ReduceSMax, intrinsic.ReduceUMin, intrinsic.ReduceUMax), v)
 	case g.IntN(2) == 0:
-		return g.Reduce(oneOf(g, "fminimum", "fmaximum"), v)
+		return g.Reduce(oneOf(g, intrinsic.ReduceFMinimum, intrinsic.ReduceFMaximum), v)
 	}
-	return g.Reduce(oneOf(g, "fadd", "fmul"), g.value(t), v)
+	return g.Reduce(oneOf(g, intrinsic.ReduceFAdd, intrinsic.ReduceFMul), g.value(t), v)
 }
 
 func (g *generator) floatOperation(t ir.Type) ir.Value {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 func (p *printer) instr(in *ir.Instr) {
@@ -176,7 +177,7 @@ func isInCycle(start *ir.Block) bool {
 }
 
 func (p *printer) callInstr(in *ir.Instr, out []operand) {
-	if in.Intrinsic() != "" {
+	if in.Intrinsic() != intrinsic.None {
 		p.intrinsic(in, out)
 		return
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 func (p *printer) intrinsic(in *ir.Instr, out []operand) {
-	name, args := in.Intrinsic(), in.CallArgs()
+	name, args := in.Intrinsic().String(), in.CallArgs()
 	last := len(args) - 1
 	separately := func(v ir.Value) string { return p.list([]ir.Value{splitAddress(v).base, splitAddress(v).offset}) }
 	switch op, checked := strings.CutSuffix(name, ".with.overflow"); {

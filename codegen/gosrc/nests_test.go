@@ -12,6 +12,7 @@ import (
 	"github.com/facet/facet/internal/testkit"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/interp"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/ir/transform"
 )
 
@@ -121,7 +122,7 @@ func (n *nester) loop(depth int) {
 		n.For(oneOf(n.generator, append([]ir.Value{i64(0), i64(0)}, n.counters...)...), end, body)
 	}
 	for _, sum := range n.sums[sums:] {
-		n.mix(n.Reduce("xor", sum.Get()))
+		n.mix(n.Reduce(intrinsic.ReduceXor, sum.Get()))
 	}
 	n.sums = n.sums[:sums]
 }

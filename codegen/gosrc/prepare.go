@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // workingCopy clones f into a module of its own, without unreachable blocks, hints and constant expressions.
@@ -61,7 +62,7 @@ func workingCopy(f *ir.Func) (clone *ir.Func, originals map[ir.Value]ir.Value) {
 		}
 	}
 	for in := range clone.Instrs() {
-		switch name := in.Intrinsic(); {
+		switch name := in.Intrinsic().String(); {
 		case in.Op == ir.OpFreeze, name == "expect", name == "expect.with.probability", in.Op == ir.OpBitcast && in.Type().IsPtr():
 			in.ReplaceAllUsesWith(in.Arg(0))
 			in.Erase()
@@ -75,7 +76,7 @@ func workingCopy(f *ir.Func) (clone *ir.Func, originals map[ir.Value]ir.Value) {
 // unfuse turns each llvm.fmuladd into a multiplication and an addition.
 func unfuse(f *ir.Func) {
 	for in := range f.Instrs() {
-		if in.Intrinsic() == "fmuladd" {
+		if in.Intrinsic() == intrinsic.FMulAdd {
 			b := ir.BuilderBefore(in)
 			in.ReplaceAllUsesWith(b.FAdd(b.FMul(in.Arg(0), in.Arg(1)), in.Arg(2)))
 			in.Erase()

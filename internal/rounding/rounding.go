@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A habit is how the code for one processor computes llvm.fmuladd of one type.
@@ -86,7 +87,9 @@ func (p processor) habit(t ir.Type) habit {
 }
 
 // isLoose reports whether in is a multiply-add whose rounding matters and is left open.
-func isLoose(in *ir.Instr) bool { return in.Intrinsic() == "fmuladd" && !in.Flags.Has(ir.Contract) }
+func isLoose(in *ir.Instr) bool {
+	return in.Intrinsic() == intrinsic.FMulAdd && !in.Flags.Has(ir.Contract)
+}
 
 // Obstacle returns an instruction of f whose result might change with any change to f, and says why.
 // It returns nil if there is none.
@@ -122,7 +125,7 @@ func Pin(f *ir.Func) {
 		case unknown:
 			continue
 		case once:
-			fused := b.Intrinsic("fma", operands...)
+			fused := b.Apply(intrinsic.FMA, operands...)
 			fused.Flags = in.Flags
 			result = fused
 		case twice:

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 func (f *function) call(call *ssa.Call) []ir.Value {
@@ -140,13 +141,15 @@ func (f *function) builtin(name string, call *ssa.Call) []ir.Value {
 	case (name == "len" || name == "cap") && (isSlice || basicInfo(t)&types.IsString != 0):
 		return []ir.Value{f.value(args[0])[choose(name == "len", 1, 2)]}
 	case (name == "min" || name == "max") && basicInfo(t)&types.IsNumeric != 0:
-		intrinsic := choose(isSigned(t), "s", "u") + name
+		least, greatest := intrinsic.UMin, intrinsic.UMax
 		if basicInfo(t)&types.IsFloat != 0 {
-			intrinsic = name + "imum"
+			least, greatest = intrinsic.Minimum, intrinsic.Maximum
+		} else if isSigned(t) {
+			least, greatest = intrinsic.SMin, intrinsic.SMax
 		}
 		result := f.scalar(args[0])
 		for _, arg := range args[1:] {
-			result = f.b.Intrinsic(intrinsic, result, f.scalar(arg))
+			result = f.b.Apply(choose(name == "min", least, greatest), result, f.scalar(arg))
 		}
 		return []ir.Value{result}
 	case name == "copy" || name == "clear" && isSlice:
@@ -180,7 +183,7 @@ func (f *function) bulkWrite(call *ssa.Call) []ir.Value {
 	// In a loop, a row is copied to or from a slice that is open-ended because it is known to be longer.
 	switch dstRow, srcRow := hasEnd(call.Call.Args[0]), hasEnd(call.Call.Args[1]); {
 	case f.root == nil || dstRow == srcRow:
-		count = f.b.Intrinsic("smin", count, available)
+		count = f.b.Apply(intrinsic.SMin, count, available)
 	case dstRow:
 		f.require(f.b.ICmp(ir.SLE, count, available))
 	default:

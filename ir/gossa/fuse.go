@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A Sum is an addition or subtraction of floats. Where the processor has an instruction for it, the Go compiler may
@@ -232,6 +233,6 @@ func (o *origins) replaceByFMA(sum *ir.Instr, fused int) {
 		steady := choose(o.invariant(p.factors[1]), 1, 0) // its negation can leave the loop
 		p.factors[steady] = b.FNeg(p.factors[steady])
 	}
-	sum.ReplaceAllUsesWith(b.Intrinsic("fma", p.factors[0], p.factors[1], addend))
+	sum.ReplaceAllUsesWith(b.Apply(intrinsic.FMA, p.factors[0], p.factors[1], addend))
 	sum.Erase()
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // library lowers a call of a standard function that is known by name, and returns nil for any other.
@@ -31,9 +32,9 @@ func (f *function) mathCall(fn *ssa.Function, args []ir.Value) ir.Value {
 	case "Sqrt", "Floor", "Ceil", "Trunc", "Copysign", "FMA":
 		return f.b.Intrinsic(strings.ToLower(name), args...)
 	case "Abs":
-		return f.b.Intrinsic("fabs", args...)
+		return f.b.Apply(intrinsic.FAbs, args...)
 	case "RoundToEven":
-		return f.b.Intrinsic("roundeven", args...)
+		return f.b.Apply(intrinsic.RoundEven, args...)
 	case "Float32bits", "Float64bits", "Float32frombits", "Float64frombits":
 		return f.b.Cast(ir.OpBitcast, args[0], f.leaves(results)[0].typ)
 	}
@@ -49,22 +50,22 @@ func (f *function) mathCall(fn *ssa.Function, args []ir.Value) ir.Value {
 
 func (f *function) bitsCall(name string, args []ir.Value) ir.Value {
 	x := args[0]
-	count := func(intrinsic string, more ...ir.Value) ir.Value {
-		return f.b.IntCast(f.b.Intrinsic(intrinsic, append([]ir.Value{x}, more...)...), f.intType, false)
+	count := func(id intrinsic.ID, more ...ir.Value) ir.Value {
+		return f.b.IntCast(f.b.Apply(id, append([]ir.Value{x}, more...)...), f.intType, false)
 	}
 	switch strings.TrimRight(name, "123468") {
 	case "OnesCount":
-		return count("ctpop")
+		return count(intrinsic.CtPop)
 	case "LeadingZeros":
-		return count("ctlz", ir.Bool(false))
+		return count(intrinsic.CtLZ, ir.Bool(false))
 	case "TrailingZeros":
-		return count("cttz", ir.Bool(false))
+		return count(intrinsic.CtTZ, ir.Bool(false))
 	case "Len":
-		return f.b.Sub(f.int(int64(x.Type().Bits())), count("ctlz", ir.Bool(false)))
+		return f.b.Sub(f.int(int64(x.Type().Bits())), count(intrinsic.CtLZ, ir.Bool(false)))
 	case "ReverseBytes":
-		return f.b.Intrinsic("bswap", x)
+		return f.b.Apply(intrinsic.BSwap, x)
 	case "RotateLeft":
-		return f.b.Intrinsic("fshl", x, x, f.b.IntCast(args[1], x.Type(), true))
+		return f.b.Apply(intrinsic.FShl, x, x, f.b.IntCast(args[1], x.Type(), true))
 	}
 	// The compiler has single instructions for these, which their Go bodies could not match.
 	f.refuse("Call", "bits.%s cannot be inlined", name)

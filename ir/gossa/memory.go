@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/ssa"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // deref returns a pointer that is about to be followed.
@@ -135,11 +136,11 @@ func (f *function) zero(t types.Type, p ir.Value) {
 }
 
 func (f *function) clear(p, bytes ir.Value) {
-	f.b.CallIntrinsic("memset", ir.Void, []ir.Type{ir.Ptr, f.intType}, p, ir.Zero(ir.I8), bytes, ir.Bool(false))
+	f.b.CallIntrinsic(intrinsic.MemSet, ir.Void, []ir.Type{ir.Ptr, f.intType}, p, ir.Zero(ir.I8), bytes, ir.Bool(false))
 }
 
 func (f *function) move(dst, src, bytes ir.Value) {
-	f.b.CallIntrinsic("memmove", ir.Void, []ir.Type{ir.Ptr, ir.Ptr, f.intType}, dst, src, bytes, ir.Bool(false))
+	f.b.CallIntrinsic(intrinsic.MemMove, ir.Void, []ir.Type{ir.Ptr, ir.Ptr, f.intType}, dst, src, bytes, ir.Bool(false))
 }
 
 // lowerAlloc uses one stack slot for every run of the instruction, which is right as long as no

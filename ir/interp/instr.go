@@ -1,6 +1,9 @@
 package interp
 
-import "github.com/facet/facet/ir"
+import (
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
+)
 
 func (c *compiler) instr(in *ir.Instr) step {
 	to, t, args := c.slot(in), in.Type(), in.Args()
@@ -232,7 +235,7 @@ func (c *compiler) bitcast(to int, x ir.Value, t ir.Type) step {
 }
 
 func (c *compiler) call(to int, in *ir.Instr) step {
-	if in.Intrinsic() != "" {
+	if in.Intrinsic() != intrinsic.None {
 		return c.intrinsic(to, in)
 	}
 	m, callee, words, n := c.Machine, c.slot(in.Callee()), c.words(in.CallArgs()...), wordCount(in.Type())

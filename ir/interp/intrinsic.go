@@ -7,52 +7,54 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 func (c *compiler) intrinsic(to int, in *ir.Instr) step {
-	name, args, t := in.Intrinsic(), in.CallArgs(), in.Type().Scalar()
-	if f := unaryIntrinsic(name, t); f != nil {
+	id, args, t := in.Intrinsic(), in.CallArgs(), in.Type().Scalar()
+	if f := unaryIntrinsic(id, t); f != nil {
 		return c.lanewise1(to, f, args[0])
 	}
-	if f := binaryIntrinsic(name, t); f != nil {
+	if f := binaryIntrinsic(id, t); f != nil {
 		return c.lanewise2(to, f, args[0], args[1])
 	}
-	if f := ternaryIntrinsic(name, t); f != nil {
+	if f := ternaryIntrinsic(id, t); f != nil {
 		return c.lanewise3(to, f, args)
 	}
-	if op, ok := strings.CutPrefix(name, "vector.reduce."); ok {
-		return c.reduce(to, op, args, t)
+	if step, ok := ir.StepOf(id); ok {
+		return c.reduce(to, step, args, t)
 	}
-	if op, ok := strings.CutSuffix(name, ".with.overflow"); ok && args[0].Type().IsInt() {
+	if op, signed, ok := ir.CheckedOp(id); ok && args[0].Type().IsInt() {
 		operand := args[0].Type()
-		return c.checked(op, args, func(r []uint64, exact, least, most *big.Int) {
+		return c.checked(op, signed, args, func(r []uint64, exact, least, most *big.Int) {
 			r[to+wordCount(operand)] = bit(exact.Cmp(least) < 0 || exact.Cmp(most) > 0)
 			writeBig(r[to:], exact, width(operand))
 		})
 	}
-	switch name {
-	case "assume", "experimental.noalias.scope.decl", "prefetch", "donothing", "sideeffect", "invariant.start", "invariant.end", "is.constant":
+	switch id {
+	case intrinsic.Assume, intrinsic.NoAliasScope, intrinsic.Prefetch, intrinsic.DoNothing,
+		intrinsic.SideEffect, intrinsic.InvariantStart, intrinsic.InvariantEnd, intrinsic.IsConstant:
 		return nothing
-	case "expect", "expect.with.probability", "threadlocal.address":
+	case intrinsic.Expect, intrinsic.ExpectWithProbability, intrinsic.ThreadLocalAddress:
 		return moves(to, c.words(args[0]))
-	case "trap", "ubsantrap", "debugtrap":
-		return func([]uint64) { fail(ErrTrap, "llvm.%s", name) }
-	case "scmp", "ucmp":
+	case intrinsic.Trap, intrinsic.UBSanTrap, intrinsic.DebugTrap:
+		return func([]uint64) { fail(ErrTrap, "llvm.%s", id) }
+	case intrinsic.SCmp, intrinsic.UCmp:
 		narrow(in)
-		less := comparison(map[string]ir.Pred{"scmp": ir.SLT, "ucmp": ir.ULT}[name], args[0].Type().Scalar())
+		less := comparison(map[intrinsic.ID]ir.Pred{intrinsic.SCmp: ir.SLT, intrinsic.UCmp: ir.ULT}[id], args[0].Type().Scalar())
 		return c.lanewise2(to, func(x, y uint64) uint64 { return (less(y, x) - less(x, y)) & lowBits(width(t)) }, args[0], args[1])
-	case "powi", "ldexp":
+	case intrinsic.PowI, intrinsic.LdExp:
 		f, n := math.Ldexp, width(args[1].Type().Scalar())
-		if name == "powi" {
+		if id == intrinsic.PowI {
 			f = func(x float64, n int) float64 { return math.Pow(x, float64(n)) }
 		}
 		if wordCount(args[0].Type()) == wordCount(args[1].Type()) {
 			return c.lanewise2(to, func(x, y uint64) uint64 { return fromFloat(t, f(toFloat(t, x), int(signExtend(y, n)))) }, args[0], args[1])
 		}
-	case "lround", "llround", "lrint", "llrint":
-		round, from := unaryMath(strings.TrimLeft(name, "l")), args[0].Type().Scalar()
+	case intrinsic.LRound, intrinsic.LLRound, intrinsic.LRInt, intrinsic.LLRInt:
+		round, from := unaryMath(strings.TrimLeft(id.String(), "l")), args[0].Type().Scalar()
 		return c.lanewise1(to, func(x uint64) uint64 { return uint64(int64(round(toFloat(from, x)))) & lowBits(width(t)) }, args[0])
-	case "is.fpclass":
+	case intrinsic.IsFPClass:
 		classes, _ := ir.AsInt(args[1])
 		return c.lanewise1(to, func(x uint64) uint64 { return uint64(classes) >> floatClass(args[0].Type().Scalar(), x) & 1 }, args[0])
 	}
@@ -60,28 +62,28 @@ func (c *compiler) intrinsic(to int, in *ir.Instr) step {
 }
 
 func (c *compiler) memoryIntrinsic(to int, in *ir.Instr) step {
-	m, name, args := c.Machine, in.Intrinsic(), in.CallArgs()
+	m, id, args := c.Machine, in.Intrinsic(), in.CallArgs()
 	slots := make([]int, len(args))
 	for i, arg := range args {
 		slots[i] = c.slot(arg)
 	}
-	switch last := len(args) - 1; name {
-	case "memcpy", "memcpy.inline", "memmove":
-		return func(r []uint64) { m.move(r[slots[0]], r[slots[1]], int64(r[slots[2]]), name == "memmove") }
-	case "memset", "memset.inline":
+	switch last := len(args) - 1; id {
+	case intrinsic.MemCpy, intrinsic.MemCpyInline, intrinsic.MemMove:
+		return func(r []uint64) { m.move(r[slots[0]], r[slots[1]], int64(r[slots[2]]), id == intrinsic.MemMove) }
+	case intrinsic.MemSet, intrinsic.MemSetInline:
 		return func(r []uint64) { fill(m.writable(r[slots[0]], int64(r[slots[2]])), byte(r[slots[1]])) }
-	case "lifetime.start", "lifetime.end":
+	case intrinsic.LifetimeStart, intrinsic.LifetimeEnd:
 		return func(r []uint64) {
 			if o := m.object(r[slots[last]]); o.kind == stackObject {
-				o.dead = name == "lifetime.end"
+				o.dead = id == intrinsic.LifetimeEnd
 				fill(o.data, junk)
 			}
 		}
-	case "stacksave":
+	case intrinsic.StackSave:
 		return func(r []uint64) { r[to] = uint64(len(m.allocas)) }
-	case "stackrestore":
+	case intrinsic.StackRestore:
 		return func(r []uint64) { m.unwindStack(int(r[slots[0]])) }
-	case "masked.load":
+	case intrinsic.MaskedLoad:
 		cells := appendCells(nil, c.module.Layout, narrow(in).Type(), 0)
 		return func(r []uint64) {
 			for i, c := range cells {
@@ -90,7 +92,7 @@ func (c *compiler) memoryIntrinsic(to int, in *ir.Instr) step {
 				}
 			}
 		}
-	case "masked.store":
+	case intrinsic.MaskedStore:
 		cells := appendCells(nil, c.module.Layout, narrow(args[0]).Type(), 0)
 		return func(r []uint64) {
 			for i, c := range cells {
@@ -100,7 +102,7 @@ func (c *compiler) memoryIntrinsic(to int, in *ir.Instr) step {
 			}
 		}
 	}
-	fail(ErrUnsupported, "llvm.%s", name)
+	fail(ErrUnsupported, "%s", in.CalledFunc().Name())
 	return nil
 }
 
@@ -111,54 +113,46 @@ func (m *Machine) move(to, from uint64, size int64, mayOverlap bool) {
 	}
 }
 
-func unaryIntrinsic(name string, t ir.Type) func(x uint64) uint64 {
+func unaryIntrinsic(id intrinsic.ID, t ir.Type) func(x uint64) uint64 {
 	n := width(t)
-	switch name {
-	case "abs":
+	switch id {
+	case intrinsic.Abs:
 		return func(x uint64) uint64 { return uint64(max(signExtend(x, n), -signExtend(x, n))) & lowBits(n) }
-	case "fabs":
+	case intrinsic.FAbs:
 		return func(x uint64) uint64 { return x & lowBits(n-1) }
-	case "ctpop":
+	case intrinsic.CtPop:
 		return func(x uint64) uint64 { return uint64(bits.OnesCount64(x)) }
-	case "ctlz":
+	case intrinsic.CtLZ:
 		return func(x uint64) uint64 { return uint64(n - bits.Len64(x)) }
-	case "cttz":
+	case intrinsic.CtTZ:
 		return func(x uint64) uint64 { return uint64(min(bits.TrailingZeros64(x), n)) }
-	case "bswap":
+	case intrinsic.BSwap:
 		return func(x uint64) uint64 { return bits.ReverseBytes64(x) >> (64 - n) }
-	case "bitreverse":
+	case intrinsic.BitReverse:
 		return func(x uint64) uint64 { return bits.Reverse64(x) >> (64 - n) }
 	}
-	if f := unaryMath(name); f != nil {
+	if f := unaryMath(id.String()); f != nil {
 		return func(x uint64) uint64 { return fromFloat(t, f(toFloat(t, x))) }
 	}
 	return nil
 }
 
-func binaryIntrinsic(name string, t ir.Type) func(x, y uint64) uint64 {
+func binaryIntrinsic(id intrinsic.ID, t ir.Type) func(x, y uint64) uint64 {
 	n := width(t)
-	pick := func(p ir.Pred) func(x, y uint64) uint64 {
-		first := comparison(p, t)
+	if wins, ok := ir.WinsBy(id); ok {
+		first := comparison(wins, t)
 		return func(x, y uint64) uint64 { return y ^ (x^y)&-first(x, y) }
 	}
-	switch name {
-	case "smin":
-		return pick(ir.SLT)
-	case "smax":
-		return pick(ir.SGT)
-	case "umin":
-		return pick(ir.ULT)
-	case "umax":
-		return pick(ir.UGT)
-	case "uadd.sat":
+	switch id {
+	case intrinsic.UAddSat:
 		return func(x, y uint64) uint64 { return x + min(y, lowBits(n)-x) }
-	case "usub.sat":
+	case intrinsic.USubSat:
 		return func(x, y uint64) uint64 { return x - min(x, y) }
-	case "sadd.sat", "ssub.sat":
+	case intrinsic.SAddSat, intrinsic.SSubSat:
 		sign := uint64(1) << (n - 1)
 		return func(x, y uint64) uint64 {
 			result, alike := (x+y)&lowBits(n), ^(x ^ y)
-			if name == "ssub.sat" {
+			if id == intrinsic.SSubSat {
 				result, alike = (x-y)&lowBits(n), x^y
 			}
 			if alike&(x^result)&sign != 0 {
@@ -166,53 +160,43 @@ func binaryIntrinsic(name string, t ir.Type) func(x, y uint64) uint64 {
 			}
 			return result
 		}
-	case "minimum":
+	case intrinsic.Minimum:
 		return onFloats(t, func(x, y float64) float64 { return min(x, y) })
-	case "maximum":
+	case intrinsic.Maximum:
 		return onFloats(t, func(x, y float64) float64 { return max(x, y) })
-	case "minnum", "minimumnum":
-		name = "fmin"
-	case "maxnum", "maximumnum":
-		name = "fmax"
+	case intrinsic.MinNum, intrinsic.MinimumNum:
+		return onFloats(t, binaryMath("fmin"))
+	case intrinsic.MaxNum, intrinsic.MaximumNum:
+		return onFloats(t, binaryMath("fmax"))
 	}
-	if f := binaryMath(name); f != nil {
+	if f := binaryMath(id.String()); f != nil {
 		return onFloats(t, f)
 	}
 	return nil
 }
 
-func ternaryIntrinsic(name string, t ir.Type) func(x, y, z uint64) uint64 {
-	switch n := uint64(width(t)); name {
-	case "fmuladd":
+func ternaryIntrinsic(id intrinsic.ID, t ir.Type) func(x, y, z uint64) uint64 {
+	switch n := uint64(width(t)); id {
+	case intrinsic.FMulAdd:
 		multiply, add := binaryOp(ir.OpFMul, t), binaryOp(ir.OpFAdd, t)
 		return func(x, y, z uint64) uint64 { return add(multiply(x, y), z) }
-	case "fma":
+	case intrinsic.FMA:
 		return func(x, y, z uint64) uint64 { return fusedMultiplyAdd(t, toFloat(t, x), toFloat(t, y), toFloat(t, z)) }
-	case "fshl":
+	case intrinsic.FShl:
 		return func(x, y, z uint64) uint64 { return (x<<(z%n) | y>>(n-z%n)) & lowBits(int(n)) }
-	case "fshr":
+	case intrinsic.FShr:
 		return func(x, y, z uint64) uint64 { return (x<<(n-z%n) | y>>(z%n)) & lowBits(int(n)) }
 	}
 	return nil
 }
 
 // reduce folds the lanes from first to last, after the starting value if there is one.
-func (c *compiler) reduce(to int, name string, args []ir.Value, t ir.Type) step {
-	var f func(x, y uint64) uint64
-	for op := ir.OpAdd; op.IsBinary(); op++ {
-		if op.String() == name {
-			f = binaryOp(op, t)
-		}
+func (c *compiler) reduce(to int, by ir.Step, args []ir.Value, t ir.Type) step {
+	f := binaryIntrinsic(by.Intrinsic, t)
+	if by.Op.IsBinary() {
+		f = binaryOp(by.Op, t)
 	}
-	if name == "fminimum" || name == "fmaximum" {
-		name = name[1:]
-	}
-	if f == nil {
-		f = binaryIntrinsic(name, t)
-	}
-	if narrow(args[0]); f == nil {
-		fail(ErrUnsupported, "the reduction %s", name)
-	}
+	narrow(args[0])
 	words := c.words(args...)
 	return func(r []uint64) {
 		r[to] = r[words[0]]

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // external calls a declared function and returns the words of its result.
@@ -68,9 +69,9 @@ func (m *Machine) libc(name string, args []uint64) (result uint64, known bool) {
 	case "strlen":
 		result = uint64(len(m.cString(args[0])))
 	case "abs":
-		result = unaryIntrinsic("abs", ir.I32)(args[0])
+		result = unaryIntrinsic(intrinsic.Abs, ir.I32)(args[0])
 	case "labs", "llabs":
-		result = unaryIntrinsic("abs", ir.I64)(args[0])
+		result = unaryIntrinsic(intrinsic.Abs, ir.I64)(args[0])
 	case "__errno_location", "__error":
 		result = m.errnoAddress()
 	case "printf":

@@ -82,17 +82,14 @@ func (c *compiler) wideCast(to int, op ir.Op, v ir.Value, t ir.Type) step {
 }
 
 // checked compiles "sadd", "umul" and the like. finish gets the exact result, and the bounds of the type.
-func (c *compiler) checked(name string, args []ir.Value, finish func(frame []uint64, exact, least, most *big.Int)) step {
-	signed, bits := name[0] == 's', width(args[0].Type())
+func (c *compiler) checked(arithmetic ir.Op, signed bool, args []ir.Value, finish func(frame []uint64, exact, least, most *big.Int)) step {
+	bits := width(args[0].Type())
 	least, most := new(big.Int), new(big.Int).Lsh(big.NewInt(1), uint(bits))
 	if signed {
 		least.Neg(most.Rsh(most, 1))
 	}
 	most.Sub(most, big.NewInt(1))
-	op := map[string]func(z, x, y *big.Int) *big.Int{"add": (*big.Int).Add, "sub": (*big.Int).Sub, "mul": (*big.Int).Mul}[name[1:]]
-	if op == nil {
-		fail(ErrUnsupported, "checked %s", name)
-	}
+	op := map[ir.Op]func(z, x, y *big.Int) *big.Int{ir.OpAdd: (*big.Int).Add, ir.OpSub: (*big.Int).Sub, ir.OpMul: (*big.Int).Mul}[arithmetic]
 	x, y := c.bigReader(args[0], signed), c.bigReader(args[1], signed)
 	return func(r []uint64) { finish(r, op(new(big.Int), x(r), y(r)), least, most) }
 }

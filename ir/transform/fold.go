@@ -8,6 +8,7 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // Fold evaluates constants, applies identities, and turns selects into integer minima and maxima.
@@ -263,33 +264,17 @@ func simplifySelect(in *ir.Instr) ir.Value {
 	} else if cmp.Arg(0) != x || cmp.Arg(1) != y {
 		return nil
 	}
-	name := "umax"
-	switch pred {
-	case ir.EQ, ir.NE:
+	extreme := ir.ExtremeBy(pred)
+	if extreme == intrinsic.None {
 		return nil
-	case ir.SLT, ir.SLE:
-		name = "smin"
-	case ir.SGT, ir.SGE:
-		name = "smax"
-	case ir.ULT, ir.ULE:
-		name = "umin"
 	}
-	return ir.BuilderBefore(in).Intrinsic(name, x, y)
+	return ir.BuilderBefore(in).Apply(extreme, x, y)
 }
 
 // simplifyExtreme folds a minimum or maximum whose outcome is known.
 func simplifyExtreme(in *ir.Instr) ir.Value {
-	var first ir.Pred
-	switch in.Intrinsic() {
-	case "smin":
-		first = ir.SLE
-	case "smax":
-		first = ir.SGE
-	case "umin":
-		first = ir.ULE
-	case "umax":
-		first = ir.UGE
-	default:
+	first, ok := ir.WinsBy(in.Intrinsic())
+	if !ok {
 		return nil
 	}
 	switch decide(first, in.Arg(0), in.Arg(1)) {

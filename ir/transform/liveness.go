@@ -1,6 +1,9 @@
 package transform
 
-import "github.com/facet/facet/ir"
+import (
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
+)
 
 // maxLiveEdges bounds the search for the blocks in which one variable is live. Past it the variable
 // counts as live everywhere, so that many long-lived variables do not cost quadratic time.
@@ -35,7 +38,7 @@ func (l *liveness) onEntry(b *ir.Block) bool { return l.everywhere || l.at(b).on
 func (l *liveness) compute(slot *ir.Instr) {
 	l.slot, l.stores, l.work, l.everywhere = slot, l.stores[:0], l.work[:0], false
 	for _, use := range slot.Uses() {
-		if in := use.User; in.Op != ir.OpLoad && in.Intrinsic() != "lifetime.end" {
+		if in := use.User; in.Op != ir.OpLoad && in.Intrinsic() != intrinsic.LifetimeEnd {
 			facts := l.at(in.Block())
 			if facts.firstStore == nil {
 				l.stores = append(l.stores, in.Block())

@@ -7,6 +7,7 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A promoter builds SSA form as Cytron and others do ("Efficiently computing static single
@@ -136,7 +137,7 @@ func (p *promoter) rename(b *ir.Block) {
 		case in.Op == ir.OpStore:
 			p.assign(v, in.Arg(0))
 			v.describe(in.Arg(0), in)
-		case in.Intrinsic() == "lifetime.start":
+		case in.Intrinsic() == intrinsic.LifetimeStart:
 			// Forgetting the old value keeps a loop's local variables out of its header.
 			p.assign(v, ir.Undef(v.slot.ElemType))
 		}

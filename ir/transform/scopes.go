@@ -3,6 +3,7 @@ package transform
 import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // scopeDeclarations returns the declarations of alias scopes in l. Such a scope holds for one
@@ -10,7 +11,7 @@ import (
 func scopeDeclarations(l *loops.Loop) (declarations []*ir.Instr) {
 	for _, b := range l.Blocks() {
 		for in := range b.Instrs() {
-			if in.Intrinsic() == "experimental.noalias.scope.decl" {
+			if in.Intrinsic() == intrinsic.NoAliasScope {
 				declarations = append(declarations, in)
 			}
 		}

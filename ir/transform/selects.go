@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // maxSpeculated bounds the instructions of one arm that run whichever way the branch went, and the
@@ -63,7 +64,7 @@ func makeSelects(head *ir.Block, forest *loops.Forest) {
 // isPredicted reports whether the programmer or a profile has said which way a branch goes.
 func isPredicted(branch *ir.Instr) bool {
 	if cmp := ir.AsInstr(branch.Arg(0), ir.OpICmp); cmp != nil {
-		if call := ir.AsInstr(cmp.Arg(0), ir.OpCall); call != nil && call.Intrinsic() == "expect" {
+		if call := ir.AsInstr(cmp.Arg(0), ir.OpCall); call != nil && call.Intrinsic() == intrinsic.Expect {
 			return true
 		}
 	}
@@ -88,7 +89,9 @@ func isCheap(in *ir.Instr) bool {
 	case ir.OpFDiv, ir.OpFRem, ir.OpGEP: // Go's collector must not see an address outside its array
 		return false
 	case ir.OpCall:
-		return slices.Contains([]string{"smin", "smax", "umin", "umax", "abs", "fabs"}, in.Intrinsic()) && isPlainCall(in)
+		id := in.Intrinsic()
+		_, isExtreme := ir.WinsBy(id)
+		return (isExtreme || id == intrinsic.Abs || id == intrinsic.FAbs) && isPlainCall(in)
 	}
 	return in.IsSpeculatable()
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 const (
@@ -51,7 +52,7 @@ func split(slot *ir.Instr) []*ir.Instr {
 		s.rewrite(t)
 	}
 	for _, marker := range s.lifetimes {
-		if marker.Intrinsic() == "lifetime.start" {
+		if marker.Intrinsic() == intrinsic.LifetimeStart {
 			for _, p := range s.pieces {
 				ir.BuilderBefore(marker).Store(ir.Undef(p.typ), p.slot)
 			}
@@ -200,7 +201,7 @@ func (s *splitter) rewrite(t touch) {
 			values[i] = b.Load(p.typ, p.slot)
 		case in.Op == ir.OpStore:
 			b.Store(extractPiece(b, in.Arg(0), t.pieces, i), p.slot)
-		case in.Intrinsic() == "memset":
+		case in.Intrinsic() == intrinsic.MemSet:
 			b.Store(ir.Zero(p.typ), p.slot)
 		default:
 			load := b.Load(p.typ, other(p))

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
@@ -36,11 +37,11 @@ func hasConstantDivisor(op *scop.Op) bool {
 	return constant
 }
 
-func isSquareRoot(in *ir.Instr) bool { return in.Intrinsic() == "sqrt" || simd.IsSqrt(in) }
+func isSquareRoot(in *ir.Instr) bool { return in.Intrinsic() == intrinsic.Sqrt || simd.IsSqrt(in) }
 
 func timing(core target.Core, op *scop.Op) target.Timing {
 	in := op.Instr
-	switch intrinsic := in.Intrinsic(); {
+	switch id := in.Intrinsic(); {
 	case in.Op == ir.OpFDiv:
 		return core.FloatDivide
 	case isSquareRoot(in):
@@ -51,13 +52,13 @@ func timing(core target.Core, op *scop.Op) target.Timing {
 		return core.DivideByConstant
 	case isDivision(in.Op):
 		return core.Divide
-	case intrinsic == "fmuladd", intrinsic == "fma":
+	case id == intrinsic.FMulAdd, id == intrinsic.FMA:
 		return core.MultiplyAdd
 	case op.Type.IsFloat():
 		return core.Float
 	case in.Op == ir.OpMul:
 		return core.Multiply
-	case intrinsic != "":
+	case id != intrinsic.None:
 		return core.Intricate
 	case in.Op == ir.OpTrunc, in.Op == ir.OpFreeze:
 		return target.Timing{}

@@ -5,42 +5,18 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 )
-
-// An Operator is associative and commutative, on integers or floats as the element's type says.
-type Operator uint8
-
-// The operators. Subtracting from the element counts as Add.
-const (
-	none Operator = iota
-	Add
-	Mul
-	And
-	Or
-	Xor
-	SMin
-	SMax
-	UMin
-	UMax
-	MinNum
-	MaxNum
-	Minimum
-	Maximum
-)
-
-var names = [...]string{"", "add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax", "minnum", "maxnum", "minimum", "maximum"}
-
-// String returns the operator's name; from SMin on, that of its intrinsic.
-func (op Operator) String() string { return names[op] }
 
 // A Reduction loads an element, combines it with values that do not depend on it, perhaps under
 // conditions that do not either, and stores it back. No other operation sees its running value.
 // Neither access has a guard. Once reordered, the operations may wrap, whatever their flags say.
 type Reduction struct {
 	Load, Store *scop.Op
-	Op          Operator
+	// Op is the intrinsic that would fold a vector of the values. Subtracting from the element counts as adding.
+	Op intrinsic.ID
 }
 
 // Find returns the reductions of a statement. Floating-point operations count if they have the
@@ -60,7 +36,7 @@ func Find(stmt *scop.Stmt, reassociate bool) (found []Reduction) {
 					c.running[op] = true
 				}
 			}
-			if c.follow(store.Args[0]) && c.op != none && len(c.seen) == len(c.running) && isAlone(stmt, load, store) {
+			if c.follow(store.Args[0]) && c.op != intrinsic.None && len(c.seen) == len(c.running) && isAlone(stmt, load, store) {
 				found = append(found, Reduction{load, store, c.op})
 			}
 		}
@@ -95,7 +71,7 @@ type chain struct {
 	reassociate bool
 	running     map[*scop.Op]bool // depends on the load
 	seen        map[*scop.Op]bool // is part of the update
-	op          Operator
+	op          intrinsic.ID
 }
 
 func (c *chain) isRunning(op *scop.Op) bool { return c.running[op] }
@@ -117,35 +93,24 @@ func (c *chain) follow(op *scop.Op) bool {
 		return false
 	}
 	switch in.Op {
-	case ir.OpAdd, ir.OpFAdd:
-		return c.either(Add, args[0], args[1])
-	case ir.OpSub, ir.OpFSub:
-		return !c.running[args[1]] && c.either(Add, args[0], args[1])
-	case ir.OpMul, ir.OpFMul:
-		return c.either(Mul, args[0], args[1])
-	case ir.OpAnd:
-		return c.either(And, args[0], args[1])
-	case ir.OpOr:
-		return c.either(Or, args[0], args[1])
-	case ir.OpXor:
-		return c.either(Xor, args[0], args[1])
+	case ir.OpSub:
+		return !c.running[args[1]] && c.either(intrinsic.ReduceAdd, args[0], args[1])
+	case ir.OpFSub:
+		return !c.running[args[1]] && c.either(intrinsic.ReduceFAdd, args[0], args[1])
 	case ir.OpSelect:
 		return c.followSelect(args[0], args[1], args[2])
-	case ir.OpCall:
-		name := in.Intrinsic()
-		if name == "fmuladd" || name == "fma" {
-			return !c.running[args[0]] && !c.running[args[1]] && c.either(Add, args[2], args[0])
-		}
-		operator := slices.Index(names[:], name)
-		return operator >= int(SMin) && c.either(Operator(operator), args[0], args[1])
-	default:
-		return false
 	}
+	id := in.Intrinsic()
+	if id == intrinsic.FMulAdd || id == intrinsic.FMA {
+		return !c.running[args[0]] && !c.running[args[1]] && c.either(intrinsic.ReduceFAdd, args[2], args[0])
+	}
+	reduction := ir.Step{Op: in.Op, Intrinsic: id}.Reduction()
+	return reduction != intrinsic.None && c.either(reduction, args[0], args[1])
 }
 
 // either follows whichever of x and y is running, if only one is.
-func (c *chain) either(op Operator, x, y *scop.Op) bool {
-	if c.running[x] == c.running[y] || c.op != none && c.op != op {
+func (c *chain) either(op intrinsic.ID, x, y *scop.Op) bool {
+	if c.running[x] == c.running[y] || c.op != intrinsic.None && c.op != op {
 		return false
 	}
 	c.op = op
@@ -160,24 +125,12 @@ func (c *chain) followSelect(condition, x, y *scop.Op) bool {
 		return false
 	}
 	c.seen[condition] = true
-	var op, opposite Operator
-	switch condition.Instr.Pred {
-	case ir.SLT, ir.SLE:
-		op, opposite = SMin, SMax
-	case ir.SGT, ir.SGE:
-		op, opposite = SMax, SMin
-	case ir.ULT, ir.ULE:
-		op, opposite = UMin, UMax
-	case ir.UGT, ir.UGE:
-		op, opposite = UMax, UMin
-	default:
+	pred := condition.Instr.Pred
+	if condition.Args[0] == y && condition.Args[1] == x {
+		pred = pred.Swapped()
+	} else if condition.Args[0] != x || condition.Args[1] != y {
 		return false
 	}
-	switch left, right := condition.Args[0], condition.Args[1]; {
-	case left == x && right == y:
-		return c.either(op, x, y)
-	case left == y && right == x:
-		return c.either(opposite, x, y)
-	}
-	return false
+	reduction := ir.Step{Op: ir.OpCall, Intrinsic: ir.ExtremeBy(pred)}.Reduction()
+	return reduction != intrinsic.None && c.either(reduction, x, y)
 }

@@ -1,6 +1,7 @@
 package reduction_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,7 +55,7 @@ func operator(element ir.Type, reassociate bool, value func(*body) *scop.Op) str
 	b.x.Access.Array = &scop.Array{}
 	b.access(scop.Store, "i", value(b))
 	if found := reduction.Find(&b.Stmt, reassociate); len(found) == 1 {
-		return found[0].Op.String()
+		return strings.TrimPrefix(found[0].Op.String(), "vector.reduce.")
 	}
 	return "none"
 }
@@ -91,9 +92,9 @@ func TestIntegers(t *testing.T) {
 func TestFloatsNeedPermission(t *testing.T) {
 	dot := func(b *body) *scop.Op { return b.call("fmuladd", b.x, b.x, b.acc) }
 	assert.Equal(t, "none", operator(ir.F64, false, dot))
-	assert.Equal(t, "add", operator(ir.F64, true, dot))
+	assert.Equal(t, "fadd", operator(ir.F64, true, dot))
 	assert.Equal(t, "none", operator(ir.F64, true, func(b *body) *scop.Op { return b.call("fmuladd", b.acc, b.x, b.x) }))
-	assert.Equal(t, "mul", operator(ir.F64, false, func(b *body) *scop.Op {
+	assert.Equal(t, "fmul", operator(ir.F64, false, func(b *body) *scop.Op {
 		product := b.do(ir.OpFMul, b.acc, b.x)
 		product.Instr.Flags = ir.Reassoc
 		return product

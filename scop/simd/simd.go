@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
 )
@@ -20,9 +21,7 @@ func fitsLane(t ir.Type) bool {
 
 // Widens reports whether an instruction has a vector form that gives the same bits in each lane.
 func Widens(in *ir.Instr) bool {
-	switch in.Intrinsic() {
-	case "fmuladd", "fma", "sqrt", "fabs", "copysign", "smin", "smax", "umin", "umax", "abs", "minimum", "maximum",
-		"floor", "ceil", "trunc", "rint", "nearbyint", "roundeven", "fshl", "fshr", "uadd.sat", "usub.sat", "sadd.sat", "ssub.sat":
+	if in.Intrinsic().Has(intrinsic.Lanewise) {
 		return true
 	}
 	switch in.Op {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // rangeOf returns an interval with both ends that holds the i64 v.
@@ -43,7 +44,8 @@ func (w *Writer) arithmetic(op ir.Op, x, y ir.Value) ir.Value {
 	if r.IsBounded() || w.fail == nil {
 		return w.bounded(w.b.Binary(op, 0, x, y), r)
 	}
-	pair := w.b.CallIntrinsic("s"+op.String()+".with.overflow", ir.StructType(ir.I64, ir.I1), []ir.Type{ir.I64}, x, y)
+	checked := map[ir.Op]intrinsic.ID{ir.OpAdd: intrinsic.SAddOverflow, ir.OpSub: intrinsic.SSubOverflow, ir.OpMul: intrinsic.SMulOverflow}[op]
+	pair := w.b.CallIntrinsic(checked, ir.StructType(ir.I64, ir.I1), []ir.Type{ir.I64}, x, y)
 	w.unless(w.b.ExtractValue(pair, 1))
 	return w.bounded(w.b.ExtractValue(pair, 0), r)
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/facet/facet/codegen/internal/hint"
 	"github.com/facet/facet/codegen/internal/looptree"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/simd"
 )
@@ -105,7 +106,7 @@ func (n *instance) anyLane(guard ir.Value) ir.Value {
 	if !n.varies(guard) {
 		return guard
 	}
-	return n.known.get(recipe{op: ir.OpOr, x: guard}, func() ir.Value { return n.b.Reduce("or", guard) })
+	return n.known.get(recipe{op: ir.OpOr, x: guard}, func() ir.Value { return n.b.Reduce(intrinsic.ReduceOr, guard) })
 }
 
 // byLane does something for each lane in turn, where the guard holds, and gathers any results.
@@ -182,7 +183,7 @@ func (n *instance) compute(op *scop.Op, guard ir.Value) ir.Value {
 				args[i] = n.wide(arg)
 			}
 		}
-		call := n.b.Intrinsic(in.Intrinsic(), args...)
+		call := n.b.Apply(in.Intrinsic(), args...)
 		call.Flags = in.Flags
 		return n.locate(call, op)
 	}
@@ -207,7 +208,7 @@ func (n *instance) sqrt(op *scop.Op, args []ir.Value, guard ir.Value) ir.Value {
 	if guard != nil {
 		args[0] = n.b.Select(guard, args[0], zero)
 	}
-	fast := n.locate(n.b.Intrinsic("sqrt", args[0]), op)
+	fast := n.locate(n.b.Apply(intrinsic.Sqrt, args[0]), op)
 	var slow ir.Value
 	skipped, ran := n.branch(n.anyLane(n.b.FCmp(ir.FOLT, args[0], zero)), func() {
 		slow = n.byLane(nil, func(lane int) ir.Value { return n.likeInLane(op, args, lane) })

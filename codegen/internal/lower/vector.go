@@ -7,6 +7,7 @@ import (
 
 	"github.com/facet/facet/codegen/internal/looptree"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/reduction"
 	"github.com/facet/facet/scop/simd"
@@ -150,31 +151,24 @@ func (l *vectorLoop) loop(first, lastStart ir.Value) {
 }
 
 // neutralOf returns the value that an operator ignores, or nil if it may as well see one twice.
-func neutralOf(op reduction.Operator, t ir.Type) ir.Value {
-	switch {
-	case op == reduction.Add && t.IsFloat():
+func neutralOf(op intrinsic.ID, t ir.Type) ir.Value {
+	switch op {
+	case intrinsic.ReduceFAdd:
 		return ir.Float(t, math.Copysign(0, -1))
-	case op == reduction.Mul && t.IsFloat():
+	case intrinsic.ReduceFMul:
 		return ir.Float(t, 1)
-	case op == reduction.Mul:
+	case intrinsic.ReduceMul:
 		return ir.Int(t, 1)
-	case op == reduction.Add, op == reduction.Xor:
+	case intrinsic.ReduceAdd, intrinsic.ReduceXor:
 		return ir.Zero(t)
 	}
 	return nil
 }
 
 // combine folds the lanes of a vector into one value.
-func (e *emitter) combine(op reduction.Operator, partial ir.Value) ir.Value {
-	t := partial.Type().Scalar()
-	switch op {
-	case reduction.MinNum, reduction.MaxNum:
-		return e.b.Reduce("f"+op.String()[:3], partial)
-	case reduction.Minimum, reduction.Maximum:
-		return e.b.Reduce("f"+op.String(), partial)
+func (e *emitter) combine(op intrinsic.ID, partial ir.Value) ir.Value {
+	if op == intrinsic.ReduceFAdd || op == intrinsic.ReduceFMul {
+		return e.b.Reduce(op, neutralOf(op, partial.Type().Scalar()), partial)
 	}
-	if t.IsFloat() {
-		return e.b.Reduce("f"+op.String(), neutralOf(op, t), partial)
-	}
-	return e.b.Reduce(op.String(), partial)
+	return e.b.Reduce(op, partial)
 }

@@ -5,6 +5,7 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
 	"github.com/facet/facet/ir/analysis/internal/object"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // Unknown is the Size of a Location that may lie anywhere in its object, also before Ptr.
@@ -144,7 +145,7 @@ func (a *Analysis) argLocation(call *ir.Instr, arg ir.Value) Location {
 		if size, ok := ir.AsInt(t.Len); ok && size > 0 {
 			loc.Size = size
 		}
-	} else if name := call.Intrinsic(); name == "masked.load" || name == "masked.store" {
+	} else if id := call.Intrinsic(); id == intrinsic.MaskedLoad || id == intrinsic.MaskedStore {
 		loc.Access = call
 	}
 	return loc

@@ -6,6 +6,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // identified reports whether v is an object that overlaps no other identified one.
@@ -88,7 +89,7 @@ func capturesArg(call *ir.Instr, i int) bool {
 	if t, ok := effects.AsTransfer(call); ok {
 		return t.Volatile
 	}
-	if name := call.Intrinsic(); effects.Lifetime(call) != nil || name == "masked.load" || name == "masked.store" {
+	if id := call.Intrinsic(); effects.Lifetime(call) != nil || id == intrinsic.MaskedLoad || id == intrinsic.MaskedStore {
 		return !call.Arg(i).Type().IsPtr()
 	}
 	if f := call.CalledFunc(); f != nil && i < len(f.Params) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // ModRef says whether memory may be written, read or both.
@@ -81,7 +82,7 @@ func Of(in *ir.Instr) Effects {
 		e.Hidden |= assemblyState(in)
 		return e
 	}
-	if f.Intrinsic() != "" || in.Call().Bundles != "" {
+	if f.Intrinsic() != intrinsic.None || in.Call().Bundles != "" {
 		return e
 	}
 	if _, ok := Libm(in); ok {
@@ -144,21 +145,11 @@ func OfArg(call *ir.Instr, i int) ModRef {
 }
 
 // IsMarker reports whether in only informs the compiler, so that a copy of the code may omit it.
-func IsMarker(in *ir.Instr) bool {
-	if in.Op != ir.OpCall {
-		return false
-	}
-	switch in.Intrinsic() {
-	case "lifetime.start", "lifetime.end", "assume", "experimental.noalias.scope.decl", "donothing", "prefetch",
-		"var.annotation", "pseudoprobe", "dbg.value", "dbg.declare", "dbg.label", "dbg.assign":
-		return true
-	}
-	return false
-}
+func IsMarker(in *ir.Instr) bool { return in.Op == ir.OpCall && in.Intrinsic().Has(intrinsic.Marker) }
 
 // Lifetime returns the object whose lifetime in starts or ends, or nil.
 func Lifetime(in *ir.Instr) ir.Value {
-	if name := in.Intrinsic(); name == "lifetime.start" || name == "lifetime.end" {
+	if id := in.Intrinsic(); id == intrinsic.LifetimeStart || id == intrinsic.LifetimeEnd {
 		if args := in.CallArgs(); len(args) > 0 {
 			return args[len(args)-1]
 		}
@@ -181,9 +172,9 @@ func AsTransfer(in *ir.Instr) (Transfer, bool) {
 	}
 	t := Transfer{Dst: in.Arg(0), Len: in.Arg(2), Volatile: in.Arg(3) != ir.Value(ir.Bool(false))}
 	switch in.Intrinsic() {
-	case "memset":
+	case intrinsic.MemSet:
 		t.Byte = in.Arg(1)
-	case "memcpy", "memmove":
+	case intrinsic.MemCpy, intrinsic.MemMove:
 		t.Src = in.Arg(1)
 	default:
 		return Transfer{}, false

@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // models reports whether in is worth looking into.
@@ -17,7 +18,7 @@ func (a *Analysis) models(in *ir.Instr) bool {
 		return narrow(in)
 	case ir.OpCall:
 		switch in.Intrinsic() {
-		case "smin", "smax", "umin", "umax", "usub.sat", "abs":
+		case intrinsic.SMin, intrinsic.SMax, intrinsic.UMin, intrinsic.UMax, intrinsic.USubSat, intrinsic.Abs:
 			return narrow(in)
 		}
 	}
@@ -188,16 +189,16 @@ func (a *Analysis) mask(in *ir.Instr) form {
 
 func (a *Analysis) intrinsic(call *ir.Instr) form {
 	name, reading := call.Intrinsic(), asUnsigned
-	if name[0] != 'u' {
+	if name == intrinsic.SMin || name == intrinsic.SMax || name == intrinsic.Abs {
 		reading = asSigned
 	}
 	x, y := a.read(reading, call.Arg(0)), a.read(reading, call.Arg(1))
 	switch name {
-	case "abs": // of the least integer, it is right only when read as unsigned
+	case intrinsic.Abs: // of the least integer, it is right only when read as unsigned
 		return a.exact(asUnsigned, call, a.binary(maxOf, x, a.scale(x, -1)))
-	case "usub.sat":
+	case intrinsic.USubSat:
 		return a.exact(asUnsigned, call, a.binary(maxOf, a.sub(x, y), a.constant(0)))
-	case "smin", "umin":
+	case intrinsic.SMin, intrinsic.UMin:
 		return a.exact(reading, call, a.binary(minOf, x, y))
 	}
 	return a.exact(reading, call, a.binary(maxOf, x, y))

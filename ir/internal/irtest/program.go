@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // ArrayLen is the number of bytes that a Program may access through each of its pointers.
@@ -111,7 +112,7 @@ func (g *generator) statements(depth int) {
 		case choice == 10:
 			ends := []ir.Value{g.records[0], pick[ir.Value](g, g.records[1], g.Func().Params[3])}
 			to := g.IntN(2)
-			g.CallIntrinsic("memcpy", ir.Void, []ir.Type{ir.Ptr, ir.Ptr, ir.I64}, ends[to], ends[1-to], ir.Int(ir.I64, 2+2*g.Int64N(2)), ir.Bool(false))
+			g.CallIntrinsic(intrinsic.MemCpy, ir.Void, []ir.Type{ir.Ptr, ir.Ptr, ir.I64}, ends[to], ends[1-to], ir.Int(ir.I64, 2+2*g.Int64N(2)), ir.Bool(false))
 		case choice == 11:
 			whole := g.Load(ir.I32, pick(g, g.records...))
 			g.Store(whole, pick(g, g.records...)).Align, whole.Align = 1, 1

@@ -31,7 +31,7 @@ func Find(f *ir.Func, name string) *ir.Instr {
 func Count(f *ir.Func, inBlocks bool) map[string]int {
 	counts := map[string]int{}
 	for in := range f.Instrs() {
-		key := in.Intrinsic()
+		key := in.Intrinsic().String()
 		if key == "" {
 			key = in.Mnemonic()
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/scop/internal/sym"
 )
 
@@ -242,8 +243,8 @@ func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {
 	name, width := call.Intrinsic(), call.Type().Bits()
 	read := asSigned
 	switch name {
-	case "smin", "smax", "abs":
-	case "umin", "umax", "usub.sat":
+	case intrinsic.SMin, intrinsic.SMax, intrinsic.Abs:
+	case intrinsic.UMin, intrinsic.UMax, intrinsic.USubSat:
 		if read = asUnsigned; n.Func.Options.NoUnsignedOperations {
 			return nil
 		}
@@ -254,7 +255,7 @@ func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {
 	if x == nil {
 		return nil
 	}
-	if name == "abs" {
+	if name == intrinsic.Abs {
 		return &Value{Poly: n.Max(x.Poly, x.Poly.Neg()), Needs: x.Needs, unsigned: true}
 	}
 	y := read(n.ValueAt(call.Arg(1), at), width)
@@ -263,9 +264,9 @@ func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {
 	}
 	result := &Value{Needs: union(x.Needs, y.Needs), signed: x.signed && y.signed, unsigned: x.unsigned && y.unsigned}
 	switch name {
-	case "smin", "umin":
+	case intrinsic.SMin, intrinsic.UMin:
 		result.Poly = n.Min(x.Poly, y.Poly)
-	case "usub.sat":
+	case intrinsic.USubSat:
 		result.Poly = n.Max(x.Poly.Sub(y.Poly), sym.Const(0))
 	default:
 		result.Poly = n.Max(x.Poly, y.Poly)

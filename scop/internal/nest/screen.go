@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // screen refuses the instructions that no model has room for, and finds the blocks that run.
@@ -63,7 +64,7 @@ func (n *Nest) screenStack() {
 			}
 			size := n.Func.Layout().SizeOf(variable.ElemType)
 			wasAlive, seen := isAlive[variable]
-			isAlive[variable] = in.Intrinsic() == "lifetime.start"
+			isAlive[variable] = in.Intrinsic() == intrinsic.LifetimeStart
 			if wasAlive {
 				alive -= size
 			}

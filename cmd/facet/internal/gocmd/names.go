@@ -16,6 +16,7 @@ import (
 	"github.com/facet/facet"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/gossa"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // unusedPrefix extends prefix until no source file contains it.
@@ -97,7 +98,7 @@ func (j *job) checkNames(l *gossa.Loop, instance *gossa.Instance) error {
 
 // checkBuiltins refuses a loop whose kernel needs min or max, if those names mean something else in its package.
 func (j *job) checkBuiltins(l *gossa.Loop, nest *gossa.Nest) error {
-	isMinOrMax := func(f *ir.Func) bool { return f.Intrinsic() == "minimum" || f.Intrinsic() == "maximum" }
+	isMinOrMax := func(f *ir.Func) bool { return f.Intrinsic() == intrinsic.Minimum || f.Intrinsic() == intrinsic.Maximum }
 	if !slices.ContainsFunc(nest.Func.Module().Funcs(), isMinOrMax) {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A sizeTest is a kernel's test for enough work, as a Go function that is small enough to be inlined
@@ -70,8 +71,8 @@ func goExpr(v ir.Value, read func(ir.Value) (string, bool)) (text string, ok boo
 		format = "(%s >> %s)"
 	case in.Op == ir.OpSDiv && isPositive(operands[1]):
 		format = "(%s / %s)"
-	case in.Type() == ir.I64 && (in.Intrinsic() == "smin" || in.Intrinsic() == "smax"):
-		format, operands = "$"+in.Intrinsic()+"(%s, %s)", in.CallArgs()
+	case in.Type() == ir.I64 && (in.Intrinsic() == intrinsic.SMin || in.Intrinsic() == intrinsic.SMax):
+		format, operands = "$"+in.Intrinsic().String()+"(%s, %s)", in.CallArgs()
 	default:
 		return "", false
 	}

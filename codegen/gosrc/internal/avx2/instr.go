@@ -34,7 +34,7 @@ func Supports(in *ir.Instr) bool {
 	case ir.OpGEP:
 		return in.ElemType == ir.I8 && len(args) == 2 && args[1].Type() == ir.I64
 	case ir.OpCall:
-		return supportsIntrinsic(in.Intrinsic(), in.Type(), args)
+		return supportsIntrinsic(in.Intrinsic().String(), in.Type(), args)
 	case ir.OpFNeg, ir.OpFreeze, ir.OpICmp, ir.OpFCmp, ir.OpSelect, ir.OpShuffleVector, ir.OpPhi, ir.OpBr, ir.OpCondBr:
 		return true
 	}
@@ -124,7 +124,7 @@ func (c *compiler) instr(in *ir.Instr) value {
 }
 
 func (c *compiler) intrinsic(in *ir.Instr) value {
-	name, args := in.Intrinsic(), in.CallArgs()
+	name, args := in.Intrinsic().String(), in.CallArgs()
 	last := len(args) - 1
 	switch name {
 	case "masked.load":

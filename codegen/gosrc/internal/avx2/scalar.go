@@ -3,6 +3,7 @@ package avx2
 import (
 	"github.com/facet/facet/codegen/gosrc/internal/x64"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 var word = shape{bits: 64}
@@ -127,7 +128,7 @@ func (c *compiler) condition(v ir.Value, b *ir.Block) (test x64.Instr, cond x64.
 		if in.Op == ir.OpICmp {
 			return c.scalarCompare(in.Pred, c.computed(in.Arg(0)), c.computed(in.Arg(1)))
 		}
-		if in.Intrinsic() == "vector.reduce.or" {
+		if in.Intrinsic() == intrinsic.ReduceOr {
 			return c.testBits(c.maskBytes(c.computed(in.Arg(0)))), "NE"
 		}
 	}
