@@ -82,7 +82,7 @@ func runGo(t *testing.T, command string, programs []*nestgen.Program, c config) 
 		"main.go":    nestgen.GoDriver(programs),
 		"kernels.go": "package main\n\n" + sources(programs, (*nestgen.Program).Go),
 	})
-	testkit.Go(t, dir, nil, "build", "-gcflags=-N -l", "-o", "before", ".")
+	testkit.Go(t, dir, nil, "build", "-o", "before", ".")
 	args := append(append([]string{"go", "-codegen-perf-monitoring"}, c.flags()...), "build", "-o", "after", ".")
 	build := exec.CommandContext(t.Context(), command, args...)
 	build.Dir = dir

@@ -10,11 +10,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/internal/scoptest"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/jscop"
+	"github.com/facet/facet/scop/optimize"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -71,6 +73,19 @@ func TestTilesAndMarksSurvive(t *testing.T) {
 		assert.Equal(t, order(t, s, tiled(t, s)), order(t, s, tree))
 		assert.Regexp(t, `(?s)\} parallel\n.*\} vector\(4\)\n +U`, tree.String())
 	}
+}
+
+func TestRegisterTilesSurvive(t *testing.T) {
+	s := scoptest.FromC(t, "FOR(i, n) FOR(j, n) { double s = 0; FOR(k, n) s += a[i][k] * b[k][j]; c[i][j] = s; }")
+	plan, err := optimize.Run(nil, s, optimize.Options{Target: target.Go("amd64", true)})
+	require.NoError(t, err)
+	assert.Equal(t, plan.Tree.String(), roundTrip(t, s, plan.Tree).String())
+
+	// The stored file must open in every later version.
+	tree, err := jscop.Import(nil, s, []byte(read(t, "version2.jscop")))
+	require.NoError(t, err)
+	assert.Contains(t, tree.String(), "lives in the element of access 1 of S2")
+	assert.Contains(t, tree.String(), "registers(S1: 6 x 2 x 4, held, accesses [2] packed in 16 panels of 256 over 2 loops)")
 }
 
 func roundTrip(t *testing.T, s *scop.Scop, tree *schedule.Tree) *schedule.Tree {

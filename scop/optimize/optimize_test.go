@@ -234,3 +234,16 @@ func TestPanelsOfMixedSizes(t *testing.T) {
 		printf("%g %g\n", c[3][4], c[19][19]);
 	}`)
 }
+
+func TestJSCoPKeepsAllThatShapesTheCode(t *testing.T) {
+	text, _ := readNests(t)
+	options := facet.Options{Target: named(t, "avx2"), Detect: detect.Options{ProcessUnprofitable: true}, JSCoPDir: t.TempDir()}
+	options.Passes = "polly-prepare,polly-opt-isl,polly-export-jscop,polly-codegen"
+	planned, _ := optimized(t, text, options)
+	options.Passes = "polly-prepare,polly-import-jscop,polly-codegen"
+	imported, _ := optimized(t, text, options)
+	require.Contains(t, planned.String(), "<4 x double>")
+	for _, f := range planned.Funcs() {
+		require.Equal(t, f.String(), imported.Func(f.Name()).String())
+	}
+}
