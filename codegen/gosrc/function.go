@@ -35,6 +35,7 @@ func printFunction(o *output, v variant, name string) string {
 	if !o.Fuse {
 		unfuse(f)
 	}
+	widenMaskBits(f)
 	separateOffsets(f)
 	p := &printer{
 		output: o, body: body{types: map[string]string{}}, assembly: v.assembly, layout: f.Module().Layout,

@@ -249,9 +249,29 @@ func (g *generator) rearrangement(t ir.Type) ir.Value {
 	return g.Builder.Shuffle(g.value(from), g.value(from), lanes)
 }
 
+// fromMask makes an integer of the bits of a mask.
+func (g *generator) fromMask(t ir.Type) ir.Value {
+	bits := g.Cast(ir.OpBitcast, g.value(ir.VectorType(g.lanes, ir.I1)), ir.IntType(g.lanes))
+	switch g.IntN(4) {
+	case 0:
+		bits = g.Apply(intrinsic.CtTZ, bits, ir.Bool(false))
+	case 1:
+		bits = g.Apply(intrinsic.CtPop, bits)
+	}
+	if t == ir.I1 {
+		return g.ICmp(ir.EQ+ir.Pred(g.IntN(10)), bits, g.constant(bits.Type()))
+	}
+	return g.IntCast(bits, t, false)
+}
+
 func (g *generator) fromVector(t ir.Type) ir.Value {
+	if t.IsInt() && g.IntN(3) == 0 {
+		return g.fromMask(t)
+	}
 	v := g.value(ir.VectorType(min(g.lanes, 256/t.Bits()), t))
 	switch {
+	case g.IntN(4) == 0:
+		return g.ExtractElement(v, g.And(g.value(ir.I64), i64(v.Type().Len()-1)))
 	case g.IntN(2) == 0:
 		return g.ExtractElement(v, i64(g.IntN(v.Type().Len())))
 	case t.IsInt():

@@ -23,14 +23,17 @@ func Supports(in *ir.Instr) bool {
 	case ir.OpUDiv, ir.OpSDiv, ir.OpURem, ir.OpSRem, ir.OpShl, ir.OpLShr, ir.OpAShr:
 		return in.Type().Scalar() != ir.I1
 	case ir.OpBitcast:
-		return !isMask(in.Type()) && !isMask(args[0].Type())
+		return !isMask(in.Type()) && (!isMask(args[0].Type()) || in.Type().IsInt())
 	case ir.OpLoad:
 		return !isMask(in.Type())
 	case ir.OpStore: // a pointer would need the collector's write barrier
 		return !isMask(args[0].Type()) && !args[0].Type().IsPtr()
 	case ir.OpExtractElement, ir.OpInsertElement:
 		lane, ok := ir.AsInt(args[len(args)-1])
-		return ok && uint64(lane) < uint64(args[0].Type().Len())
+		if !ok {
+			return in.Op == ir.OpExtractElement
+		}
+		return uint64(lane) < uint64(args[0].Type().Len())
 	case ir.OpGEP:
 		return in.ElemType == ir.I8 && len(args) == 2 && args[1].Type() == ir.I64
 	case ir.OpCall:
@@ -81,6 +84,9 @@ func (c *compiler) instr(in *ir.Instr) value {
 	if in.Op.IsBinary() {
 		return c.binary(in.Op, c.use(in.Arg(0)), c.use(in.Arg(1)))
 	}
+	if in.Op == ir.OpBitcast && shapeOf(in.Arg(0).Type()).isMask() {
+		return c.maskBits(c.computed(unpadded(in.Arg(0)))).with(shapeOf(in.Type()))
+	}
 	if in.Op.IsCast() {
 		return c.settled(c.convert(in.Op, c.use(in.Arg(0)), shapeOf(in.Type())))
 	}
@@ -101,7 +107,10 @@ func (c *compiler) instr(in *ir.Instr) value {
 	case ir.OpGEP:
 		return c.binary(ir.OpAdd, c.use(in.Arg(0)), c.use(in.Arg(1)))
 	case ir.OpExtractElement:
-		lane, _ := ir.AsInt(in.Arg(1))
+		lane, isConstant := ir.AsInt(in.Arg(1))
+		if !isConstant {
+			return c.extractAt(c.computed(in.Arg(0)), c.computed(in.Arg(1)))
+		}
 		return c.extract(c.computed(in.Arg(0)), int(lane))
 	case ir.OpInsertElement:
 		return c.insertChain(in)

@@ -232,6 +232,47 @@ func byteControl(n int, at func(i int) int) value {
 	return control
 }
 
+// unpadded returns the mask that v is, before any lanes that are false were added at its end.
+func unpadded(v ir.Value) ir.Value {
+	shuffle := ir.AsInstr(v, ir.OpShuffleVector)
+	if shuffle == nil || shuffle.Arg(1) != ir.Value(ir.Zero(shuffle.Arg(0).Type())) {
+		return v
+	}
+	lanes := shuffle.Arg(0).Type().Len()
+	for i, lane := range shuffle.Mask() {
+		if lane != min(i, lanes) || v.Type().Len() < lanes {
+			return v
+		}
+	}
+	return shuffle.Arg(0)
+}
+
+// maskBits returns an i32 with a bit for each lane of m, and zeros above them.
+func (c *compiler) maskBits(m value) value {
+	if m.bits == 16 {
+		m = c.resize(m, 8, true)
+	}
+	op := "VPMOVMSKB"
+	if m.bits > 8 {
+		op = "VMOVMSK" + m.packed()
+	}
+	bits := c.fresh(shape{bits: 32})
+	c.add(x64.Instr{Op: op, Args: []x64.Operand{c.r(m), bits.reg.L()}})
+	if m.bytes() < m.width() {
+		return c.binaryK(ir.OpAnd, bits, 1<<m.lanes-1)
+	}
+	return bits
+}
+
+// extractAt returns the lane of x that index names. The vector passes through memory.
+func (c *compiler) extractAt(x, index value) value {
+	slot := c.out.NewFrameSlot(x.width())
+	c.add(x64.Instr{Op: "VMOVUPS", Args: []x64.Operand{c.r(x), slot}})
+	lane := c.binaryK(ir.OpAnd, c.extend(index, false), int64(x.lanes-1))
+	base := c.emit(word, "LEAQ", slot)
+	return c.load(x64.Mem(base.reg, lane.reg, x.bits/8, 0), x.lane())
+}
+
 // maskBytes returns a bit for each byte of a mask's register, and which of those bits belong to the mask.
 func (c *compiler) maskBytes(m value) (bits value, valid uint32) {
 	bits = c.fresh(shape{bits: 32})

@@ -192,7 +192,8 @@ func (f *Func) transfer(r Reg, from, to Operand) Instr {
 	return Instr{Op: op, Args: []Operand{from, to}}
 }
 
-func (f *Func) newFrameSlot(bytes int) Operand {
+// NewFrameSlot returns memory in the frame.
+func (f *Func) NewFrameSlot(bytes int) Operand {
 	slot := Operand{kind: inFrame, value: f.frame}
 	f.frame += int64(bytes)
 	return slot

@@ -10,7 +10,7 @@ func (f *Func) spill(victims []Reg) {
 			continue
 		}
 		if slots[r] = f.regs[r].home; !slots[r].IsMem() {
-			slots[r] = f.newFrameSlot(f.regs[r].bytes)
+			slots[r] = f.NewFrameSlot(f.regs[r].bytes)
 		}
 	}
 	for _, b := range f.Blocks {
