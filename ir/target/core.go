@@ -83,6 +83,9 @@ func zen3() Core {
 	}
 }
 
+// HasMasks reports whether one instruction can store some lanes of a vector, if they have so many bits.
+func (c Core) HasMasks(bits int) bool { return c.MaskBits > 0 && bits >= c.MaskBits }
+
 // withMasks returns the core with masked stores for lanes of at least so many bits.
 func (c Core) withMasks(bits int) Core {
 	c.MaskBits = bits

@@ -227,3 +227,14 @@ for i: 0 <= i < n
 	require.Len(t, loop.Carried, 1)
 	assert.Equal(t, iset.Interval{Min: 1 << 40, HasMin: true}, loop.Carried[0].Range)
 }
+
+func TestOnlyVectorsMayCarryAReduction(t *testing.T) {
+	s := scoptest.FromC(t, "FOR(i, n) *(long *)c += ((long *)a)[i];")
+	set, err := deps.Compute(nil, s)
+	require.NoError(t, err)
+	_, err = set.Apply(nil, s.Schedule, schedule.Vectorize("S0", 0, 4))
+	require.NoError(t, err)
+	_, err = set.Apply(nil, s.Schedule, schedule.Parallelize("S0", 0))
+	var violation *deps.Violation
+	assert.ErrorAs(t, err, &violation)
+}

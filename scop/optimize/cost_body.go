@@ -147,17 +147,37 @@ func (s *stmt) vectorCycles(d motion.Direction, v view) float64 {
 	}
 	varying := s.accesses.Varying(s.Stmt, d)
 	cycles := s.body.trip / lanes
+	counts := func(*scop.Op) bool { return true }
+	if v != asWritten && s.isSifted(d, varying) {
+		// What is behind the gate runs only where the source runs it, and is priced on neither side.
+		counts = simd.Gate(s.Stmt).Needs
+		cycles += siftLoss + 2*s.body.target.Core.Branch/lanes
+	}
 	for _, op := range s.Body {
-		if op.Kind == scop.Compute && varying[op] {
+		if op.Kind == scop.Compute && varying[op] && counts(op) {
 			cycles += s.laneWork(op, perRegister)
 		}
 	}
 	for _, a := range s.accesses {
+		if !counts(a.Op) {
+			continue
+		}
 		// The data may be such that the source's masks cost nothing, and LLVM can often do without those of loads.
 		masked := varying[a.Guard] && (v != asWritten || a.Writes() && !s.hasMasks(a))
 		cycles += s.laneAccess(a, a.Along(d), masked, perRegister)
 	}
 	return max(cycles, minTrip/lanes)
+}
+
+// siftLoss is the cycles for each lane that finding the selected ones may cost.
+const siftLoss = 0.3
+
+func (s *stmt) isSifted(d motion.Direction, varying map[*scop.Op]bool) bool {
+	isScattered := func(op *scop.Op) bool {
+		return s.accesses.Any(func(a *motion.Access) bool { return a.Op == op && a.Along(d) > motion.Contiguous })
+	}
+	isSum := s.accesses.Any(func(a *motion.Access) bool { return a.Writes() && a.Along(d) == motion.Still })
+	return !isSum && s.lanes(d, false) <= simd.MaxSifted && simd.MaskingOf(s.Stmt, varying, s.body.target, isScattered) != simd.Masks
 }
 
 // The instructions that stand in for a vector operation which processors lack.
@@ -173,11 +193,8 @@ func (s *stmt) laneWork(op *scop.Op, lanes float64) float64 {
 	in := op.Instr
 	time := timing(core, op)
 	wide := op.Type == ir.I64 && !core.WideMultiply
-	converts := in.Op == ir.OpSIToFP || in.Op == ir.OpUIToFP || in.Op == ir.OpFPToSI || in.Op == ir.OpFPToUI
 	switch {
-	case time == core.Call,
-		isDivision(in.Op) && (op.Type == ir.I64 || !hasConstantDivisor(op)),
-		converts && !core.WideMultiply && (op.Type == ir.I64 || op.Args[0].Type == ir.I64):
+	case simd.GoesByLane(op, core):
 		return time.Interval + 2*core.Lane // out of the vector, and back in
 	case isDivision(in.Op):
 		return wideMultiplySteps * core.Simple.Interval / lanes
@@ -191,10 +208,7 @@ func (s *stmt) laneWork(op *scop.Op, lanes float64) float64 {
 	return max(time.Interval, core.Simple.Interval) / lanes
 }
 
-func (s *stmt) hasMasks(a *motion.Access) bool {
-	bits := s.body.target.Core.MaskBits
-	return bits > 0 && 8*a.Bytes() >= bits
-}
+func (s *stmt) hasMasks(a *motion.Access) bool { return s.body.target.Core.HasMasks(8 * a.Bytes()) }
 
 // laneAccess returns the cycles of a load or store for each lane. Masked says that its guard differs among them.
 func (s *stmt) laneAccess(a *motion.Access, moves motion.Kind, masked bool, lanes float64) float64 {

@@ -88,17 +88,3 @@ func Lanes(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, single b
 	}
 	return t.VectorBits / widest
 }
-
-// Gate returns the guard without which a statement has no effect, or nil. If it is the same in all iterations of
-// a vector loop, it is tested once, before the loop.
-func Gate(stmt *scop.Stmt) (gate *scop.Op) {
-	for _, op := range stmt.Body {
-		if op.Kind == scop.Store || op.Kind == scop.Compute && !op.Instr.IsSpeculatable() {
-			if op.Guard == nil || gate != nil && op.Guard != gate {
-				return nil
-			}
-			gate = op.Guard
-		}
-	}
-	return gate
-}

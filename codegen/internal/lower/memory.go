@@ -116,15 +116,6 @@ func (n *instance) load(op *scop.Op, guard ir.Value) ir.Value {
 	return n.valueWhen(n.anyLane(guard), func() ir.Value { return n.maskedLoad(op, s, guard) })
 }
 
-func (n *instance) maskedLoad(op *scop.Op, s spread, mask ir.Value) ir.Value {
-	load := n.b.MaskedLoad(n.pointer(n.locateElement(op, s)), n.inOrder(mask, s), ir.Zero(n.wideType(inMemory(op))))
-	return n.inOrder(n.convert(n.describe(load, op), op.Type), s)
-}
-
-func (n *instance) maskedStore(op *scop.Op, s spread, v, mask ir.Value) {
-	n.describe(n.b.MaskedStore(n.inOrder(n.wide(v), s), n.pointer(n.locateElement(op, s)), n.inOrder(mask, s)), op)
-}
-
 // touchedAnyway reports whether the statement touches an operation's element under no guard.
 func (n *instance) touchedAnyway(op *scop.Op) bool {
 	return slices.ContainsFunc(n.run.Stmt.Body, func(other *scop.Op) bool { return other.Guard == nil && sameElement(n.run, op, other) })
@@ -151,7 +142,6 @@ func (n *instance) store(op *scop.Op, v, guard ir.Value) {
 	case !n.varies(guard):
 		n.when(guard, func() { write(n.inOrder(n.wide(v), s), s) })
 	default:
-		// Masked stores are slow on many processors, and often have nothing to store.
-		n.when(n.anyLane(guard), func() { n.maskedStore(op, s, v, guard) })
+		n.maskedStore(op, s, v, guard)
 	}
 }

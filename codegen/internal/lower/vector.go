@@ -23,7 +23,15 @@ type vectorLoop struct {
 	sums    []reduction.Reduction
 	varying map[*scop.Op]bool
 	// given has the values that are computed ahead of the loop.
-	given map[*scop.Op]ir.Value
+	given   map[*scop.Op]ir.Value
+	masking simd.Masking
+}
+
+// start returns an instance that knows the given values.
+func (l *vectorLoop) start() *instance {
+	n := l.instance(l.run)
+	maps.Copy(n.values, l.given)
+	return n
 }
 
 // vector writes a vector loop, and a scalar one for the iterations that do not fill a vector.
@@ -86,6 +94,10 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 	if f.Lanes > 1 && (f.Lanes < l.lanes || !e.Target.SimpleBackEnd && !e.SingleVectors) {
 		l.lanes = f.Lanes
 	}
+	if len(l.sums) == 0 && l.lanes <= simd.MaxSifted && !e.b.Module().Layout.BigEndian() {
+		n := l.start().inLanes(l.v, l.lanes)
+		l.masking = simd.MaskingOf(run.Stmt, l.varying, e.Target, func(op *scop.Op) bool { return n.spread(op) == scattered })
+	}
 	return l
 }
 
@@ -117,11 +129,7 @@ func (l *vectorLoop) emit(first, last ir.Value) {
 				return l.b.AddNSW(from, number(reach))
 			})
 		})
-	}, func() {
-		n := l.instance(l.run)
-		maps.Copy(n.values, l.given)
-		n.emit()
-	})
+	}, func() { l.start().emit() })
 }
 
 func (l *vectorLoop) loop(first, lastStart ir.Value) {
@@ -139,9 +147,13 @@ func (l *vectorLoop) loop(first, lastStart ir.Value) {
 		held[r.Load], held[r.Store] = register, register
 	}
 	l.count(l.v, first, lastStart, int64(l.lanes), func() {
-		n := l.instance(l.run).inLanes(l.v, l.lanes)
-		n.held, n.reordered = held, len(l.sums) > 0
-		maps.Copy(n.values, l.given)
+		if l.masking != simd.Masks {
+			l.sift(simd.Gate(l.run.Stmt))
+			return
+		}
+		n := l.start().inLanes(l.v, l.lanes)
+		n.held = held
+		n.reordered = len(l.sums) > 0
 		n.emit()
 	})
 	for _, r := range l.sums {
