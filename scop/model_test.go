@@ -116,6 +116,8 @@ func TestAssumptionsAreTight(t *testing.T) {
 		{"FOR(i, n) FOR(j, n) a[i * m + j] = b[i * m + j] * 3;", []call{
 			{4, 4, 0, true}, {4, 4, 1, false}, {4, 9, 4, true}, {4, 9, 5, true}, {4, 9, 3, false}, {4, 9, 6, false}, {4, 9, -14, true},
 		}},
+		// In place, b would have to be read after the first store.
+		{"FOR(i, n) FOR(j, n) { a[i * m + j] = j; a[i * m + j] += b[i * m + j]; }", []call{{4, 4, 16, true}, {4, 4, 0, false}}},
 		{"FOR(i, n) FOR(j, 4) a[(unsigned char)(m + i)] += j;", []call{{6, 250, 0, true}, {7, 250, 0, false}, {2, -1, 0, false}}},
 		{"FOR(i, n) FOR(j, b[0] % 8) a[j] += 8;", []call{{3, 0, 20, true}, {3, 0, 0, false}}},
 		{"FOR(i, n) { if (m > 5) a[i] += b[400]; if (m < 9) FOR(j, n) a[j]++; }", []call{{3, 6, 0, true}, {3, 5, 200, true}}},

@@ -177,7 +177,7 @@ func (s *stmt) isSifted(d motion.Direction, varying map[*scop.Op]bool) bool {
 		return s.accesses.Any(func(a *motion.Access) bool { return a.Op == op && a.Along(d) > motion.Contiguous })
 	}
 	isSum := s.accesses.Any(func(a *motion.Access) bool { return a.Writes() && a.Along(d) == motion.Still })
-	return !isSum && s.lanes(d, false) <= simd.MaxSifted && simd.MaskingOf(s.Stmt, varying, s.body.target, isScattered) != simd.Masks
+	return !isSum && s.lanes(d, false) <= simd.MaxSifted && simd.Sifts(s.Stmt, varying, s.body.target, isScattered)
 }
 
 // The instructions that stand in for a vector operation which processors lack.

@@ -20,43 +20,32 @@ func Gate(stmt *scop.Stmt) (gate *scop.Op) {
 	return gate
 }
 
-// A Masking is how a vector loop heeds guards that differ from lane to lane.
-type Masking uint8
-
-const (
-	// Masks computes every lane, and loads and stores under masks.
-	Masks Masking = iota
-	// SiftsSome computes the gate in lanes. If all pass it, they run as a vector; otherwise those that do run one by one.
-	SiftsSome
-	// SiftsAll runs the lanes that pass the gate one by one, however many they are.
-	SiftsAll
-)
-
 // MaxSifted is the most lanes that are sifted at once. Their outcomes are the bits of an integer.
 const MaxSifted = 32
 
-// MaskingOf chooses the way that is least likely to lose to the source, whichever instances the data select.
-// Masks are for work that costs no more in a vector than in a single lane.
-func MaskingOf(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, isScattered func(*scop.Op) bool) Masking {
+// Sifts reports whether a vector loop does without masks, since they are slow or missing. It computes the gate in
+// lanes; if all pass, they run as a vector, and otherwise those that do run one by one.
+//
+// Work that goes by lane anyway is not sifted: where the data select most instances, nothing would repay the sifting.
+func Sifts(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, isScattered func(*scop.Op) bool) bool {
 	gate := Gate(stmt)
 	if !varying[gate] {
-		return Masks
+		return false
 	}
-	// A masked store may take so many cycles for each of its lanes.
-	const cyclesPerLane = 2
-	masking := Masks
+	const cyclesPerLane = 2 // that a masked store may take
+	sifts := false
 	for _, op := range stmt.Body {
 		switch {
 		case !varying[op] || gate.Needs(op):
 		case op.Kind == scop.Compute && GoesByLane(op, t.Core), op.Access != nil && isScattered(op):
-			return SiftsAll
+			return false
 		case op.Kind == scop.Store && t.Core.MaskedStore > cyclesPerLane*float64(t.VectorBits/op.Type.Bits()):
-			masking = SiftsSome
+			sifts = true
 		case op.Access != nil && op.Guard != nil && !t.Core.HasMasks(op.Type.Bits()):
-			masking = SiftsSome
+			sifts = true
 		}
 	}
-	return masking
+	return sifts
 }
 
 // GoesByLane reports whether the processor must take a vector apart for an operation.

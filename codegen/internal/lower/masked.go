@@ -5,7 +5,6 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/simd"
 )
 
 func (n *instance) maskedLoad(op *scop.Op, s spread, mask ir.Value) ir.Value {
@@ -27,7 +26,7 @@ func (n *instance) maskedStore(op *scop.Op, s spread, v, mask ir.Value) {
 }
 
 // sift writes one vector's worth of instances, of which only the gate is computed in lanes. Those that pass it
-// then run one by one, or perhaps as a vector if all do.
+// then run one by one, or as a vector if all do.
 func (l *vectorLoop) sift(gate *scop.Op) {
 	together := l.start().inLanes(l.v, l.lanes)
 	for _, op := range l.run.Stmt.Body {
@@ -47,27 +46,32 @@ func (l *vectorLoop) sift(gate *scop.Op) {
 		l.vars[l.v] = first
 	}
 	oneByOne := func() {
+		const mostUnrolled = 4
+		if l.lanes <= mostUnrolled {
+			for lane := range int64(l.lanes) {
+				l.when(l.isSet(passed, number(lane)), func() { passLane(number(lane)) })
+			}
+			return
+		}
 		// Finding a bit takes longer than a test that the processor predicts, so it pays only where most are clear.
 		few := l.b.ICmp(ir.SLE, l.b.Apply(intrinsic.CtPop, passed), number(int64(l.lanes/3)))
 		l.either(few, func() { l.findBits(passed, passLane) }, func() { l.testBits(passed, l.lanes, passLane) })
 	}
 	l.when(l.b.ICmp(ir.NE, passed, number(0)), func() {
-		if l.masking == simd.SiftsAll {
-			oneByOne()
-			return
-		}
 		l.either(l.b.ICmp(ir.EQ, passed, number(1<<l.lanes-1)), func() { pass(together) }, oneByOne)
 	})
+}
+
+func (e *emitter) isSet(bits, place ir.Value) ir.Value {
+	return e.b.ICmp(ir.NE, e.b.And(bits, e.b.Binary(ir.OpShl, 0, number(1), place)), number(0))
 }
 
 // testBits runs body with the place of each set bit among the lowest count.
 func (e *emitter) testBits(bits ir.Value, count int, body func(place ir.Value)) {
 	const unrolling = 8 // as LLVM does with the source's loop
-	b := e.b
 	latch := e.repeat(number(0), number(int64(count-1)), func(place ir.Value) ir.Value {
-		bit := b.And(b.Binary(ir.OpLShr, 0, bits, place), number(1))
-		e.when(b.ICmp(ir.NE, bit, number(0)), func() { body(place) })
-		return b.AddNSW(place, number(1))
+		e.when(e.isSet(bits, place), func() { body(place) })
+		return e.b.AddNSW(place, number(1))
 	})
 	hint.Finished(latch, int64(min(count, unrolling)))
 }

@@ -23,8 +23,8 @@ type vectorLoop struct {
 	sums    []reduction.Reduction
 	varying map[*scop.Op]bool
 	// given has the values that are computed ahead of the loop.
-	given   map[*scop.Op]ir.Value
-	masking simd.Masking
+	given map[*scop.Op]ir.Value
+	sifts bool
 }
 
 // start returns an instance that knows the given values.
@@ -96,7 +96,7 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 	}
 	if len(l.sums) == 0 && l.lanes <= simd.MaxSifted && !e.b.Module().Layout.BigEndian() {
 		n := l.start().inLanes(l.v, l.lanes)
-		l.masking = simd.MaskingOf(run.Stmt, l.varying, e.Target, func(op *scop.Op) bool { return n.spread(op) == scattered })
+		l.sifts = simd.Sifts(run.Stmt, l.varying, e.Target, func(op *scop.Op) bool { return n.spread(op) == scattered })
 	}
 	return l
 }
@@ -147,7 +147,7 @@ func (l *vectorLoop) loop(first, lastStart ir.Value) {
 		held[r.Load], held[r.Store] = register, register
 	}
 	l.count(l.v, first, lastStart, int64(l.lanes), func() {
-		if l.masking != simd.Masks {
+		if l.sifts {
 			l.sift(simd.Gate(l.run.Stmt))
 			return
 		}

@@ -161,3 +161,13 @@ NEST(doubled_sum, int) {
 NEST(flat_piece, double) {
   FOR(i, 1, n) FOR(j, i, 3) a[i][n - i] = a[j > i ? j : i][n - i];
 }
+
+// interchanged, vectorized
+NEST(sifted_bytes, char) {
+  FOR(x, 0, n) FOR(y, 0, n) if (a[y][x] > 17 * (y & 7) - 17) c[y][x] = b[y][x] / 7 + x;
+}
+
+// interchanged
+NEST(sifted_doubles, double) {
+  FOR(x, 0, n) FOR(y, 0, n) if (a[y][x] > 0.06 * (y & 7)) c[y][x] = b[y][x] + x;
+}
