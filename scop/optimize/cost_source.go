@@ -24,7 +24,9 @@ func (p *planner) sourceCost(s *stmt, carried recurrence) cost {
 	if carried != independent && !p.llvmVectorizes(s, carried) {
 		cycles = cycles.Max(p.waiting(s, p.sourceLatency(s)*share))
 	}
-	cycles = cycles.Plus(s.across(s.original).Scale(s.body.run * share))
+	if !p.llvmUnrolls(s) {
+		cycles = cycles.Plus(s.across(s.original).Scale(s.body.run * share))
+	}
 	if s.gate == nil {
 		return always(cycles)
 	}
@@ -69,7 +71,14 @@ func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
 	d := s.original
 	// What a guard rules out is skipped, and the data may always rule it out.
 	skipped := map[*scop.Op]bool{}
-	cycles := (s.body.trip + float64(len(s.body.guards))*p.core.Branch) / float64(max(len(s.neighbours), 1))
+	branches := float64(len(s.body.guards)) * p.core.Branch
+	trip := s.body.trip
+	repeats := d // the loop over which values stay in registers
+	if p.llvmUnrolls(s) {
+		trip = 0
+		repeats = s.unit(len(s.around) - 2)
+	}
+	cycles := (trip + branches) / float64(max(len(s.neighbours), 1))
 	varying := s.accesses.Varying(s.Stmt, d)
 	for _, op := range s.Body {
 		skipped[op] = varying[op.Guard] || slices.ContainsFunc(op.Args, func(arg *scop.Op) bool { return skipped[arg] })
@@ -79,7 +88,7 @@ func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
 		}
 	}
 	for _, a := range s.accesses {
-		inRegister := a.Instr == nil || a.Along(d) == motion.Still && !p.opts.Target.SimpleBackEnd
+		inRegister := a.Instr == nil || (a.Along(d) == motion.Still || a.Along(repeats) == motion.Still) && !p.opts.Target.SimpleBackEnd
 		if !skipped[a.Op] && !inRegister {
 			cycles += p.core.Access + s.body.address
 		}
@@ -96,6 +105,16 @@ func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
 		return min(cycles, 2*s.body.work/float64(s.lanes(d, true))+p.core.Access) // it has shuffles for interleaved data
 	}
 	return cycles
+}
+
+// llvmUnrolls reports whether the back end leaves nothing of the loop around s, which has another around it.
+func (p *planner) llvmUnrolls(s *stmt) bool {
+	const mostTrips = 16
+	if p.opts.Target.SimpleBackEnd || len(s.around) < 2 {
+		return false
+	}
+	trips, fixed := s.tripsAlong(s.original).Constant()
+	return fixed && trips <= mostTrips
 }
 
 // llvmVectorizes reports whether the back end may vectorize s by itself. LLVM does for an innermost loop
