@@ -97,3 +97,31 @@ func TestEditedSchedulesRun(t *testing.T) {
 	}
 	assert.Greater(t, accepted, 50)
 }
+
+// A vector loop may carry a reduction, but only one into a single element can be kept in lanes.
+func TestLanesThatShareSomeElements(t *testing.T) {
+	machine, err := target.Named("sse2")
+	require.NoError(t, err)
+	b := ir.NewModule("m").Define("f", ir.Void, ir.I64, ir.Ptr, ir.Ptr)
+	a, c := b.Array(ir.I32, b.Param(1)), b.Array(ir.I32, b.Param(2))
+	b.For(ir.Int(ir.I64, 0), b.Param(0), func(i ir.Value) {
+		half := b.Binary(ir.OpSDiv, 0, i, ir.Int(ir.I64, 2))
+		c.Set(b.Add(c.Get(half), a.Get(i)), half)
+	})
+	b.Ret(nil)
+	transform.Cleanup(b.Func())
+	want, _ := results(t, b.Module())
+
+	s, err := scop.Build(nil, detect.Find(b.Func(), detect.Analyses{}, detect.Options{ProcessUnprofitable: true}).Regions[0])
+	require.NoError(t, err)
+	set, err := deps.Compute(nil, s)
+	require.NoError(t, err)
+	tree, err := set.Apply(nil, s.Schedule, schedule.Vectorize("S0", 0, 4))
+	require.NoError(t, err)
+	code, err := codegen.Generate(nil, s, tree, codegen.Options{Target: machine})
+	require.NoError(t, err)
+	require.NoError(t, codegen.Install(code))
+	got, fast := results(t, b.Module())
+	assert.Equal(t, 1, fast)
+	assert.Equal(t, want, got)
+}

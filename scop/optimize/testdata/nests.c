@@ -171,3 +171,12 @@ NEST(sifted_bytes, char) {
 NEST(sifted_doubles, double) {
   FOR(x, 0, n) FOR(y, 0, n) if (a[y][x] > 0.06 * (y & 7)) c[y][x] = b[y][x] + x;
 }
+
+// scalars expanded, register-tiled
+NEST(scratch_before_a_diagonal, double) {
+  FOR(i, 1, n) FOR(j, 0, n - 1) {
+    double sum = 0;
+    FOR(k, 0, n) sum += a[i][k] * b[k][j];
+    c[i][j] += c[i - 1][j + 1] * sum;
+  }
+}
