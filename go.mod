@@ -3,8 +3,8 @@ module github.com/facet/facet
 go 1.26.0
 
 require (
-	github.com/mmcloughlin/avo v0.6.0
 	github.com/stretchr/testify v1.12.1
+	golang.org/x/sync v0.25.0
 	golang.org/x/tools v0.53.0
 	pgregory.net/rapid v1.3.0
 )
@@ -12,5 +12,4 @@ require (
 require (
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 	golang.org/x/mod v0.43.0 // indirect
-	golang.org/x/sync v0.25.0 // indirect
 )

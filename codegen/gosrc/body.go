@@ -29,7 +29,8 @@ type statement struct {
 
 func (b *body) declare(name, goType string) string {
 	if b.types[name] == "" {
-		b.types[name], b.variables = goType, append(b.variables, name)
+		b.types[name] = goType
+		b.variables = append(b.variables, name)
 	}
 	return name
 }
@@ -72,7 +73,8 @@ func (b *body) liveVariables() map[string]bool {
 		work = work[:len(work)-1]
 		for _, word := range identifiers(text) {
 			if !live[word] {
-				live[word], work = true, append(work, sources[word]...)
+				live[word] = true
+				work = append(work, sources[word]...)
 			}
 		}
 	}
@@ -92,13 +94,16 @@ func (b *body) removeDead() {
 			case s.isCall:
 				targets = append(targets, target)
 			case live[target]:
-				targets, values = append(targets, target), append(values, s.values[i])
+				targets = append(targets, target)
+				values = append(values, s.values[i])
 			}
 		}
 		if s.isCall || len(s.targets) == 0 {
 			values = s.values
 		}
-		if s.targets, s.values = targets, values; len(values) > 0 && values[0] != "" {
+		s.targets = targets
+		s.values = values
+		if len(values) > 0 && values[0] != "" {
 			kept = append(kept, s)
 		}
 	}
@@ -150,7 +155,8 @@ func (s *statement) substitute(variable, value string) bool {
 		if start < 0 || strings.Contains(*text, "&&") || strings.Contains(*text, "||") {
 			continue
 		}
-		before, after := (*text)[:start], (*text)[start+len(variable):]
+		before := (*text)[:start]
+		after := (*text)[start+len(variable):]
 		opens := slices.ContainsFunc([]string{"(", ", ", " = ", "if ", "return "}, func(end string) bool { return strings.HasSuffix(before, end) })
 		closes := after == "" || after[0] == ')' || after[0] == ',' || strings.HasPrefix(after, " {")
 		if alone := (opens || before == "") && closes; !alone && !isPrimary(value) {

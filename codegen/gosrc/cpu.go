@@ -1,13 +1,10 @@
 package gosrc
 
-import (
-	"bytes"
-	"fmt"
-)
+import "fmt"
 
 // cpuSupportFor returns the Go code that decides whether the assembly may run.
-func cpuSupportFor(assembly []byte) string {
-	if !bytes.Contains(assembly, []byte("VCVTT")) {
+func cpuSupportFor(a *assembly) string {
+	if !a.converts {
 		return fmt.Sprintf(cpuSupport, "")
 	}
 	return fmt.Sprintf(cpuSupport, " && int64(§Huge) < 0") + conversionSupport

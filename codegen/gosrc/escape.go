@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A goroutine's stack moves when it grows or shrinks, and only that goroutine may point into it. This file lets pointer
@@ -18,8 +19,9 @@ func takesAddress(b *ir.Block) bool {
 
 // mayGrowStack reports whether in is printed as a call with a stack check.
 func mayGrowStack(in *ir.Instr) bool {
-	name := in.Intrinsic().String()
-	inline := strings.HasSuffix(name, ".with.overflow") || slices.Contains([]string{"smin", "smax", "umin", "umax", "abs"}, name)
+	_, _, isChecked := ir.CheckedOp(in.Intrinsic())
+	_, isExtreme := ir.WinsBy(in.Intrinsic())
+	inline := isChecked || isExtreme || in.Intrinsic() == intrinsic.Abs
 	return in.Op == ir.OpFRem || in.Op == ir.OpCall && !inline
 }
 
@@ -99,7 +101,8 @@ func (p *printer) localPointers(v ir.Value) map[int64]string {
 // localMember names the member of a local variable in which a pointer is stored, or returns "". A pointer that is stored
 // through an address escapes. That is left to happen to the function's own variables, so that threads can share them.
 func (p *printer) localMember(store *ir.Instr) string {
-	value, to := store.Arg(0), splitAddress(store.Addr())
+	value := store.Arg(0)
+	to := splitAddress(store.Addr())
 	offset, isConstant := ir.AsInt(to.offset)
 	if !isConstant || !value.Type().IsPtr() || ir.AsInstr(splitAddress(value).base, ir.OpAlloca) != nil {
 		return ""
@@ -110,8 +113,10 @@ func (p *printer) localMember(store *ir.Instr) string {
 // parallelFor gives the threads a copy of a local context that they only read, so that what it points to does not escape.
 // If any of that is on the stack, the caller does all the work.
 func (p *printer) parallelFor(body, context, count ir.Value) {
-	name, tasks := p.functionName(body), p.scalar(count).text
-	pointers, f := p.localPointers(context), p.originals[body].(*ir.Func)
+	name := p.functionName(body)
+	tasks := p.scalar(count).text
+	pointers := p.localPointers(context)
+	f := p.originals[body].(*ir.Func)
 	if len(pointers) == 0 || f.IsDecl() || !onlyLoad(f.Params[0].Uses()) {
 		p.line("§ParallelFor(%s, %s, %s)", name, p.scalar(context).text, tasks)
 		return

@@ -15,12 +15,12 @@ import (
 type printer struct {
 	*output
 	body
-	assembly  bool
-	layout    ir.Layout
-	originals map[ir.Value]ir.Value
-	constants map[ir.Value]string
-	setup     []statement // gives the constants their values
-	current   *ir.Instr
+	withAssembly bool
+	layout       ir.Layout
+	originals    map[ir.Value]ir.Value
+	constants    map[ir.Value]string
+	setup        []statement // gives the constants their values
+	current      *ir.Instr
 	// stackMayMove is set if the stack may move between two addresses that are taken as integers.
 	stackMayMove bool
 	// hidesConstants keeps the compiler from folding a product that it is meant to fuse.
@@ -38,7 +38,7 @@ func printFunction(o *output, v variant, name string) string {
 	widenMaskBits(f)
 	separateOffsets(f)
 	p := &printer{
-		output: o, body: body{types: map[string]string{}}, assembly: v.assembly, layout: f.Module().Layout,
+		output: o, body: body{types: map[string]string{}}, withAssembly: v.assembly, layout: f.Module().Layout,
 		originals: originals, constants: map[ir.Value]string{},
 	}
 	for _, param := range v.f.Params {
@@ -153,7 +153,8 @@ func (p *printer) setPhis(e edge) {
 	var targets, values []string
 	for p.current = range e.to.Phis() {
 		if v := p.current.IncomingFor(e.from); v != p.current {
-			targets, values = append(targets, texts(p.scalars(p.current))...), append(values, texts(p.scalars(v))...)
+			targets = append(targets, texts(p.scalars(p.current))...)
+			values = append(values, texts(p.scalars(v))...)
 		}
 	}
 	p.assignAll(targets, values)
@@ -182,7 +183,8 @@ func parameters(f *ir.Func) (declared, passed string) {
 	var names, pairs []string
 	for _, param := range f.Params {
 		for _, s := range variablesOf(param.ID(), param.Type()) {
-			names, pairs = append(names, s.text), append(pairs, s.text+" "+goType(s.t))
+			names = append(names, s.text)
+			pairs = append(pairs, s.text+" "+goType(s.t))
 		}
 	}
 	return strings.Join(pairs, ", "), strings.Join(names, ", ")

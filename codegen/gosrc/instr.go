@@ -10,7 +10,8 @@ import (
 )
 
 func (p *printer) instr(in *ir.Instr) {
-	out, args := p.scalars(in), in.Args()
+	out := p.scalars(in)
+	args := in.Args()
 	switch in.Op {
 	case ir.OpICmp, ir.OpFCmp:
 		if args[0].Type().IsPtr() {
@@ -108,7 +109,8 @@ func pathStart(t ir.Type, path []int) int {
 }
 
 func (p *printer) element(in *ir.Instr, out []operand) {
-	lanes, index := p.scalars(in.Arg(0)), p.scalar(in.Arg(len(in.Args())-1))
+	lanes := p.scalars(in.Arg(0))
+	index := p.scalar(in.Arg(len(in.Args()) - 1))
 	// where assigns x to a lane of the result if the index is i.
 	where := func(i int, to, x operand) {
 		if index.literal == nil {
@@ -131,7 +133,8 @@ func (p *printer) element(in *ir.Instr, out []operand) {
 
 // bitcast regroups the bits of little-endian lanes.
 func (p *printer) bitcast(out, from []operand) {
-	toBits, fromBits := out[0].t.Bits(), from[0].t.Bits()
+	toBits := out[0].t.Bits()
+	fromBits := from[0].t.Bits()
 	if toBits == 0 || toBits != fromBits && p.layout.BigEndian() {
 		refuse(p.current, "this bitcast")
 	}
@@ -151,7 +154,9 @@ func (p *printer) bitcast(out, from []operand) {
 }
 
 func (p *printer) alloca(in *ir.Instr, out operand) {
-	t, count, fixed := in.ElemType, int64(1), true
+	t := in.ElemType
+	count := int64(1)
+	fixed := true
 	if len(in.Args()) > 0 {
 		count, fixed = ir.AsInt(in.Arg(0))
 	}
@@ -205,5 +210,5 @@ func (p *printer) functionName(v ir.Value) string {
 	if f.IsDecl() {
 		return p.external(f.Name())
 	}
-	return p.function(variant{f, p.assembly})
+	return p.function(variant{f, p.withAssembly})
 }

@@ -1,10 +1,9 @@
 package gosrc
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/facet/facet/codegen/gosrc/internal/avx2"
+	"github.com/facet/facet/codegen/internal/machine/amd64"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
@@ -49,18 +48,17 @@ func (o *output) compileKernels(f *ir.Func) map[*ir.Block]*kernel {
 	kernels := map[*ir.Block]*kernel{}
 	for _, k := range outliners {
 		k.name = o.Prefix + o.private(f.Name() + "_loop")[len(prefixMark):]
-		code, err := avx2.Compile(k.outline(f.Module()))
+		outlined := k.outline(f.Module())
+		code, err := amd64.Compile(outlined)
 		if err != nil {
 			refuse(k.region.entry.Term(), "%v", err)
 		}
-		code.Name = k.name
 		all := k.inputs
 		k.inputs = nil
-		for _, i := range code.Reads {
+		for _, i := range code.UsedArguments() {
 			k.inputs = append(k.inputs, all[i])
 		}
-		o.kernels = append(o.kernels, code.Func)
-		fmt.Fprintf(&o.amd64, "//go:noescape\nfunc %s%s\n\n", k.name, code.Signature("§unsafe.Pointer"))
+		o.amd64.WriteString(o.assembly.function(k.name, outlined, code))
 		for b := range k.region.blocks {
 			kernels[b] = &k.kernel
 		}
@@ -137,7 +135,8 @@ func (o *outliner) outline(m *ir.Module) *ir.Func {
 	var pauses, returns []*ir.Block
 	for i, exit := range o.exits {
 		if from := o.mapping.Block(exit.from); exit.to == o.region.entry {
-			pauses, returns = append(pauses, entry.SplitPreds([]*ir.Block{from}, "pause")), append(returns, o.returnBlock(i))
+			pauses = append(pauses, entry.SplitPreds([]*ir.Block{from}, "pause"))
+			returns = append(returns, o.returnBlock(i))
 		} else {
 			from.ReplaceSucc(exit.to, o.returnBlock(i))
 		}

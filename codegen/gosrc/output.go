@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/facet/facet/codegen/gosrc/internal/x64"
 	"github.com/facet/facet/ir"
 )
 
@@ -21,7 +20,7 @@ type output struct {
 	checking bool // only errors matter
 
 	common, amd64, fallback strings.Builder
-	kernels                 []*x64.Func
+	assembly                assembly
 
 	funcs   map[variant]string
 	vectors map[*ir.Func]bool // what is known of reachesVectors
@@ -41,7 +40,7 @@ type variant struct {
 func newOutput(options Options) *output {
 	o := &output{
 		Options: options, funcs: map[variant]string{}, vectors: map[*ir.Func]bool{}, globals: map[*ir.Global]string{},
-		imports: map[string]string{}, names: map[string]bool{},
+		imports: map[string]string{}, names: map[string]bool{}, assembly: assembly{constants: map[string]string{}},
 	}
 	for _, path := range []string{"math", "math/bits", "runtime", "sync/atomic", "unsafe"} {
 		o.importAlias(path)
@@ -91,7 +90,8 @@ func (o *output) add(f Func) {
 		}
 		return fmt.Sprintf("return %s(%s)\n", o.function(v), args)
 	}
-	withAssembly, plain := call(variant{fast, true}), strings.TrimSuffix(call(variant{f: f.IR}), "return\n")
+	withAssembly := call(variant{fast, true})
+	plain := strings.TrimSuffix(call(variant{f: f.IR}), "return\n")
 	fmt.Fprintf(&o.amd64, "%sif §HasAVX2() {\n%s}\n%s}\n\n", head, withAssembly, plain)
 	fmt.Fprintf(&o.fallback, "%s%s}\n\n", head, plain)
 }
@@ -99,14 +99,18 @@ func (o *output) add(f Func) {
 // reachesVectors reports whether f, or a function that it leads to, has vector code.
 func (o *output) reachesVectors(f *ir.Func) bool {
 	seen := map[*ir.Func]bool{}
-	var search func(f *ir.Func) bool
-	search = func(f *ir.Func) bool {
+	var search func(v ir.Value) bool
+	search = func(v ir.Value) bool {
+		f, isFunc := v.(*ir.Func)
+		if !isFunc {
+			return false
+		}
 		if known, ok := o.vectors[f]; ok || seen[f] {
 			return known
 		}
 		seen[f] = true
 		for in := range f.Instrs() {
-			if touchesVectors(in) || slices.ContainsFunc(in.Args(), func(v ir.Value) bool { g, ok := v.(*ir.Func); return ok && search(g) }) {
+			if touchesVectors(in) || slices.ContainsFunc(in.Args(), search) {
 				o.vectors[f] = true
 				return true
 			}
@@ -128,7 +132,7 @@ func (o *output) function(v variant) string {
 	if _, ok := o.funcs[v]; !ok {
 		hint := v.f.Name()
 		if v.assembly {
-			hint += "_avx2"
+			hint += "_asm"
 		}
 		o.funcs[v] = o.private(hint)
 		o.define(v, o.funcs[v])
@@ -151,19 +155,15 @@ func (o *output) files() ([]File, error) {
 	if o.amd64.Len() == 0 {
 		return o.goFiles(goFile{".go", "", common})
 	}
-	assembly, err := x64.Print(o.kernels)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrInternal, err)
-	}
 	files, err := o.goFiles(
 		goFile{".go", "", common},
-		goFile{"_amd64.go", assemblyConstraint, o.amd64.String() + cpuSupportFor(assembly)},
+		goFile{"_amd64.go", assemblyConstraint, o.amd64.String() + cpuSupportFor(&o.assembly)},
 		goFile{"_noasm.go", "!(" + assemblyConstraint + ")", o.fallback.String()},
 	)
 	if err != nil {
 		return nil, err
 	}
-	text := o.heading(assemblyConstraint) + string(assembly) + strings.ReplaceAll(cpuAssembly, prefixMark, o.Prefix)
+	text := o.heading(assemblyConstraint) + o.assembly.String() + strings.ReplaceAll(cpuAssembly, prefixMark, o.Prefix)
 	return append(files, File{o.FileBase + "_amd64.s", []byte(text)}), nil
 }
 

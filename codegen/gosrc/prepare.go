@@ -13,7 +13,8 @@ import (
 func workingCopy(f *ir.Func) (clone *ir.Func, originals map[ir.Value]ir.Value) {
 	m := ir.NewModule(f.Name())
 	m.Layout = f.Module().Layout
-	clone, originals = m.NewFunc(f.Name(), f.Sig()), map[ir.Value]ir.Value{}
+	clone = m.NewFunc(f.Name(), f.Sig())
+	originals = map[ir.Value]ir.Value{}
 	entry := clone.NewBlock("entry")
 	var mapping ir.CloneMap
 	for i, p := range f.Params {
@@ -62,11 +63,11 @@ func workingCopy(f *ir.Func) (clone *ir.Func, originals map[ir.Value]ir.Value) {
 		}
 	}
 	for in := range clone.Instrs() {
-		switch name := in.Intrinsic().String(); {
-		case in.Op == ir.OpFreeze, name == "expect", name == "expect.with.probability", in.Op == ir.OpBitcast && in.Type().IsPtr():
+		switch id := in.Intrinsic(); {
+		case in.Op == ir.OpFreeze, id == intrinsic.Expect, id == intrinsic.ExpectWithProbability, in.Op == ir.OpBitcast && in.Type().IsPtr():
 			in.ReplaceAllUsesWith(in.Arg(0))
 			in.Erase()
-		case slices.Contains([]string{"assume", "lifetime.start", "lifetime.end", "prefetch", "experimental.noalias.scope.decl"}, name):
+		case id.Has(intrinsic.Marker):
 			in.Erase()
 		}
 	}
@@ -106,11 +107,14 @@ func separateOffsets(f *ir.Func) {
 			switch {
 			case in.Op == ir.OpGEP:
 				a := split(in.Arg(0))
-				addresses[in], geps = address{a.base, builder.Add(a.offset, byteOffset(builder, in))}, append(geps, in)
+				addresses[in] = address{a.base, builder.Add(a.offset, byteOffset(builder, in))}
+				geps = append(geps, in)
 			case derived[in] && in.Op == ir.OpPhi:
-				addresses[in], phis = address{in, builder.Phi(ir.I64)}, append(phis, in)
+				addresses[in] = address{in, builder.Phi(ir.I64)}
+				phis = append(phis, in)
 			case derived[in]:
-				x, y := split(in.Arg(1)), split(in.Arg(2))
+				x := split(in.Arg(1))
+				y := split(in.Arg(2))
 				in.SetArg(1, x.base)
 				in.SetArg(2, y.base)
 				addresses[in] = address{in, builder.Select(in.Arg(0), x.offset, y.offset)}
@@ -162,12 +166,14 @@ func byteOffset(b *ir.Builder, gep *ir.Instr) ir.Value {
 	if gep.Type() != ir.Ptr {
 		refuse(gep, "an address of type %s", gep.Type())
 	}
-	layout, t := b.Module().Layout, gep.ElemType
+	layout := b.Module().Layout
+	t := gep.ElemType
 	var offset ir.Value = ir.Int(ir.I64, 0)
 	for i, index := range gep.Args()[1:] {
 		if i > 0 && t.Kind() == ir.KindStruct {
 			field, _ := ir.AsInt(index)
-			offset, t = b.Add(offset, ir.Int(ir.I64, layout.FieldOffset(t, int(field)))), t.Member(int(field))
+			offset = b.Add(offset, ir.Int(ir.I64, layout.FieldOffset(t, int(field))))
+			t = t.Member(int(field))
 			continue
 		}
 		if i > 0 {

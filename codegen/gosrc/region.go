@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/facet/facet/codegen/gosrc/internal/avx2"
+	"github.com/facet/facet/codegen/internal/machine/amd64"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
@@ -38,7 +38,8 @@ func sinkSplats(f *ir.Func) {
 					clone.SetArg(i, local(arg, before))
 				}
 				clone.InsertBefore(before)
-				copies[v], cheap[clone] = clone, true
+				copies[v] = clone
+				cheap[clone] = true
 			}
 			return copies[v]
 		}
@@ -84,7 +85,7 @@ func isolateCalls(f *ir.Func) {
 			continue
 		}
 		for i, in := range instrs[1:] {
-			if in.Op != ir.OpPhi && avx2.Supports(in) != avx2.Supports(instrs[i]) {
+			if in.Op != ir.OpPhi && amd64.Supports(in) != amd64.Supports(instrs[i]) {
 				start := in
 				for start.Prev() != nil && start.Prev().Op == ir.OpGEP {
 					start = start.Prev()
@@ -154,7 +155,7 @@ func tiedBlocks(b *ir.Block) []*ir.Block {
 func hasUnsupported(b *ir.Block) bool {
 	for in := range b.Instrs() {
 		// Vectors cannot be passed to assembly.
-		if !avx2.Supports(in) || slices.ContainsFunc(in.Args(), func(v ir.Value) bool {
+		if !amd64.Supports(in) || slices.ContainsFunc(in.Args(), func(v ir.Value) bool {
 			_, isParam := v.(*ir.Param)
 			return isParam && v.Type().IsVector()
 		}) {

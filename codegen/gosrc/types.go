@@ -102,7 +102,8 @@ func memoryType(layout ir.Layout, t ir.Type) string {
 			refuse(nil, "the packed type %s", t)
 		}
 		padTo(offset)
-		fields, end = append(fields, fmt.Sprintf("f%d %s", i, memoryType(layout, field))), offset+layout.SizeOf(field)
+		fields = append(fields, fmt.Sprintf("f%d %s", i, memoryType(layout, field)))
+		end = offset + layout.SizeOf(field)
 	}
 	padTo(layout.SizeOf(t))
 	return "struct{" + strings.Join(fields, "; ") + "}"

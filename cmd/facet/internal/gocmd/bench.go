@@ -120,7 +120,9 @@ func (ts *timings) read(output string, side int) {
 
 func (ts timings) write(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	pkg, logSum, count := "", 0.0, 0.0
+	pkg := ""
+	logSum := 0.0
+	count := 0.0
 	for _, t := range ts {
 		if len(t.runs[0]) == 0 || len(t.runs[1]) == 0 {
 			continue
@@ -129,8 +131,10 @@ func (ts timings) write(w io.Writer) error {
 			pkg = t.pkg
 			_, _ = fmt.Fprintf(table, "%s\tgo\tfacet\tspeed-up\n", pkg)
 		}
-		plain, optimized := median(t.runs[0]), median(t.runs[1])
-		logSum, count = logSum+math.Log(plain/optimized), count+1
+		plain := median(t.runs[0])
+		optimized := median(t.runs[1])
+		logSum += math.Log(plain / optimized)
+		count++
 		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%.2fx\n", t.name, duration(plain), duration(optimized), plain/optimized)
 	}
 	if count > 1 {

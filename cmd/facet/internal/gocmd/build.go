@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/facet/facet"
 	"github.com/facet/facet/cmd/facet/internal/cli"
 	"github.com/facet/facet/ir/gossa"
@@ -114,14 +116,13 @@ func (b *build) useCached() (stale []*unit, err error) {
 
 // survey asks the go command for its settings and for the packages.
 func (b *build) survey(ctx context.Context) (err error) {
-	toolchainFound := make(chan error, 1)
-	go func() {
-		var err error
+	var finding errgroup.Group
+	finding.Go(func() (err error) {
 		b.toolchain, err = findToolchain(ctx, b.in.dir)
-		toolchainFound <- err
-	}()
+		return err
+	})
 	b.pkgs, err = b.listPreferringDirectory(ctx)
-	if err := cmp.Or(<-toolchainFound, err); err != nil {
+	if err := cmp.Or(finding.Wait(), err); err != nil {
 		return err
 	}
 	err = b.in.addDefaults(b.toolchain.GOFLAGS)
@@ -242,9 +243,9 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 			options: b.options, goarch: b.toolchain.GOARCH, scalarOnly: len(u.CgoFiles) > 0 || u.ImportPath == namedFiles,
 			rounding: b.rounding, tests: b.testTexts(u),
 		}
-		sites, report := o.optimizeFuncs(ctx, distinctFuncs(variants))
-		if ctx.Err() != nil {
-			return ctx.Err()
+		sites, report, err := o.optimizeFuncs(ctx, distinctFuncs(variants))
+		if err != nil {
+			return err
 		}
 		for _, failure := range report.Errors {
 			b.warn("internal error, a loop is left as it is: %v", failure)

@@ -53,9 +53,9 @@ func (g *generator) editions(ctx context.Context, t *twin, fn function) ([]editi
 func (g *generator) optimizeTwin(ctx context.Context, t *twin, fn function, o *optimizer, where string) ([]*site, error) {
 	o.options = g.options
 	o.tests = readAll(t.pkg.paths(t.pkg.TestGoFiles), os.ReadFile)
-	sites, report := o.optimizeFuncs(ctx, []function{fn})
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+	sites, report, err := o.optimizeFuncs(ctx, []function{fn})
+	if err != nil {
+		return nil, err
 	}
 	if len(report.Errors) > 0 {
 		return nil, report.Errors[0]

@@ -73,7 +73,9 @@ func (b *build) run(env cli.Env, overlay map[string]string, args []string) error
 	}
 	cmd := exec.Command("go", append(words, args...)...)
 	cmd.Dir = b.in.dir
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = env.Stdin, env.Stdout, env.Stderr
+	cmd.Stdin = env.Stdin
+	cmd.Stdout = env.Stdout
+	cmd.Stderr = env.Stderr
 	terminated := make(chan os.Signal, 1)
 	signal.Notify(terminated, syscall.SIGTERM)
 	defer close(terminated)

@@ -103,7 +103,8 @@ func (w writer) guardEdits(path string, text []byte, sites []*site) ([]edit, err
 			return nil, fmt.Errorf("%s: the loop has moved since it was loaded", at)
 		}
 		before, after := w.guard(s)
-		start, end := fset.PositionFor(loop.Pos(), false).Offset, fset.PositionFor(loop.End(), false).Offset
+		start := fset.PositionFor(loop.Pos(), false).Offset
+		end := fset.PositionFor(loop.End(), false).Offset
 		edits = append(edits, edit{start, start, before}, edit{end, end, after})
 	}
 	return edits, nil
@@ -120,12 +121,15 @@ func (w writer) guard(s *site) (before, after string) {
 		args = append(args, fmt.Sprintf("(*%s)(nil)", param.Obj().Name()))
 	}
 	for i, v := range s.loop.Vars {
-		name, copied := v.Object.Name(), fmt.Sprint("$v", i)
+		name := v.Object.Name()
+		copied := fmt.Sprint("$v", i)
 		if v.Mode == gossa.Shared {
 			args = append(args, "&"+name)
 			continue
 		}
-		args, copies, originals = append(args, "&"+copied), append(copies, copied), append(originals, name)
+		args = append(args, "&"+copied)
+		copies = append(copies, copied)
+		originals = append(originals, name)
 		if v.Mode != gossa.Read {
 			updates = append(updates, fmt.Sprintf("; %s = %s", name, copied))
 		}

@@ -76,12 +76,15 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 		if !strings.HasPrefix(arg, "-") {
 			count := in.countPatterns(args)
 			if !listed {
-				in.patterns, in.patternsAt, listed = args[:count], len(in.args), true
+				in.patterns = args[:count]
+				in.patternsAt = len(in.args)
+				listed = true
 			}
 			if verb != "test" {
 				break
 			}
-			in.args, args = append(in.args, args[:count]...), args[count:]
+			in.args = append(in.args, args[:count]...)
+			args = args[count:]
 			continue
 		}
 		name, value, inline := splitFlag(arg)
@@ -93,7 +96,8 @@ func parseInvocation(verb string, args []string) (*invocation, error) {
 			if len(args) == 1 {
 				break // the go command says that the value is missing
 			}
-			words, value = args[:2], args[1]
+			words = args[:2]
+			value = args[1]
 		}
 		args = args[len(words):]
 		in.given[name] = value
@@ -135,7 +139,8 @@ func (in *invocation) addDefaults(goflags string) error {
 		}
 	}
 	in.compileFlags = append(compileFlags, in.compileFlags...)
-	overlay, ownOverlay := defaults["overlay"], in.isOn("overlay")
+	overlay := defaults["overlay"]
+	ownOverlay := in.isOn("overlay")
 	maps.Copy(defaults, in.given)
 	in.given = defaults
 	if overlay != "" && !ownOverlay {

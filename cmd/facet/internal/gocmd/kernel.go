@@ -9,9 +9,9 @@ import (
 
 // A kernel is the fast version of one instance of a loop.
 type kernel struct {
-	instance     *gossa.Instance
-	nest         *gossa.Nest
-	scalar, avx2 *variant // either may be nil
+	instance       *gossa.Instance
+	nest           *gossa.Nest
+	scalar, vector *variant // either may be nil
 }
 
 // A variant is a kernel for one kind of processor.
@@ -52,8 +52,8 @@ func newEntry(nest *gossa.Nest) *ir.Func {
 
 func (k *kernel) printable(name string) gosrc.Func {
 	printed := gosrc.Func{Name: name}
-	if k.avx2 != nil {
-		printed.AVX2 = k.avx2.entry
+	if k.vector != nil {
+		printed.AVX2 = k.vector.entry
 	}
 	if k.scalar != nil {
 		printed.IR = k.scalar.entry

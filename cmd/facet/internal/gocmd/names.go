@@ -151,12 +151,14 @@ func typeTest(fn function, i int, t types.Type) string {
 	if typeParams(fn)[i].Underlying().(*types.Interface).NumMethods() > 0 {
 		return ""
 	}
-	test, described := "", fmt.Sprintf("$typeOf($t%d).elem", i)
+	test := ""
+	described := fmt.Sprintf("$typeOf($t%d).elem", i)
 	for {
 		switch u := t.Underlying().(type) {
 		case *types.Slice:
 			test += fmt.Sprintf("%s.is(%d) && ", described, reflect.Slice)
-			t, described = u.Elem(), described+".elem"
+			t = u.Elem()
+			described += ".elem"
 			if _, named := types.Unalias(t).(*types.Named); !named || isNumber(t) { // a named slice may contain itself
 				continue
 			}
@@ -206,7 +208,8 @@ func nameable(p *gossa.Package, t types.Type) bool {
 			}
 		}
 		// The type may come from another variant of p.
-		owner, declared := t.Obj().Pkg(), p.Source.Fset.Position(t.Obj().Pos()).Filename
+		owner := t.Obj().Pkg()
+		declared := p.Source.Fset.Position(t.Obj().Pos()).Filename
 		return owner != nil && owner.Path() == p.Source.PkgPath && t.Obj().Parent() == owner.Scope() && !strings.HasSuffix(declared, "_test.go")
 	}
 	return false

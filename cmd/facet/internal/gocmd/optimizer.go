@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/facet/facet"
 	"github.com/facet/facet/cmd/facet/internal/gocmd/fusion"
 	"github.com/facet/facet/codegen/gosrc"
@@ -26,7 +28,7 @@ type optimizer struct {
 	options    facet.Options
 	goarch     string
 	scalarOnly bool
-	// reportOnly skips the variant for processors without AVX2.
+	// reportOnly skips the variant for processors without vectors.
 	reportOnly bool
 	tests      map[string][]byte // the files that share the package's scope, if they are built
 	// The compiler fuses as rounding shows, or as rule says, or else never.
@@ -63,7 +65,8 @@ func distinctFuncs(variants []*gossa.Package) []function {
 				continue
 			}
 			if i, seen := index[at]; !seen {
-				index[at], funcs = len(funcs), append(funcs, function{fn, p})
+				index[at] = len(funcs)
+				funcs = append(funcs, function{fn, p})
 			} else {
 				addInstances(funcs[i].Loops, fn.Loops)
 			}
@@ -97,25 +100,27 @@ func fileAt(p *gossa.Package, pos token.Pos) *ast.File {
 	return p.Source.Syntax[i]
 }
 
-// optimizeFuncs works on the functions side by side, and returns the results in their order.
-func (o *optimizer) optimizeFuncs(ctx context.Context, funcs []function) ([]*site, *facet.Report) {
+// optimizeFuncs works on the functions side by side, and returns the results in their order. It fails only if ctx ends.
+func (o *optimizer) optimizeFuncs(ctx context.Context, funcs []function) ([]*site, *facet.Report, error) {
 	jobs := make([]job, len(funcs))
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	var running sync.WaitGroup
+	var running errgroup.Group
+	running.SetLimit(runtime.GOMAXPROCS(0))
 	for i, fn := range funcs {
 		jobs[i] = job{optimizer: o, fn: fn, options: o.options}
 		if startsGoroutines(fn) || o.lacksThreads(fn) {
-			jobs[i].options.Parallel, jobs[i].options.ForceParallel = false, false
+			jobs[i].options.Parallel = false
+			jobs[i].options.ForceParallel = false
 		}
-		slots <- struct{}{}
-		running.Go(func() {
-			defer func() { <-slots }()
+		running.Go(func() error {
 			for _, l := range fn.Loops {
 				jobs[i].visit(ctx, l, nil)
 			}
+			return ctx.Err()
 		})
 	}
-	running.Wait()
+	if err := running.Wait(); err != nil {
+		return nil, nil, err
+	}
 	var sites []*site
 	report := &facet.Report{Version: facet.ReportVersion}
 	for _, j := range jobs {
@@ -132,7 +137,7 @@ func (o *optimizer) optimizeFuncs(ctx context.Context, funcs []function) ([]*sit
 		const advice = ` gets no threads until it imports _ "runtime", which may change the order in which packages are initialized`
 		o.notices = append(o.notices, sites[0].fn.pkg.Source.PkgPath+advice)
 	}
-	return sites, report
+	return sites, report, nil
 }
 
 // lacksThreads reports whether threads are asked for, but the function's package cannot count the processors.
@@ -192,7 +197,8 @@ func (j *job) visit(ctx context.Context, l *gossa.Loop, done []string) {
 			left = true
 			continue
 		}
-		s.kernels, done = append(s.kernels, k), append(slices.Clip(done), name)
+		s.kernels = append(s.kernels, k)
+		done = append(slices.Clip(done), name)
 	}
 	if len(s.kernels) > 0 {
 		j.sites = append(j.sites, s)
@@ -208,7 +214,8 @@ func (j *job) visit(ctx context.Context, l *gossa.Loop, done []string) {
 func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Instance) (k *kernel, err error) {
 	defer func() {
 		if fault := recover(); fault != nil {
-			k, err = nil, fmt.Errorf("%v", fault)
+			k = nil
+			err = fmt.Errorf("%v", fault)
 		}
 	}()
 	if err := cmp.Or(j.checkChosen(l), j.checkPlace(l), j.checkNames(l, instance)); err != nil {
@@ -225,7 +232,7 @@ func (j *job) makeKernel(ctx context.Context, l *gossa.Loop, instance *gossa.Ins
 	}
 	k = &kernel{instance: instance, nest: best.nest, scalar: best}
 	if vectors && !j.reportOnly {
-		k.avx2 = best
+		k.vector = best
 		var second *facet.Report
 		if k.scalar, second, err = j.makeVariant(ctx, instance, false); err != nil {
 			return nil, err
@@ -281,14 +288,17 @@ func (j *job) lower(instance *gossa.Instance) (*gossa.Nest, error) {
 	})
 }
 
-func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, avx2 bool) (*variant, *facet.Report, error) {
+func (j *job) makeVariant(ctx context.Context, instance *gossa.Instance, vectors bool) (*variant, *facet.Report, error) {
 	nest, err := j.lower(instance)
 	if err != nil {
 		return nil, nil, err
 	}
-	options, machine := j.options, target.Go(j.goarch, avx2)
-	options.Target, options.PerfMonitoring = &machine, false
-	options.Detect.OnlyFuncs, options.Detect.IgnoreFuncs = nil, nil
+	options := j.options
+	machine := target.Go(j.goarch, vectors)
+	options.Target = &machine
+	options.PerfMonitoring = false
+	options.Detect.OnlyFuncs = nil
+	options.Detect.IgnoreFuncs = nil
 	// The Go compiler vectorizes nothing, so even a single loop may gain.
 	options.Detect.MinPerLoopInsts = cmp.Or(options.Detect.MinPerLoopInsts, 1)
 	results, report, err := facet.Kernels(ctx, nest.Func.Module(), []*ir.Func{nest.Func}, options)

@@ -31,7 +31,8 @@ func (r *reader) integer(v ir.Value) (string, bool) {
 	if !ok || !v.Type().IsInt() || v.Type() == ir.I1 {
 		return "", false
 	}
-	word, conversion := r.sizeOf(types.Typ[types.Int]), goType(v.Type())
+	word := r.sizeOf(types.Typ[types.Int])
+	conversion := goType(v.Type())
 	for _, name := range []string{conversion, "len", "cap"} {
 		if r.site.fn.lookup(name, r.site.loop.Stmt.Pos()) != types.Universe.Lookup(name) {
 			return "", false
@@ -88,13 +89,15 @@ func (r *reader) locate(v ir.Value) (place, bool) {
 		}
 		return r.narrow(p), true
 	}
-	base, offset := load.Addr(), int64(0)
+	base := load.Addr()
+	offset := int64(0)
 	for gep := ir.AsInstr(base, ir.OpGEP); gep != nil; gep = ir.AsInstr(base, ir.OpGEP) {
 		n, isConst := ir.AsInt(gep.Arg(1))
 		if !isConst || n < 0 || len(gep.Args()) > 2 {
 			return place{}, false
 		}
-		base, offset = gep.Arg(0), offset+n*r.variant.nest.Func.Module().Layout.SizeOf(gep.ElemType)
+		base = gep.Arg(0)
+		offset += n * r.variant.nest.Func.Module().Layout.SizeOf(gep.ElemType)
 	}
 	p, ok := r.follow(base, offset)
 	if !ok || p.offset >= r.sizeOf(p.typ) {

@@ -47,10 +47,13 @@ func Report(ctx context.Context, options facet.Options, patterns []string) (*fac
 	for i, p := range pkgs {
 		b.progress.show("[%d/%d] %s", i+1, len(pkgs), p.Source.PkgPath)
 		o := optimizer{options: options, goarch: b.toolchain.GOARCH, scalarOnly: gossa.UsesCgo(p.Source), reportOnly: true, rounding: b.rounding}
-		_, report := o.optimizeFuncs(ctx, distinctFuncs(pkgs[i:i+1]))
+		_, report, err := o.optimizeFuncs(ctx, distinctFuncs(pkgs[i:i+1]))
+		if err != nil {
+			return nil, err
+		}
 		total.Add(report)
 	}
-	return total, ctx.Err()
+	return total, nil
 }
 
 func loadErrors(pkgs []*gossa.Package) error {
@@ -101,7 +104,8 @@ func (j *job) adopt(l *gossa.Loop, instance *gossa.Instance, report *facet.Repor
 	}
 	j.report.Add(&facet.Report{Statistics: report.Statistics})
 	for _, s := range report.Scops {
-		s.Position, s.Loops = at, []facet.Position{at}
+		s.Position = at
+		s.Loops = []facet.Position{at}
 		if s.Optimized {
 			s.Loops = j.nestPositions(l)
 		}

@@ -116,7 +116,8 @@ func (b *build) compileListing(ctx context.Context) (*fusion.Listing, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	marks, overlay := fusion.Marks{}, maps.Clone(b.overlay)
+	marks := fusion.Marks{}
+	overlay := maps.Clone(b.overlay)
 	for _, p := range b.pkgs {
 		if !b.toolchain.rewritable(p) {
 			continue
@@ -158,7 +159,8 @@ func (b *build) compileListing(ctx context.Context) (*fusion.Listing, error) {
 // listingFlags returns the user's flags for the compiler, with -S added for each package that may hold a copy of code
 // that is rewritten. Of the -gcflags that match a package only the last counts.
 func (b *build) listingFlags() []string {
-	patterns, holders := []string{""}, map[string]bool{}
+	patterns := []string{""}
+	holders := map[string]bool{}
 	for _, p := range b.pkgs {
 		holders[p.ImportPath] = b.toolchain.rewritable(p) || slices.ContainsFunc(p.Imports, func(path string) bool { return holders[path] })
 		if holders[p.ImportPath] && p.Module != nil && !slices.Contains(patterns, p.Module.Path+"/...=") {

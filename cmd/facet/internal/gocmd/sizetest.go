@@ -20,14 +20,15 @@ func (s *site) sizeTest() *sizeTest {
 	var params, args, tests []string
 	r := &reader{site: s}
 	for _, k := range s.kernels {
-		r.variant = cmp.Or(k.avx2, k.scalar) // the scalar variant seldom pays sooner
+		r.variant = cmp.Or(k.vector, k.scalar) // the scalar variant seldom pays sooner
 		if r.variant.worthwhile == nil {
 			return nil
 		}
 		test, ok := goExpr(r.variant.worthwhile.Entry().Term().Arg(0), func(v ir.Value) (string, bool) {
 			arg, ok := r.integer(v)
 			if ok && !slices.Contains(args, arg) {
-				params, args = append(params, fmt.Sprintf("$n%d %s", len(args), goType(v.Type()))), append(args, arg)
+				params = append(params, fmt.Sprintf("$n%d %s", len(args), goType(v.Type())))
+				args = append(args, arg)
 			}
 			return fmt.Sprint("$n", slices.Index(args, arg)), ok
 		})
@@ -57,7 +58,8 @@ func goExpr(v ir.Value, read func(ir.Value) (string, bool)) (text string, ok boo
 	if !isInstr {
 		return "", false
 	}
-	format, operands := "", in.Args()
+	format := ""
+	operands := in.Args()
 	switch {
 	case in.Op == ir.OpAdd || in.Op == ir.OpSub || in.Op == ir.OpMul:
 		format = "(%s " + map[ir.Op]string{ir.OpAdd: "+", ir.OpSub: "-", ir.OpMul: "*"}[in.Op] + " %s)"
@@ -72,7 +74,8 @@ func goExpr(v ir.Value, read func(ir.Value) (string, bool)) (text string, ok boo
 	case in.Op == ir.OpSDiv && isPositive(operands[1]):
 		format = "(%s / %s)"
 	case in.Type() == ir.I64 && (in.Intrinsic() == intrinsic.SMin || in.Intrinsic() == intrinsic.SMax):
-		format, operands = "$"+in.Intrinsic().String()+"(%s, %s)", in.CallArgs()
+		format = "$" + in.Intrinsic().String() + "(%s, %s)"
+		operands = in.CallArgs()
 	default:
 		return "", false
 	}

@@ -74,7 +74,9 @@ func parseTwins(p *listed, path string) ([]*twin, error) {
 	var twins []*twin
 	for _, group := range syntax.Comments {
 		for _, comment := range group.List {
-			words, fn, at := strings.Fields(comment.Text), owners[group], fset.Position(comment.Pos())
+			words := strings.Fields(comment.Text)
+			fn := owners[group]
+			at := fset.Position(comment.Pos())
 			switch {
 			case words[0] != "//facet:gen":
 				continue
@@ -195,7 +197,8 @@ func (w writer) twinFile(name, constraint string, t *twin, fn function, sites []
 	var edits []edit
 	for _, s := range sites {
 		before, after := w.guard(s)
-		start, end := int(s.loop.Stmt.Pos()-fn.Decl.Pos()), int(s.loop.Stmt.End()-fn.Decl.Pos())
+		start := int(s.loop.Stmt.Pos() - fn.Decl.Pos())
+		end := int(s.loop.Stmt.End() - fn.Decl.Pos())
 		edits = append(edits, edit{start, start, before}, edit{end, end, after})
 	}
 	data, err := format.Source(fmt.Appendf(nil, "%s%s\n// %s is [%s] with its loops optimized.\n%s%s\n", w.preamble(constraint),
@@ -204,7 +207,8 @@ func (w writer) twinFile(name, constraint string, t *twin, fn function, sites []
 }
 
 func importsOf(fn function) string {
-	info, home := fn.pkg.Source.TypesInfo, fn.pkg.Source.Types
+	info := fn.pkg.Source.TypesInfo
+	home := fn.pkg.Source.Types
 	specs := map[string]bool{}
 	ast.Inspect(fn.Decl, func(n ast.Node) bool {
 		switch n := n.(type) {

@@ -50,14 +50,16 @@ func (b *build) findKeys() ([]*unit, map[string]string, error) {
 		for _, path := range p.Imports {
 			parts = append(parts, keys[path])
 		}
-		u, rewritable := &unit{listed: p, texts: map[string][]byte{}}, b.toolchain.rewritable(p)
+		u := &unit{listed: p, texts: map[string][]byte{}}
+		rewritable := b.toolchain.rewritable(p)
 		for _, path := range p.paths(p.GoFiles, p.CgoFiles) {
 			parts = append(parts, path)
 			if _, replaced := b.in.overlay[path]; !rewritable && !replaced {
 				continue // the version says what it holds
 			}
 			text, _ := b.in.readFile(path) // the go command reports a file that cannot be read
-			parts, u.texts[path] = append(parts, string(text)), text
+			parts = append(parts, string(text))
+			u.texts[path] = text
 			u.hasLoops = u.hasLoops || loopSign.Match(text)
 			u.generic = u.generic || genericSign.Match(text)
 		}

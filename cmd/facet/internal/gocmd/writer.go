@@ -194,10 +194,12 @@ func (s *site) writeCall(text *strings.Builder, k *kernel, name string) {
 		if v.Mode != gossa.Advanced {
 			continue
 		}
-		word, elemSize := sizes.Sizeof(types.Typ[types.Int]), int64(1)
+		word := sizes.Sizeof(types.Typ[types.Int])
+		elemSize := int64(1)
 		room := word // the offset of a string's length, or of a slice's capacity
 		if slice, ok := k.nest.Types[i].Underlying().(*types.Slice); ok {
-			room, elemSize = 2*word, sizes.Sizeof(slice.Elem())
+			room = 2 * word
+			elemSize = sizes.Sizeof(slice.Elem())
 		}
 		fmt.Fprintf(text, "$room%d := *(*int)($at($v%[1]d, %d))\n", i, room)
 		// The pointer stays within its array, so that it needs no write barrier.

@@ -45,7 +45,8 @@ func (l *Listing) roundsAs(changed *Listing, moved map[string]bool, unit, name s
 		return false
 	}
 	// Two changes do not show in those counts. Both need other code in the function, and that comes with other calls.
-	before, after := l.find(unit, name), changed.find(unit, name)
+	before := l.find(unit, name)
+	after := changed.find(unit, name)
 	callees := changedCalls(before, after)
 	if len(callees) > 0 && slices.ContainsFunc(slices.Collect(maps.Keys(fused)), fusedSum.isVague) {
 		return false
@@ -75,7 +76,8 @@ func (l *Listing) find(unit, name string) *symbol {
 
 // fusedWith counts the fused sums of a function as if the chosen callees were inlined into it.
 func (l *Listing) fusedWith(inlined map[string]bool, unit, name string) map[fusedSum]int {
-	total, open := map[fusedSum]int{}, map[string]bool{}
+	total := map[fusedSum]int{}
+	open := map[string]bool{}
 	var include func(name string, times int)
 	include = func(name string, times int) {
 		open[name] = true

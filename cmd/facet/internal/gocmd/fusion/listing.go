@@ -49,7 +49,8 @@ func Read(output io.Reader, goarch string, marks Marks) (*Listing, error) {
 		marks: marks, ways: map[sum]map[outcome]bool{}, rounded: map[Line]bool{},
 		users: map[Line][]string{}, symbols: map[string]map[string]*symbol{},
 	}
-	unit, f := "", newFunction("", "")
+	unit := ""
+	f := newFunction("", "")
 	lines := bufio.NewScanner(output)
 	lines.Buffer(nil, 1<<30)
 	for lines.Scan() {
@@ -85,7 +86,8 @@ func (l *Listing) add(f *function, m machine) {
 		if in.has("MUL") {
 			continue
 		}
-		s, o := sum{in.line, in.bits()}, f.outcome(i, m)
+		s := sum{in.line, in.bits()}
+		o := f.outcome(i, m)
 		if l.ways[s] == nil {
 			l.ways[s] = map[outcome]bool{}
 		}

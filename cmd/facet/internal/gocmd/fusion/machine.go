@@ -59,7 +59,8 @@ func parseInstruction(text string) (in instruction, ok bool) {
 	if end := lineThenBracket.FindStringIndex(position); end != nil {
 		position = position[:end[1]-1]
 	}
-	in.line, in.op = Line(position[strings.LastIndexAny(position, `/\`)+1:]), columns[1]
+	in.line = Line(position[strings.LastIndexAny(position, `/\`)+1:])
+	in.op = columns[1]
 	in.operands = strings.Split(strings.Join(columns[2:], ""), ", ")
 	pc, err := strconv.Atoi(place[1])
 	in.pc = pc

@@ -54,9 +54,11 @@ func (m Marks) Add(path string, text []byte) []byte {
 		return text
 	}
 	var marked []byte
-	done, name := 0, fmt.Sprintf("%.8x", sha256.Sum256([]byte(path)))
+	done := 0
+	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(path)))
 	for i, op := range findOperators(syntax) {
-		at, end := fset.PositionFor(op.pos, false), op.pos+token.Pos(len(op.token.String()))
+		at := fset.PositionFor(op.pos, false)
+		end := op.pos+token.Pos(len(op.token.String()))
 		line := Line(fmt.Sprintf("%s-%d%s:%d", name, op.declaration, suffixes[op.token], i+1))
 		m[withoutOffset(at)] = line
 		marked = fmt.Appendf(marked, "%s /*line %s*/%s /*line %s*/", text[done:at.Offset], line, op.token, fset.Position(end))

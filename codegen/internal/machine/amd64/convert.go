@@ -1,9 +1,9 @@
-package avx2
+package amd64
 
 import (
 	"math"
 
-	"github.com/facet/facet/codegen/gosrc/internal/x64"
+	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/ir"
 )
 
@@ -11,7 +11,7 @@ func (c *compiler) convert(op ir.Op, x value, to shape) value {
 	switch op {
 	case ir.OpBitcast:
 		if x.isGeneral() != to.isGeneral() {
-			return c.emit(to, "VMOVQ", c.r(x))
+			return c.emit(to, vmovq, c.r(x))
 		}
 		return c.retag(x, to)
 	case ir.OpFPExt, ir.OpFPTrunc:
@@ -48,14 +48,15 @@ func (c *compiler) resize(x value, bits int, signed bool) value {
 	case x.isMask() && x.known != nil:
 		return x.with(to)
 	case bits > x.bits:
-		op, source := "VPMOVZX", x.mem
+		ops := vpmovzx
 		if signed {
-			op = "VPMOVSX"
+			ops = vpmovsx
 		}
-		if !source.IsMem() || to.bytes() < 16 {
-			source = c.inRegister(x).reg.X()
+		source := x.mem
+		if !source.IsMem() || to.bytes() < 16 { // the instruction would read enough for 16
+			source = c.inRegister(x).reg.View(16)
 		}
-		return c.emitM(to, 0, op+x.suffix()+to.suffix(), source)
+		return c.emit(to, ops[sizeIndex(x.bits)].of(to), source)
 	}
 	picks := make([]int, to.bytes())
 	for i := range picks {
@@ -66,50 +67,47 @@ func (c *compiler) resize(x value, bits int, signed bool) value {
 	}
 	// Gather within each half, then join the two.
 	chunk := len(picks) / 2
-	halves := c.op2("VPSHUFB", x, byteControl(32, func(i int) int { return picks[i%chunk] }))
+	halves := c.op2(vpshufb, x, byteControl(32, func(i int) int { return picks[i%chunk] }))
 	if chunk == 8 {
-		return c.emitM(x.shape, 1, "VPERMQ", x64.Imm(0b1000), c.r(halves)).with(to)
+		return c.emit(x.shape, vpermq, machine.Imm(0b1000), c.r(halves)).with(to)
 	}
-	return c.op2(map[int]string{2: "VPUNPCKLWD", 4: "VPUNPCKLDQ"}[chunk], halves.with(to), c.upperHalf(halves))
+	return c.op2(vpunpckl.ofBits(8*chunk), halves.with(to), c.upperHalf(halves))
 }
 
-// sourceLetter returns the suffix by which a narrowing conversion names the width of its source.
-func sourceLetter(x value) string { return map[int]string{16: "X", 32: "Y"}[x.width()] }
-
 func (c *compiler) convertFloat(x value, to shape) value {
-	op := "VCVT" + x.suffix() + "2" + to.suffix()
-	switch source := c.inRegister(x).reg; {
+	switch source := c.r(x); {
 	case !x.isVector():
-		return c.emit(to, op, source.X(), source.X())
+		return c.emit(to, vcvts.of(x.shape), source, source)
 	case to.bits == 64:
-		return c.emitM(to, 0, op, source.X())
+		return c.emit(to, vcvtps2pd, source)
+	case x.width() == 16:
+		return c.emit(to, vcvtpd2psx, source)
 	default:
-		return c.emitM(to, 0, op+sourceLetter(x), source.View(x.width()))
+		return c.emit(to, vcvtpd2psy, source)
 	}
 }
 
 // toInteger follows the Go compiler, also out of range: through int32 where that holds the result, else through int64.
 func (c *compiler) toInteger(x value, to shape, signed bool) value {
 	viaInt32 := to.isMask() || to.bits < 32 || to.bits == 32 && signed
-	switch op := "VCVTT" + x.suffix(); {
+	switch {
 	case x.isVector() && viaInt32:
-		if op += "2DQ"; x.bits == 64 {
-			op += sourceLetter(x)
+		ops := vcvtt2dq
+		if x.width() == 32 {
+			ops = vcvtt2dqy
 		}
-		return c.convertInteger(c.emitM(shape{integer, 32, x.lanes}, 0, op, c.r(x)), to, true)
+		return c.convertInteger(c.emit(shape{integer, 32, x.lanes}, ops.of(x.shape), c.r(x)), to, true)
 	case x.isVector():
 		return c.eachLane(to, func(v []value) value { return c.toInteger(v[0], to.lane(), signed) }, x)
 	case viaInt32:
-		result := c.fresh(to)
-		c.add(x64.Instr{Op: op + "2SI", Args: []x64.Operand{c.r(x), result.reg.L()}, Memory: 1})
-		return result
+		return c.emitLow(to, 4, vcvtt2si.of(x.shape), c.r(x))
 	case signed || to.bits < 64:
-		return c.emitM(to, 0, op+"2SIQ", c.r(x))
+		return c.emit(to, vcvtt2siq.of(x.shape), c.r(x))
 	}
 	limit := floatSplat(x.shape, 1<<63)
 	small := c.toInteger(x, to, true)
 	large := c.binaryK(ir.OpOr, c.toInteger(c.binary(ir.OpFSub, x, limit), to, true), math.MinInt64)
-	return c.moveIf(c.testBits(c.compare(ir.FOLT, x, limit), 1), "NE", small, large)
+	return c.moveIf(c.testBits(c.compare(ir.FOLT, x, limit), 1), small, large)
 }
 
 func (c *compiler) toFloat(x value, to shape, signed bool) value {
@@ -118,7 +116,7 @@ func (c *compiler) toFloat(x value, to shape, signed bool) value {
 		return c.scalarToFloat(c.settled(x), to, signed)
 	case x.isMask() || x.bits < 32 || x.bits == 32 && signed:
 		x = c.convertInteger(x, shape{integer, 32, x.lanes}, signed)
-		return c.emitM(to, 0, "VCVTDQ2"+to.suffix(), c.r(x))
+		return c.emit(to, vcvtdq2.of(to), c.r(x))
 	case x.bits == 32: // both halves and the product are exact, so only the sum rounds
 		x = c.settled(x)
 		upper := c.binary(ir.OpFMul, c.toFloat(c.binaryK(ir.OpLShr, x, 16), to, true), floatSplat(to, 1<<16))
@@ -132,14 +130,14 @@ func (c *compiler) toFloat(x value, to shape, signed bool) value {
 	if signed {
 		upperOffset += 1 << 63
 	}
-	lower := c.emitM(to, 1, "VPBLENDD", x64.Imm(0xaa), c.r(floatSplat(to, 1<<52)), c.r(x))
+	lower := c.emit(to, vpblendd, machine.Imm(0xaa), c.r(floatSplat(to, 1<<52)), c.r(x))
 	upper := c.binary(ir.OpXor, c.binaryK(ir.OpLShr, x, 32), floatSplat(to, upperOffset)).with(to)
 	return c.binary(ir.OpFAdd, c.binary(ir.OpFSub, upper, floatSplat(to, upperOffset+1<<52)), lower)
 }
 
 func (c *compiler) scalarToFloat(x value, to shape, signed bool) value {
 	if signed || x.bits < 64 {
-		return c.emitM(to, 0, "VCVTSI2"+to.suffix()+"Q", c.r(c.extend(x, signed)), c.r(splat(to, 0)))
+		return c.emit(to, vcvtsi2.of(to), c.r(c.extend(x, signed)), c.r(splat(to, 0)))
 	}
 	// Halving keeps the lowest bit, so that it still decides a tie.
 	half := c.scalarToFloat(c.binary(ir.OpOr, c.binaryK(ir.OpLShr, x, 1), c.binaryK(ir.OpAnd, x, 1)), to, true)

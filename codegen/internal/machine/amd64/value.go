@@ -1,11 +1,11 @@
-package avx2
+package amd64
 
 import (
 	"encoding/binary"
 	"math"
 	"slices"
 
-	"github.com/facet/facet/codegen/gosrc/internal/x64"
+	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/ir"
 )
 
@@ -33,7 +33,8 @@ func shapeOf(t ir.Type) shape {
 	case t.Scalar().IsFloat():
 		s.kind = float
 	case t.IsVector() && s.bits == 1:
-		s.kind, s.bits = mask, min(64, 256/s.lanes)
+		s.kind = mask
+		s.bits = min(64, 256/s.lanes)
 	}
 	return s
 }
@@ -66,29 +67,18 @@ func (s shape) width() int {
 	return max(s.bytes(), 16)
 }
 
-// suffix returns the letters by which vector instructions name the shape.
-func (s shape) suffix() string {
-	if s.kind != float {
-		return map[int]string{8: "B", 16: "W", 32: "D", 64: "Q"}[s.bits]
+func (s shape) class() machine.Class {
+	if s.isGeneral() {
+		return general
 	}
-	if s.isVector() {
-		return s.packed()
-	}
-	return "S" + s.packed()[1:]
-}
-
-func (s shape) packed() string {
-	if s.bits == 32 {
-		return "PS"
-	}
-	return "PD"
+	return vector
 }
 
 // A value is in a register, in memory or a constant.
 type value struct {
 	shape
-	reg   x64.Reg
-	mem   x64.Operand
+	reg   machine.Reg
+	mem   machine.Operand
 	known []int64 // the lanes of a constant, sign-extended; one entry stands for all
 }
 
@@ -136,7 +126,9 @@ func constantValue(k *ir.Const) value {
 	return v
 }
 
-func (c *compiler) fresh(s shape) value { return value{shape: s, reg: c.out.NewReg(s.width())} }
+func (c *compiler) fresh(s shape) value {
+	return value{shape: s, reg: c.out.NewReg(s.class(), s.width())}
+}
 
 // inRegister returns v in a register, which must not be written.
 func (c *compiler) inRegister(v value) value {
@@ -146,7 +138,7 @@ func (c *compiler) inRegister(v value) value {
 	case v.mem.IsMem():
 		return c.load(v.mem, v.shape)
 	case v.isGeneral():
-		return c.emit(v.shape, "MOVQ", x64.Imm(v.known[0]))
+		return c.emit(v.shape, movq, machine.Imm(v.known[0]))
 	}
 	var data []byte
 	for i := 0; len(data) < v.width(); i++ {
@@ -154,7 +146,7 @@ func (c *compiler) inRegister(v value) value {
 		data = binary.LittleEndian.AppendUint64(data, uint64(v.known[i%len(v.known)]))[:end]
 	}
 	if c.constants[string(data)] == 0 {
-		c.constants[string(data)] = c.out.Constant(c.prologue, data)
+		c.constants[string(data)] = c.out.Cache(c.prologue, machine.Data(data), vector, len(data))
 	}
 	return value{shape: v.shape, reg: c.constants[string(data)]}
 }
@@ -178,10 +170,10 @@ func (c *compiler) settled(v value) value {
 }
 
 // r returns v as a register operand.
-func (c *compiler) r(v value) x64.Operand { return c.inRegister(v).reg.View(v.width()) }
+func (c *compiler) r(v value) machine.Operand { return c.inRegister(v).reg.View(v.width()) }
 
 // rm returns v as an operand of which an instruction reads a whole register's worth.
-func (c *compiler) rm(v value) x64.Operand {
+func (c *compiler) rm(v value) machine.Operand {
 	if v.mem.IsMem() && v.bytes() == v.width() {
 		return v.mem
 	}
@@ -189,7 +181,7 @@ func (c *compiler) rm(v value) x64.Operand {
 }
 
 // exact returns v as an operand of which an instruction reads just v's bytes.
-func (c *compiler) exact(v value) x64.Operand {
+func (c *compiler) exact(v value) machine.Operand {
 	if v.mem.IsMem() {
 		return v.mem
 	}
@@ -197,49 +189,50 @@ func (c *compiler) exact(v value) x64.Operand {
 }
 
 // ri returns a scalar integer as a register or an immediate.
-func (c *compiler) ri(v value) x64.Operand {
+func (c *compiler) ri(v value) machine.Operand {
 	if k, ok := v.uniform(); ok && k == int64(int32(k)) {
-		return x64.Imm(k)
+		return machine.Imm(k)
 	}
 	return c.r(v)
 }
 
-func (c *compiler) add(in x64.Instr) { c.block.Instrs = append(c.block.Instrs, in) }
+func (c *compiler) add(in machine.Instr) { c.block.Instrs = append(c.block.Instrs, in) }
 
-// emit adds an instruction that writes a new register. Its operands stay registers even if they are spilled.
-func (c *compiler) emit(s shape, op string, args ...x64.Operand) value {
-	return c.emitInstr(s, x64.Instr{Op: op, Args: args})
+// run adds an instruction with all of its operands given.
+func (c *compiler) run(op *machine.Opcode, args ...machine.Operand) {
+	c.add(machine.Instr{Op: op, Args: args})
 }
 
-// emitM is like emit, for an instruction whose operand at the given position may be memory.
-func (c *compiler) emitM(s shape, memory int, op string, args ...x64.Operand) value {
-	return c.emitInstr(s, x64.Instr{Op: op, Args: args, Memory: 1 << memory})
+// emit adds an instruction whose last operand is a new register.
+func (c *compiler) emit(s shape, op *machine.Opcode, args ...machine.Operand) value {
+	return c.emitLow(s, s.width(), op, args...)
 }
 
-func (c *compiler) emitInstr(s shape, in x64.Instr) value {
+// emitLow is emit for an instruction that names only the low bytes of the new register.
+func (c *compiler) emitLow(s shape, bytes int, op *machine.Opcode, args ...machine.Operand) value {
 	result := c.fresh(s)
-	in.Args = append(in.Args, c.r(result))
-	c.add(in)
+	c.run(op, append(args, result.reg.View(bytes))...)
 	return result
 }
 
 // op2 emits the three-operand vector instruction x op y.
-func (c *compiler) op2(op string, x, y value) value {
-	return c.emitM(x.shape, 0, op, c.rm(y), c.r(x))
-}
-
-// commuting is op2 for operands that may change places.
-func (c *compiler) commuting(op string, x, y value) value {
+func (c *compiler) op2(op *machine.Opcode, x, y value) value {
 	s := x.shape
-	if x.mem.IsMem() && !y.mem.IsMem() {
-		x, y = y, x
-	}
-	return c.emitInstr(s, x64.Instr{Op: op, Args: []x64.Operand{c.rm(y), c.r(x)}, Memory: 1, Commutes: true})
+	x, y = memoryLast(op, x, y)
+	return c.emit(s, op, c.rm(y), c.r(x))
 }
 
-// update emits a two-operand scalar instruction on a copy of x.
-func (c *compiler) update(op string, x value, args ...x64.Operand) value {
+// memoryLast exchanges the operands of op if that is allowed, and lets it read one from memory.
+func memoryLast(op *machine.Opcode, x, y value) (value, value) {
+	if op.Has(machine.Commutes) && x.mem.IsMem() && !y.mem.IsMem() {
+		return y, x
+	}
+	return x, y
+}
+
+// update emits an instruction whose last operand is a copy of x, which it changes.
+func (c *compiler) update(op *machine.Opcode, x value, args ...machine.Operand) value {
 	result := c.copyOf(x)
-	c.add(x64.Instr{Op: op, Args: append(args, result.reg.Q()), Role: x64.Updates, Memory: uint8(len(args))})
+	c.run(op, append(args, c.r(result))...)
 	return result
 }

@@ -1,39 +1,34 @@
-package avx2
+package amd64
 
 import (
-	"github.com/facet/facet/codegen/gosrc/internal/x64"
+	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/ir"
 )
 
-// moveName returns the instruction that moves s between memory and a vector register, unless s has two bytes.
-func moveName(s shape) string {
-	return map[int]string{4: "VMOVSS", 8: "VMOVSD", 16: "VMOVUPS", 32: "VMOVUPS"}[s.bytes()]
-}
-
-func (c *compiler) load(from x64.Operand, s shape) value {
+func (c *compiler) load(from machine.Operand, s shape) value {
 	switch {
-	case s.isGeneral() && s.bits == 64:
-		return c.emit(s, "MOVQ", from)
 	case s.isGeneral():
-		return c.emit(s, "MOV"+sizeLetter(s.bytes())+"QZX", from)
-	case s.bytes() == 2:
-		return c.emit(s, "VPBROADCASTW", from)
+		return c.emit(s, movzx.of(s), from)
+	case s.bytes() < 16:
+		return c.emit(s, vmovLow.ofBits(8*s.bytes()), from)
 	}
-	return c.emit(s, moveName(s), from)
+	return c.emit(s, vmovups, from)
 }
 
-func (c *compiler) store(x value, to x64.Operand) {
+func (c *compiler) store(x value, to machine.Operand) {
 	switch {
 	case x.isGeneral():
 		source := x
 		if x.bits == 1 {
 			source = c.extend(x, false)
 		}
-		c.add(x64.Instr{Op: "MOV" + sizeLetter(x.bytes()), Args: []x64.Operand{c.inRegister(source).reg.View(x.bytes()), to}})
+		c.run(movStore.of(x.shape), c.inRegister(source).reg.View(x.bytes()), to)
 	case x.bytes() == 2:
-		c.add(x64.Instr{Op: "VPEXTRW", Args: []x64.Operand{x64.Imm(0), c.r(x), to}})
+		c.run(vpextrwStore, machine.Imm(0), c.r(x), to)
+	case x.bytes() < 16:
+		c.run(vmovLowStore.ofBits(8*x.bytes()), c.r(x), to)
 	default:
-		c.add(x64.Instr{Op: moveName(x.shape), Args: []x64.Operand{c.r(x), to}})
+		c.run(vmovupsStore, c.r(x), to)
 	}
 }
 
@@ -46,11 +41,11 @@ func (c *compiler) moveMask(m value, s shape) value {
 	return c.binary(ir.OpAnd, m, value{shape: m.shape, known: []int64{-1, -1, 0, 0}})
 }
 
-func (c *compiler) maskedLoad(from x64.Operand, m, rest value) value {
+func (c *compiler) maskedLoad(from machine.Operand, m, rest value) value {
 	s := rest.shape
 	if s.bits >= 32 {
 		m = c.moveMask(m, s)
-		loaded := c.emit(s, "VPMASKMOV"+s.as(integer).suffix(), from, c.r(m))
+		loaded := c.emit(s, vpmaskmov.of(s), from, c.r(m))
 		if k, ok := rest.uniform(); ok && k == 0 {
 			return loaded
 		}
@@ -66,9 +61,9 @@ func (c *compiler) maskedLoad(from x64.Operand, m, rest value) value {
 	return result
 }
 
-func (c *compiler) maskedStore(x value, to x64.Operand, m value) {
+func (c *compiler) maskedStore(x value, to machine.Operand, m value) {
 	if x.bits >= 32 {
-		c.add(x64.Instr{Op: "VPMASKMOV" + x.as(integer).suffix(), Args: []x64.Operand{c.r(x), c.r(c.moveMask(m, x.shape)), to}})
+		c.run(vpmaskmovStore.of(x.shape), c.r(x), c.r(c.moveMask(m, x.shape)), to)
 		return
 	}
 	c.eachSelectedLane(m, func() { c.store(x, to) }, func(lane int) { c.store(c.extract(x, lane), to.Offset(lane*x.bits/8)) })
@@ -78,10 +73,10 @@ func (c *compiler) maskedStore(x value, to x64.Operand, m value) {
 func (c *compiler) eachSelectedLane(m value, all func(), one func(lane int)) {
 	selected, valid := c.maskBytes(m)
 	skipped := c.binaryK(ir.OpXor, selected, -1)
-	c.when(c.testBits(skipped, valid), "EQ", all)
-	c.when(c.testBits(skipped, valid), "NE", func() {
+	c.when(c.testBits(skipped, valid).not(), all)
+	c.when(c.testBits(skipped, valid), func() {
 		for lane := range m.lanes {
-			c.when(c.testBits(selected, 1<<(lane*m.bits/8)), "NE", func() { one(lane) })
+			c.when(c.testBits(selected, 1<<(lane*m.bits/8)), func() { one(lane) })
 		}
 	})
 }

@@ -1,0 +1,140 @@
+package gosrc
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/facet/facet/codegen/internal/machine"
+	"github.com/facet/facet/ir"
+)
+
+// An assembly is the text of machine code, for Go's assembler. What depends on the instruction set is in x86.go.
+type assembly struct {
+	data, text strings.Builder
+	constants  map[string]string // from the bytes of read-only data to their symbol
+	// converts says that some code turns a float into an integer.
+	converts bool
+
+	// Where the arguments and results of the current function are, by their numbers.
+	arguments, results map[int64]string
+}
+
+const (
+	wordBytes = 8
+	// minFrame is the smallest frame for which the assembler keeps a leaf's stack check, where the scheduler can stop it.
+	minFrame = 128
+	// framePadding lets the last slot be read through a wider view of its register.
+	framePadding = 16
+)
+
+// A signature lays out parameters and results in memory, as Go does for assembly.
+type signature struct {
+	bytes    int
+	declared []string
+}
+
+// add returns the place of a new parameter or result.
+func (s *signature) add(name string, t ir.Type) string {
+	size := wordBytes
+	if !t.IsPtr() {
+		size = (t.Bits() + 7) / 8
+	}
+	s.align(size)
+	place := fmt.Sprintf("%s+%d(FP)", name, s.bytes)
+	s.bytes += size
+	s.declared = append(s.declared, name+" "+goType(t))
+	return place
+}
+
+func (s *signature) align(size int) { s.bytes = (s.bytes + size - 1) / size * size }
+
+// function adds the code that was compiled from f, and returns its Go declaration. That has only the parameters that
+// the code uses.
+func (a *assembly) function(name string, f *ir.Func, code *machine.Func) (declaration string) {
+	var s signature
+	a.arguments = map[int64]string{}
+	for _, i := range code.UsedArguments() {
+		a.arguments[int64(i)] = s.add(fmt.Sprint("a", i), f.Params[i].Type())
+	}
+	params := len(s.declared)
+	s.align(wordBytes)
+	a.results = map[int64]string{}
+	for i, t := range f.Sig().Result().Fields() {
+		a.results[int64(i)] = s.add(fmt.Sprint("r", i), t)
+	}
+	fmt.Fprintf(&a.text, "\nTEXT ·%s(SB), $%d-%d\n", name, max(code.Frame+framePadding, minFrame), s.bytes)
+	a.blocks(code.Blocks)
+	return fmt.Sprintf("//go:noescape\nfunc %s(%s) (%s)\n\n", name, strings.Join(s.declared[:params], ", "), strings.Join(s.declared[params:], ", "))
+}
+
+func (a *assembly) blocks(blocks []*machine.Block) {
+	isTarget := make([]bool, len(blocks))
+	startsLoop := make([]bool, len(blocks))
+	for _, b := range blocks {
+		for _, target := range []*machine.Block{b.Jumps().Taken, b.Jumps().Always} {
+			if target != nil {
+				isTarget[target.Index()] = true
+				startsLoop[target.Index()] = startsLoop[target.Index()] || target.Index() <= b.Index()
+			}
+		}
+	}
+	for i, b := range blocks {
+		if startsLoop[i] {
+			a.line("PCALIGN", "$32")
+		}
+		if isTarget[i] {
+			fmt.Fprintf(&a.text, "%s:\n", label(b))
+		}
+		for _, in := range b.Instrs {
+			a.instr(in)
+		}
+		a.leave(b)
+	}
+}
+
+func label(b *machine.Block) string { return fmt.Sprint("block", b.Index()) }
+
+func (a *assembly) line(op string, operands ...string) {
+	a.text.WriteString(strings.TrimRight("\t"+op+" "+strings.Join(operands, ", "), " ") + "\n")
+}
+
+func (a *assembly) operand(o machine.Operand) string {
+	switch o.Kind {
+	case machine.InRegister:
+		return register(o.Base, o.Width)
+	case machine.Immediate:
+		return fmt.Sprint("$", o.Value)
+	case machine.InFrame:
+		return fmt.Sprintf("%d(SP)", o.Value)
+	case machine.InArgument:
+		return a.arguments[o.Value]
+	case machine.InResult:
+		return a.results[o.Value]
+	case machine.InData:
+		return a.constant(o.Data) + "(SB)"
+	default:
+		return memory(o)
+	}
+}
+
+// constant returns the symbol of read-only memory with the given bytes, which are whole words.
+func (a *assembly) constant(bytes string) string {
+	if symbol, known := a.constants[bytes]; known {
+		return symbol
+	}
+	symbol := fmt.Sprintf("constant%d<>", len(a.constants))
+	a.constants[bytes] = symbol
+	a.data.WriteString("\n")
+	for i, word := range slices.Collect(slices.Chunk([]byte(bytes), wordBytes)) {
+		fmt.Fprintf(&a.data, "DATA %s+%d(SB)/8, $%#016x\n", symbol, i*wordBytes, binary.LittleEndian.Uint64(word))
+	}
+	fmt.Fprintf(&a.data, "GLOBL %s(SB), RODATA|NOPTR, $%d\n", symbol, len(bytes))
+	return symbol
+}
+
+// String returns the file, from its #include on.
+func (a *assembly) String() string {
+	return "#include \"textflag.h\"\n" + a.data.String() + a.text.String()
+}

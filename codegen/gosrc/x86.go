@@ -1,0 +1,63 @@
+package gosrc
+
+import (
+	"fmt"
+
+	"github.com/facet/facet/codegen/internal/machine"
+	"github.com/facet/facet/codegen/internal/machine/amd64"
+)
+
+// This file spells amd64 machine code as Go's assembler does.
+
+func (a *assembly) instr(in machine.Instr) {
+	name := in.Op.Name
+	if in.Op.Has(machine.ReadsFlags) {
+		name += amd64.CondName(in.Cond)
+	}
+	operands := make([]string, len(in.Args))
+	for i, arg := range in.Args {
+		operands[i] = a.operand(arg)
+	}
+	a.converts = a.converts || in.Op.Has(amd64.Truncates)
+	a.line(name, operands...)
+}
+
+// leave writes the end of a block.
+func (a *assembly) leave(b *machine.Block) {
+	jumps := b.Jumps()
+	if jumps.Taken != nil {
+		a.line("J"+amd64.CondName(jumps.Cond), label(jumps.Taken))
+	}
+	if jumps.Always != nil {
+		a.line("JMP", label(jumps.Always))
+	}
+	if b.Next == nil {
+		a.line("VZEROUPPER") // Go's own instructions are slow while the upper halves are in use
+		a.line("RET")
+	}
+}
+
+var generalNames = [...]string{"AX", "CX", "DX", "BX", "SP", "BP", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}
+
+// register names r. The width of a general register is in the opcode.
+func register(r machine.Reg, width uint8) string {
+	switch number, isVector := amd64.Number(r); {
+	case !isVector:
+		return generalNames[number]
+	case width == 32:
+		return fmt.Sprint("Y", number)
+	default:
+		return fmt.Sprint("X", number)
+	}
+}
+
+func memory(o machine.Operand) string {
+	text := "(" + register(o.Base, wordBytes) + ")"
+	if o.Value != 0 {
+		text = fmt.Sprint(o.Value, text)
+	}
+	if o.Index != 0 {
+		text += fmt.Sprintf("(%s*%d)", register(o.Index, wordBytes), o.Scale)
+	}
+	return text
+}

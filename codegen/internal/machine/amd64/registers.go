@@ -1,0 +1,66 @@
+package amd64
+
+import "github.com/facet/facet/codegen/internal/machine"
+
+// The registers, in the order of their encodings.
+const (
+	ax machine.Reg = 1 + iota
+	cx
+	dx
+	bx
+	sp
+	bp
+	si
+	di
+	r8
+	y0 = r8 + 8
+)
+
+const (
+	general machine.Class = iota
+	vector
+)
+
+// Number returns the encoding of a machine register, and whether it is a vector register.
+func Number(r machine.Reg) (number int, isVector bool) {
+	if r >= y0 {
+		return int(r - y0), true
+	}
+	return int(r - ax), false
+}
+
+var set = &machine.Set{Files: []machine.File{
+	// Profilers follow BP.
+	general: {Registers: append(span(ax, 4), span(si, 10)...), Bytes: 8, Copy: movq, Load: movq, Store: movStore.ofBits(64)},
+	vector:  {Registers: span(y0, 16), Bytes: 32, Copy: vmovups, Load: vmovups, Store: vmovupsStore},
+}}
+
+func span(first machine.Reg, count int) []machine.Reg {
+	regs := make([]machine.Reg, count)
+	for i := range regs {
+		regs[i] = first + machine.Reg(i)
+	}
+	return regs
+}
+
+// The conditions, by their encodings.
+const (
+	below      machine.Cond = 2
+	notBelow   machine.Cond = 3
+	equal      machine.Cond = 4
+	notEqual   machine.Cond = 5
+	notAbove   machine.Cond = 6
+	above      machine.Cond = 7
+	less       machine.Cond = 12
+	notLess    machine.Cond = 13
+	notGreater machine.Cond = 14
+	greater    machine.Cond = 15
+)
+
+var condNames = [...]string{
+	below: "CS", notBelow: "CC", equal: "EQ", notEqual: "NE", notAbove: "LS", above: "HI",
+	less: "LT", notLess: "GE", notGreater: "LE", greater: "GT",
+}
+
+// CondName returns what follows J, or the name of an opcode that reads the flags, in Go's assembly language.
+func CondName(c machine.Cond) string { return condNames[c] }

@@ -1,0 +1,100 @@
+package machine
+
+import "slices"
+
+// A spiller is step 4 of [Func.Allocate].
+type spiller struct {
+	*Func
+	slots []Operand // by Reg: where it lives from now on, if it is spilled
+}
+
+// spill moves registers to memory. Instructions read the memory directly where they can.
+func (f *Func) spill(victims []Reg) {
+	s := spiller{f, make([]Operand, len(f.regs))}
+	for _, r := range victims {
+		switch {
+		case s.isSpilled(r):
+		case f.regs[r].home.IsMem():
+			s.slots[r] = f.regs[r].home
+		default:
+			s.slots[r] = f.NewSlot(f.regs[r].bytes)
+		}
+	}
+	f.deleteInstrs(s.loadsFromHome)
+	for _, b := range f.Blocks {
+		out := make([]Instr, 0, len(b.Instrs))
+		for _, in := range b.Instrs {
+			out = s.appendRewritten(out, in)
+		}
+		b.Instrs = out
+	}
+}
+
+func (s spiller) isSpilled(r Reg) bool { return int(r) < len(s.slots) && s.slots[r].IsMem() }
+
+// loadsFromHome reports whether in fills a register that is now left in its home.
+func (s spiller) loadsFromHome(in Instr) (found bool) {
+	in.eachDef(func(r Reg) { found = found || s.isSpilled(r) && s.regs[r].home.IsMem() })
+	return found
+}
+
+// appendRewritten appends in, with the loads and stores that it needs.
+func (s spiller) appendRewritten(out []Instr, in Instr) []Instr {
+	if in.isCopy {
+		from := in.Args[0]
+		to := in.Args[1]
+		switch {
+		case s.isSpilled(from.Base) && !s.isSpilled(to.Base):
+			return append(out, s.move(to.Base, s.slots[from.Base], to))
+		case s.isSpilled(to.Base) && !s.isSpilled(from.Base):
+			return append(out, s.move(to.Base, from, s.slots[to.Base]))
+		}
+	} else {
+		s.readFromMemory(&in)
+	}
+
+	var standIns map[Reg]Reg
+	standIn := func(r Reg) Reg {
+		if !s.isSpilled(r) {
+			return r
+		}
+		if standIns == nil {
+			standIns = map[Reg]Reg{}
+		}
+		if standIns[r] == 0 {
+			standIns[r] = s.NewReg(s.regs[r].class, s.regs[r].bytes)
+			s.regs[standIns[r]].short = true
+		}
+		return standIns[r]
+	}
+	in.eachUse(func(r Reg) {
+		if s.isSpilled(r) && standIns[r] == 0 {
+			out = append(out, s.move(r, s.slots[r], s.whole(standIn(r))))
+		}
+	})
+	out = append(out, in)
+	in.eachDef(func(r Reg) {
+		if s.isSpilled(r) {
+			out = append(out, s.move(r, s.whole(standIn(r)), s.slots[r]))
+		}
+	})
+	in.rename(standIn) // the instruction in out has the same Args
+	return out
+}
+
+// readFromMemory puts the slot of one spilled register in its place, if the opcode allows that.
+func (s spiller) readFromMemory(in *Instr) {
+	if slices.ContainsFunc(in.Args, Operand.IsMem) {
+		return
+	}
+	canRead := func(place int, arg Operand) bool { return in.Op.Roles[place] == Read|Memory && s.isSpilled(arg.Reg()) }
+	if in.Op.Has(Commutes) && !canRead(0, in.Args[0]) && canRead(0, in.Args[1]) {
+		in.Args[0], in.Args[1] = in.Args[1], in.Args[0]
+	}
+	for i, arg := range in.Args {
+		if canRead(i, arg) {
+			in.Args[i] = s.slots[arg.Base]
+			return
+		}
+	}
+}
