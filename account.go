@@ -7,7 +7,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/passmgr"
-	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/rules"
 )
 
 // An accountant writes the report from what the parts of a run know about each function.
@@ -92,7 +92,7 @@ func (r *Report) blameInliner() {
 		}
 	}
 	for i, rejection := range r.Rejections {
-		if call, ok := refused[rejection.Position]; ok && call.Line > 0 && rejection.Kind == string(detect.FuncCall) {
+		if call, ok := refused[rejection.Position]; ok && call.Line > 0 && rejection.Kind == string(rules.FuncCall) {
 			r.Rejections[i].Message += " (" + call.Callee + ": " + call.Reason + ")"
 		}
 	}

@@ -29,7 +29,7 @@ func TestImportsOnlyTheStandardLibraryAndNoFlags(t *testing.T) {
 // layers lists the folders from the bottom up. A package imports only from its own layer and those before it.
 var layers = [][]string{
 	{"internal"},
-	{"ir", "internal/irquery", "internal/pragma", "internal/rounding"},
+	{"ir", "internal/flow", "internal/irquery", "internal/pragma", "internal/rounding", "internal/scev", "internal/sym"},
 	{"callgraph", "passmgr"},
 	{"scop"},
 	{"inliner"},

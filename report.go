@@ -9,8 +9,8 @@ import (
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/scop"
-	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/optimize"
+	"github.com/facet/facet/scop/rules"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -103,8 +103,8 @@ type Rejection struct {
 
 // The kinds of rejection that the driver gives.
 const (
-	kindBudget      = string(detect.Budget)
-	kindSkipped     = string(detect.Skipped)
+	kindBudget      = string(rules.Budget)
+	kindSkipped     = string(rules.Skipped)
 	kindUnsupported = "Unsupported"
 	kindPragma      = "Pragma"
 	kindUntracked   = "Untracked"

@@ -186,13 +186,12 @@ func TestPanicsComeBackAsErrors(t *testing.T) {
 func TestStandardAnalyses(t *testing.T) {
 	module := parse(t, nest)
 	m, f := passmgr.New(t.Context(), module, passmgr.VerifyEach()), module.Func("nest")
-	assert.Equal(t, "inner => latch", passmgr.Regions.Must(m, f).Of(f.Blocks()[2]).String())
-	assert.Equal(t, "%c", passmgr.Evolution.Must(m, f).Signed(f.Params[0]).String())
+	assert.Len(t, passmgr.Loops.Must(m, f).All, 2)
 	passmgr.Aliases.Must(m, f)
 
 	apply(t, m, keeping[*ir.Func](passmgr.Keep(passmgr.CFG)), f)
-	assert.Equal(t, []bool{true, true, false, false}, []bool{
-		cached(m, passmgr.Regions, f), cached(m, passmgr.PostDominators, f), cached(m, passmgr.Evolution, f), cached(m, passmgr.Aliases, f),
+	assert.Equal(t, []bool{true, true, false}, []bool{
+		cached(m, passmgr.Dominators, f), cached(m, passmgr.Loops, f), cached(m, passmgr.Aliases, f),
 	})
 }
 

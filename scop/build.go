@@ -7,12 +7,14 @@ import (
 	"strings"
 
 	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/internal/body"
 	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/rules"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -20,12 +22,10 @@ import (
 // A nil budget has no limit. Build never changes the function, and its error is always a
 // [*detect.Rejection]. Calls for one region must not run at the same time.
 func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
-	n := nest.Of(r)
+	n := r.Description()
 	if n == nil {
-		return nil, &detect.Rejection{Kind: detect.Unverified, Message: "the region was not found by package detect"}
+		return nil, &detect.Rejection{Kind: rules.Unverified, Message: "the region was not found by package detect"}
 	}
-	// Statements add requirements of their own, which a second call must not find.
-	defer func(found []nest.Requirement) { n.Requirements = slices.Clip(found) }(n.Requirements)
 	n.SetBudget(b)
 	m := &builder{
 		nest: n, region: r, budget: b,
@@ -46,7 +46,7 @@ func Build(b *iset.Budget, r *detect.Region) (*Scop, error) {
 		return nil, rejection
 	}
 	why := nest.GaveUp(err)
-	return nil, m.reject(detect.Kind(why.Kind), nil, why.Message)
+	return nil, m.reject(why.Kind, nil, why.Message)
 }
 
 // BuildAll models each region with a budget of the given steps. Where that fails, it tries the regions
@@ -62,7 +62,8 @@ func BuildAll(found *detect.Result, steps int64) ([]*Scop, []*detect.Rejection) 
 			continue
 		}
 		inner, more := BuildAll(found.Inside(r), steps)
-		scops, rejections = append(scops, inner...), append(append(rejections, rejection), more...)
+		scops = append(scops, inner...)
+		rejections = append(append(rejections, rejection), more...)
 	}
 	return scops, rejections
 }
@@ -81,24 +82,34 @@ type builder struct {
 	scalars map[*body.Scalar]*Array
 	errno   *Array
 
-	parts      []*body.Part // one for each of Scop.Stmts
-	invariants []ir.Value   // that statements and arrays name
-	checks     []check
-	busy       []sym.Clause // the parameters for which a nest of loops runs
+	parts        []*body.Part // one for each of Scop.Stmts
+	invariants   []ir.Value   // that statements and arrays name
+	requirements nest.Requirements
+	checks       []check
+	busy         []sym.Clause // the parameters for which a nest of loops runs
 }
 
-func (m *builder) reject(kind detect.Kind, in *ir.Instr, message string) error {
-	return &detect.Rejection{Kind: kind, Instr: in, Pos: nest.Blame(in, m.region.Pos()), Message: message, Loops: m.region.Loops}
+func (m *builder) reject(kind rules.Kind, in *ir.Instr, message string) error {
+	return m.region.Reject(kind, in, message)
 }
+
+// spend charges the budget, and gives up if the algebra has failed.
+func (m *builder) spend(steps int) { bail.Out(m.nest.Spend(steps)) }
 
 // maxStatements bounds a model. Dependences cost at least the square of it.
 const maxStatements = 160
 
 func (m *builder) build() (err error) {
 	defer bail.Catch(&err)
-	s, code := m.scop, body.Make(m.nest)
-	if m.parts = code.Parts; len(m.parts) > maxStatements {
-		return m.reject(detect.ComplexControl, nil, fmt.Sprintf("the region has more than %d statements", maxStatements))
+	s := m.scop
+	code, err := body.Make(m.nest)
+	if err != nil {
+		return err
+	}
+	m.parts = code.Parts
+	m.requirements = slices.Concat(m.nest.Requirements, code.Requirements)
+	if len(m.parts) > maxStatements {
+		return m.reject(rules.ComplexControl, nil, fmt.Sprintf("the region has more than %d statements", maxStatements))
 	}
 	if err := m.checkRequirements(); err != nil {
 		return err
@@ -162,7 +173,7 @@ func (m *builder) addSchedule() {
 
 // order returns the original schedule of the statements from first up to end, inside depth loops.
 func (m *builder) order(first, end, depth int) schedule.Node {
-	loopOf := func(i int) *nest.Loop {
+	loopOf := func(i int) *flow.Loop {
 		l := m.parts[i].Loop
 		for l.Depth > depth+1 {
 			l = l.Parent
@@ -177,7 +188,8 @@ func (m *builder) order(first, end, depth int) schedule.Node {
 			i++
 			continue
 		}
-		from, at := i, map[string]iset.PwAff{}
+		from := i
+		at := map[string]iset.PwAff{}
 		for ; i < end && loopOf(i) == l; i++ {
 			at[m.scop.Stmts[i].Name] = iset.Var(m.scop.Stmts[i].Domain.Space(), depth)
 		}

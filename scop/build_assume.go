@@ -4,10 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/rules"
 )
 
 // A check is an assumption that waits for its place in the setup.
@@ -41,9 +42,8 @@ func (m *builder) checkRequirements() error {
 	seen := map[goal]bool{}
 	m.busy = m.running(2)
 	relied := map[*sym.Atom]bool{}
-	requirements := slices.Clone(n.Requirements)
-	slices.SortStableFunc(requirements, func(a, b nest.Requirement) int { return n.Position(a.Instr) - n.Position(b.Instr) })
-	for _, r := range requirements {
+	slices.SortStableFunc(m.requirements, func(a, b nest.Requirement) int { return n.Position(a.Instr) - n.Position(b.Instr) })
+	for _, r := range m.requirements {
 		holds := r.Holds
 		if r.Need != nil {
 			holds = m.inRange(r.Need, relied)
@@ -61,8 +61,10 @@ func (m *builder) checkRequirements() error {
 }
 
 // inRange states a need, but for the ends that moderate parameters cannot reach.
-func (m *builder) inRange(need *nest.Need, relied map[*sym.Atom]bool) *sym.Cond {
-	n, reach, holds := m.nest, need.Poly.Assumed(), sym.True
+func (m *builder) inRange(need *scev.Need, relied map[*sym.Atom]bool) *sym.Cond {
+	n := m.nest
+	reach := need.Poly.Assumed()
+	holds := sym.True
 	for _, end := range [...]struct {
 		isClosed, isOutOfReach bool
 		limit, sign            int64
@@ -95,23 +97,24 @@ func (m *builder) rely(p sym.Poly, relied map[*sym.Atom]bool) {
 			text := fmt.Sprintf("%v is within ±2^40", m.exprs.atom(a))
 			m.checks = append(m.checks, check{position: -1, assumption: &Assumption{Kind: NoWrap, Text: text, Holds: m.exprs.cond(holds)}})
 		case a.Kind == sym.Dim:
-			l := n.Loops[slices.IndexFunc(n.Loops, func(l *nest.Loop) bool { return l.Dim == a })]
-			m.rely(l.Extent.Lo, relied)
-			m.rely(l.Extent.Hi, relied)
+			m.rely(n.Bounds(a).Lo, relied)
+			m.rely(n.Bounds(a).Hi, relied)
 		}
 		return false
 	})
 }
 
 func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
-	n, ok := m.nest, true
+	n := m.nest
+	ok := true
 	holds = n.Rewrite(holds, func(leaf *sym.Cond) *sym.Cond {
 		if leaf.Traits&sym.Nonlinear == 0 {
 			return leaf
 		}
 		atLeast := func(p sym.Poly) *sym.Cond {
 			lower, provided, linear := n.Linearize(r.Domain, p)
-			if ok = ok && linear; !linear {
+			if !linear {
+				ok = false
 				return sym.False
 			}
 			return n.And(provided, n.GE(lower))
@@ -125,7 +128,7 @@ func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
 		return atLeast(leaf.Poly)
 	})
 	if !ok || holds.Traits&(sym.Unresolved|sym.OnData) != 0 || holds.Traits&sym.Loaded != 0 && !n.Func.Checked {
-		return m.reject(detect.Assumption, r.Instr, "it cannot be checked before the loop that "+reasons[r.Reason].text+" here")
+		return m.reject(rules.Assumption, r.Instr, "it cannot be checked before the loop that "+reasons[r.Reason].text+" here")
 	}
 	if holds.Traits&sym.Loaded != 0 {
 		return m.scan(r, holds)
@@ -143,7 +146,7 @@ func (m *builder) require(r nest.Requirement, holds *sym.Cond) error {
 
 // ruleOut adds a check, unless another covers it. Checks arrive in program order.
 func (m *builder) ruleOut(c check) {
-	m.nest.Spend(len(m.checks) * len(c.fails))
+	m.spend(len(m.checks) * len(c.fails))
 	if c.reason == nest.ErrorPath {
 		c.errorPaths = []*ir.Instr{c.instr}
 	}
@@ -154,7 +157,8 @@ func (m *builder) ruleOut(c check) {
 	m.checks = slices.DeleteFunc(m.checks, func(old check) bool {
 		covered := old.assumption == nil && old.fails.Implies(c.fails)
 		if covered {
-			c.position, c.errorPaths = min(c.position, old.position), append(c.errorPaths, old.errorPaths...)
+			c.position = min(c.position, old.position)
+			c.errorPaths = append(c.errorPaths, old.errorPaths...)
 		}
 		return covered
 	})
@@ -164,11 +168,13 @@ func (m *builder) ruleOut(c check) {
 // scan checks a condition that reads memory, such as the length of a row, in loops over the
 // dimensions on which its addresses depend.
 func (m *builder) scan(r nest.Requirement, holds *sym.Cond) error {
-	n, domain := m.nest, r.Domain
+	n := m.nest
+	domain := r.Domain
 	var indices []*sym.Atom
 	for k, dim := range nest.ScannedDims(holds) {
 		indices = append(indices, n.Index(k))
-		domain, holds = n.SubstCond(domain, dim, indices[k].Poly()), n.SubstCond(holds, dim, indices[k].Poly())
+		domain = n.SubstCond(domain, dim, indices[k].Poly())
+		holds = n.SubstCond(holds, dim, indices[k].Poly())
 	}
 	if len(indices) == 0 {
 		indices = []*sym.Atom{n.Index(0)} // a loop of at most one trip keeps the loads conditional
@@ -183,7 +189,7 @@ func (m *builder) scan(r nest.Requirement, holds *sym.Cond) error {
 			stretches := n.Stretches(piece, index.Poly(), indices[:k]...)
 			loop, ok := m.cover(stretches)
 			if !ok {
-				return m.reject(detect.Assumption, r.Instr, "the rows that this check reads do not form a range")
+				return m.reject(rules.Assumption, r.Instr, "the rows that this check reads do not form a range")
 			}
 			a.Over = append(a.Over, loop)
 		}
@@ -221,13 +227,16 @@ func (m *builder) cover(stretches []sym.Stretch) (Range, bool) {
 		bounds[when] = append(bounds[when], s.Bounds)
 	}
 	const beyond = 1 << 60
-	lower, upper := []sym.Poly{sym.Const(beyond)}, []sym.Poly{sym.Const(-beyond)}
+	lower := []sym.Poly{sym.Const(beyond)}
+	upper := []sym.Poly{sym.Const(-beyond)}
 	for i, when := range groups {
 		if i == 0 {
-			lower, upper = nil, nil
+			lower = nil
+			upper = nil
 		}
 		hull := n.Hull(bounds[when])
-		lower, upper = append(lower, n.Select(when, hull.Lo, sym.Const(beyond))), append(upper, n.Select(when, hull.Hi, sym.Const(-beyond)))
+		lower = append(lower, n.Select(when, hull.Lo, sym.Const(beyond)))
+		upper = append(upper, n.Select(when, hull.Hi, sym.Const(-beyond)))
 		if len(groups) == 1 {
 			lower[0] = hull.Lo
 		}
@@ -244,9 +253,10 @@ func (m *builder) running(depth int) []sym.Clause {
 	var all []sym.Clause
 	var last *sym.Cond
 	for _, part := range m.parts {
-		if part.Loop.Depth >= min(depth, deepest) && part.Domain != last && len(m.nest.Requirements) > 0 {
+		if part.Loop.Depth >= min(depth, deepest) && part.Domain != last && len(m.requirements) > 0 {
 			clauses, _ := m.nest.Project(part.Domain)
-			all, last = append(all, clauses...), part.Domain
+			all = append(all, clauses...)
+			last = part.Domain
 		}
 	}
 	return all
@@ -261,7 +271,7 @@ func (m *builder) checkFeasible() error {
 	running := m.running(m.region.Depth)
 	for _, c := range m.checks {
 		if c.assumption == nil && (len(c.fails) == 0 || allImply(running, c.fails)) {
-			return m.reject(detect.Assumption, c.instr, "it would have to be assumed that "+reasons[c.reason].text+" here, which is never so")
+			return m.reject(rules.Assumption, c.instr, "it would have to be assumed that "+reasons[c.reason].text+" here, which is never so")
 		}
 	}
 	return nil

@@ -2,8 +2,8 @@ package scop
 
 import (
 	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // exprs turns polynomials and conditions into expressions that share their equal parts.
@@ -102,7 +102,7 @@ func (x *exprs) atom(a *sym.Atom) *Expr {
 func (x *exprs) newAtom(a *sym.Atom) *Expr {
 	switch a.Kind {
 	case sym.Param:
-		e := &Expr{Op: ExprValue, Value: a.Value, Type: a.Type, Unsigned: a.Unsigned, Name: x.m.name(x.m.nest.Label(a.Value))}
+		e := &Expr{Op: ExprValue, Value: a.Value, Type: a.Type, Unsigned: a.Unsigned, Name: x.m.name(x.m.nest.Func.Label(a.Value))}
 		x.ranks[e] = x.m.nest.Rank(a)
 		return e
 	case sym.Index:

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/rules"
 )
 
 func (m *builder) assume(kind AssumptionKind, holds *sym.Cond, text string, overlaps ...nest.Overlap) {
@@ -59,7 +59,8 @@ func (m *builder) checkArrays() error {
 func (m *builder) byteRange(strides []sym.Poly, extents []sym.Bounds) (lo, hi sym.Poly) {
 	hi = strides[len(strides)-1]
 	for k, stride := range strides {
-		lo, hi = lo.Add(m.nest.Mul(stride, extents[k].Lo)), hi.Add(m.nest.Mul(stride, extents[k].Hi))
+		lo = lo.Add(m.nest.Mul(stride, extents[k].Lo))
+		hi = hi.Add(m.nest.Mul(stride, extents[k].Hi))
 	}
 	return lo, hi
 }
@@ -87,12 +88,14 @@ func (m *builder) assumeApart(a, b *nest.Array) error {
 			return err
 		}
 		if inPlace {
-			apart, text = n.Or(apart, n.And(sameStrides, n.EQ(distance))), text+", or are the same"
-			m.memory[a].InPlace, m.memory[b].InPlace = append(m.memory[a].InPlace, m.memory[b]), append(m.memory[b].InPlace, m.memory[a])
+			apart = n.Or(apart, n.And(sameStrides, n.EQ(distance)))
+			text = text + ", or are the same"
+			m.memory[a].InPlace = append(m.memory[a].InPlace, m.memory[b])
+			m.memory[b].InPlace = append(m.memory[b].InPlace, m.memory[a])
 		}
 	}
 	if apart == sym.False {
-		return m.reject(detect.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
+		return m.reject(rules.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
 	}
 	m.assume(NoAlias, apart, text, nest.Overlap{Written: a, Other: b})
 	return nil
@@ -161,9 +164,10 @@ func (m *builder) assumeRowsApart(arrays []*nest.Array) error {
 	for _, array := range arrays {
 		span, ok := m.span(array)
 		if !ok {
-			return m.reject(detect.Alias, array.Accesses[0].Instr, array.Name()+" do not form a range that can be checked for overlap")
+			return m.reject(rules.Alias, array.Accesses[0].Instr, array.Name()+" do not form a range that can be checked for overlap")
 		}
-		if a.Apart = append(a.Apart, span); !slices.Contains(names, array.Name()) {
+		a.Apart = append(a.Apart, span)
+		if !slices.Contains(names, array.Name()) {
 			names = append(names, array.Name())
 		}
 	}
@@ -174,11 +178,13 @@ func (m *builder) assumeRowsApart(arrays []*nest.Array) error {
 }
 
 func (m *builder) span(array *nest.Array) (Span, bool) {
-	n, base, span := m.nest, array.Root, Span{Written: array.Written}
+	n := m.nest
+	base := array.Root
+	span := Span{Written: array.Written}
 	var indices []*sym.Atom
 	domains := make([]*sym.Cond, len(array.Accesses))
 	for i, a := range array.Accesses {
-		domains[i] = a.Node.Domain
+		domains[i] = n.Domain(a.Node)
 	}
 	for k, table := range array.Tables {
 		var stretches []sym.Stretch
@@ -190,7 +196,8 @@ func (m *builder) span(array *nest.Array) (Span, bool) {
 		if !ok {
 			return span, false
 		}
-		span.Over, indices = append(span.Over, rows), append(indices, n.Index(k))
+		span.Over = append(span.Over, rows)
+		indices = append(indices, n.Index(k))
 		base = n.Load(base, n.Index(k).Poly().Scale(table.Stride).Plus(table.Field), base.Type)
 	}
 	extents := slices.Clone(array.Extents)
@@ -207,6 +214,8 @@ func (m *builder) span(array *nest.Array) (Span, bool) {
 		}
 	}
 	lo, hi := m.byteRange(array.Strides, extents)
-	span.Base, span.Lo, span.Hi = m.exprs.atom(base), m.exprs.poly(lo), m.exprs.poly(hi)
+	span.Base = m.exprs.atom(base)
+	span.Lo = m.exprs.poly(lo)
+	span.Hi = m.exprs.poly(hi)
 	return span, true
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/body"
-	"github.com/facet/facet/scop/internal/sym"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -60,7 +60,8 @@ func (m *builder) addParam(a *sym.Atom) {
 	if a.Kind != sym.Param {
 		name = m.name("")
 	}
-	m.scop.Params, m.scop.ParamValues = append(m.scop.Params, name), append(m.scop.ParamValues, value)
+	m.scop.Params = append(m.scop.Params, name)
+	m.scop.ParamValues = append(m.scop.ParamValues, value)
 }
 
 // context collects the simple facts about parameters that the check establishes.

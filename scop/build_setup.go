@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/rules"
 )
 
 // arrangeSetup interleaves hoists and checks. A hoist is safe only under the assumptions, so it
@@ -54,7 +54,8 @@ func (a *Assumption) exprs() []*Expr {
 	list := []*Expr{a.Holds}
 	ranges := a.Over
 	for _, span := range a.Apart {
-		list, ranges = append(list, span.Base, span.Lo, span.Hi), slices.Concat(ranges, span.Over)
+		list = append(list, span.Base, span.Lo, span.Hi)
+		ranges = slices.Concat(ranges, span.Over)
 	}
 	for _, r := range ranges {
 		list = append(list, r.Lo, r.Hi)
@@ -84,10 +85,10 @@ func (s setup) checkSafe(h *nest.Hoist) error {
 	overtakes := func(branch *ir.Instr) bool { return n.MayOvertake(branch, h) }
 	for _, c := range s.checks {
 		if !n.Func.Checked && !h.Harmless && slices.ContainsFunc(c.errorPaths, overtakes) {
-			return s.reject(detect.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
+			return s.reject(rules.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
 		}
 	}
-	if h.Harmless || !n.IsChained(h) && !h.When.Any(func(a *sym.Atom) bool { return n.Rank(a) > 0 }) {
+	if h.Harmless || !h.Chained && !h.When.Any(func(a *sym.Atom) bool { return n.Rank(a) > 0 }) {
 		return nil
 	}
 	earlier := func(load *nest.Access) bool { return n.Position(load.Instr) < n.Position(h.Instr) }
@@ -95,7 +96,7 @@ func (s setup) checkSafe(h *nest.Hoist) error {
 		for _, pair := range c.overlaps {
 			if pair.Other.Hoisted && slices.ContainsFunc(pair.Other.Accesses, earlier) &&
 				slices.ContainsFunc(pair.Written.Accesses, func(w *nest.Access) bool { return w.Write && n.MayComeAfter(h, w) }) {
-				return s.reject(detect.Alias, h.Instr, "this depends on "+pair.Other.Name()+", which may be overwritten through "+pair.Written.Name())
+				return s.reject(rules.Alias, h.Instr, "this depends on "+pair.Other.Name()+", which may be overwritten through "+pair.Written.Name())
 			}
 		}
 	}

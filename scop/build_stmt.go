@@ -3,10 +3,10 @@ package scop
 import (
 	"fmt"
 
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/internal/body"
 	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -35,7 +35,8 @@ func (m *builder) addStatement(part *body.Part) error {
 			op.Args = append(op.Args, ops[arg])
 		}
 		s.fill(op, t)
-		ops[t], stmt.Body = op, append(stmt.Body, op)
+		ops[t] = op
+		stmt.Body = append(stmt.Body, op)
 	}
 	m.scop.Stmts = append(m.scop.Stmts, stmt)
 	return nil
@@ -59,26 +60,33 @@ func (s stmtBuilder) domain() (iset.Set, error) {
 func (s stmtBuilder) fill(op *Op, t *body.Task) {
 	switch t.Kind {
 	case body.Invariant:
-		op.Kind, op.Value = Invariant, t.Value
+		op.Kind = Invariant
+		op.Value = t.Value
 		s.invariants = append(s.invariants, t.Value)
 	case body.Affine:
-		op.Kind, op.Affine = Affine, s.columns.function(s.part.Domain, t.Poly)
+		op.Kind = Affine
+		op.Affine = s.columns.function(s.part.Domain, t.Poly)
 	case body.Compute:
 		op.Kind = Compute
 		s.addCallAccesses(t)
-	default:
-		kind := Read
-		if op.Kind = Load; t.Kind == body.Store {
-			if op.Kind, kind = Store, MustWrite; t.Guard != nil {
-				kind = MayWrite
-			}
-		}
-		if t.Scalar != nil {
-			op.Access = s.whole(kind, s.scalar(t.Scalar))
-		} else {
-			op.Access = s.access(kind, t.Accesses[0])
+	case body.Load:
+		op.Kind = Load
+		op.Access = s.target(Read, t)
+	case body.Store:
+		op.Kind = Store
+		op.Access = s.target(MustWrite, t)
+		if t.Guard != nil {
+			op.Access.Kind = MayWrite
 		}
 	}
+}
+
+// target adds the access of a load or store.
+func (s stmtBuilder) target(kind AccessKind, t *body.Task) *Access {
+	if t.Scalar != nil {
+		return s.whole(kind, s.scalar(t.Scalar))
+	}
+	return s.access(kind, t.Accesses[0])
 }
 
 func (s stmtBuilder) addCallAccesses(t *body.Task) {
@@ -118,7 +126,8 @@ func (s stmtBuilder) access(kind AccessKind, a *nest.Access) *Access {
 		kind = MayWrite
 	}
 	access := s.whole(kind, s.array(a.Array))
-	if access.Approximate = a.Approximate; a.Unbounded {
+	access.Approximate = a.Approximate
+	if a.Unbounded {
 		return access
 	}
 	for _, subscript := range a.Subscripts {
@@ -128,9 +137,11 @@ func (s stmtBuilder) access(kind AccessKind, a *nest.Access) *Access {
 		access.Relation = iset.MapFromPwAffs(s.columns.space, access.Array.Name, access.Subscripts...)
 		return access
 	}
-	both, touched := s.columns, sym.True
+	both := s.columns
+	touched := sym.True
 	for i, subscript := range a.Subscripts {
-		element, count := s.nest.NewUnknown(), sym.Const(1)
+		element := s.nest.NewUnknown()
+		count := sym.Const(1)
 		if i == len(a.Subscripts)-1 {
 			count = a.Count
 		}
@@ -143,7 +154,7 @@ func (s stmtBuilder) access(kind AccessKind, a *nest.Access) *Access {
 
 func (m *builder) scalar(s *body.Scalar) *Array {
 	if m.scalars[s] == nil {
-		m.scalars[s] = &Array{Name: m.name("MemRef_" + m.nest.Label(s.Value)), Kind: Scalar, Elem: s.Type, LiveOut: s.LiveOut}
+		m.scalars[s] = &Array{Name: m.name("MemRef_" + m.nest.Func.Label(s.Value)), Kind: Scalar, Elem: s.Type, LiveOut: s.LiveOut}
 		m.scop.Arrays = append(m.scop.Arrays, m.scalars[s])
 	}
 	return m.scalars[s]
@@ -157,11 +168,14 @@ func (m *builder) array(a *nest.Array) *Array {
 		Name: m.name("MemRef_" + a.Label), Dims: len(a.Tables) + len(a.Strides), Elem: a.Elem, Indirect: len(a.Tables), Base: a.Root.Value,
 	}
 	for _, table := range a.Tables {
-		array.Strides, array.RowOffsets = append(array.Strides, m.exprs.constant(table.Stride)), append(array.RowOffsets, table.Field)
+		array.Strides = append(array.Strides, m.exprs.constant(table.Stride))
+		array.RowOffsets = append(array.RowOffsets, table.Field)
 	}
 	for _, stride := range a.Strides {
 		array.Strides = append(array.Strides, m.exprs.poly(stride))
 	}
-	m.memory[a], m.scop.Arrays, m.invariants = array, append(m.scop.Arrays, array), append(m.invariants, array.Base)
+	m.memory[a] = array
+	m.scop.Arrays = append(m.scop.Arrays, array)
+	m.invariants = append(m.invariants, array.Base)
 	return array
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/rules"
 )
 
 // Each of these is small as a graph, and astronomical as a tree.
@@ -28,7 +29,7 @@ void paths(int n, int *a) { FOR(i, n) FOR(j, n) { `+jumps.String()+"l60: l61:; }
 	scops, rejections := models(module.Func("paths"), forced)
 	assert.Empty(t, scops)
 	require.NotEmpty(t, rejections)
-	assert.Contains(t, []detect.Kind{detect.ComplexControl, detect.Budget}, rejections[0].Kind)
+	assert.Contains(t, []rules.Kind{rules.ComplexControl, rules.Budget}, rejections[0].Kind)
 }
 
 func TestEarlyReturnsCostNoMoreThanTheirNumber(t *testing.T) {
@@ -41,5 +42,5 @@ func TestEarlyReturnsCostNoMoreThanTheirNumber(t *testing.T) {
 			assert.Len(t, found.Regions[0].Loops, 4)
 		})
 	}
-	assert.Less(t, cost(1000), 12*cost(100))
+	assert.Less(t, cost(2000), 12*cost(200))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/detect"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/rules"
 )
 
 const prelude = "#define FOR(i, n) for (int i = 0; i < n; i++)\ndouble sqrt(double), exp(double); void abort(void);\n"
@@ -89,7 +90,7 @@ func TestKernelsAreModelledWhole(t *testing.T) {
 	for _, path := range testkit.Glob(t, "c-kernels/*.c") {
 		for _, f := range tidy(parse(t, testkit.CompileFile(t, path, testkit.Raw))).Funcs() {
 			scops, rejections := models(f, detect.Options{})
-			if len(rejections) > 0 && rejections[0].Kind == detect.FuncCall || !f.Attrs.Has("noinline") {
+			if len(rejections) > 0 && rejections[0].Kind == rules.FuncCall || !f.Attrs.Has("noinline") {
 				continue // these are for the inliner
 			}
 			require.Empty(t, rejections, path)
@@ -264,7 +265,7 @@ func TestNothingIsComputedAheadOfAnEarlierErrorPath(t *testing.T) {
 		_, err := scop.Build(nil, detect.Find(f, detect.Analyses{}, forced).Regions[0])
 		var rejection *detect.Rejection
 		require.ErrorAs(t, err, &rejection, tail)
-		assert.Equal(t, detect.Assumption, rejection.Kind)
+		assert.Equal(t, rules.Assumption, rejection.Kind)
 		assert.Equal(t, ir.OpSDiv, rejection.Instr.Op)
 	}
 }
@@ -276,7 +277,7 @@ func TestNothingIsReadAheadOnABoundThatMayChange(t *testing.T) {
 }`)).Func("f")
 	_, rejections := models(f, forced)
 	require.NotEmpty(t, rejections)
-	assert.Equal(t, detect.Alias, rejections[0].Kind)
+	assert.Equal(t, rules.Alias, rejections[0].Kind)
 }
 
 func TestErrnoIsNotReadOutOfOrder(t *testing.T) {
@@ -287,7 +288,7 @@ void f(int n, double *a, long *e) { FOR(i, n) FOR(j, n) a[j] = sqrt(a[j]), e[j] 
 		scops, rejections := models(f, detect.Options{ProcessUnprofitable: true, AllowModRefCalls: true})
 		assert.Empty(t, scops, read)
 		require.NotEmpty(t, rejections, read)
-		assert.Equal(t, detect.FuncCall, rejections[0].Kind)
+		assert.Equal(t, rules.FuncCall, rejections[0].Kind)
 	}
 }
 
@@ -297,7 +298,7 @@ void f(int n, int *a) { FOR(t, n) { if (t == 0) log_round(t); FOR(i, n) FOR(j, n
 	scops, rejections := models(f, forced)
 	require.Len(t, scops, 1)
 	assert.Equal(t, 2, scops[0].Depth)
-	assert.Equal(t, detect.Assumption, rejections[0].Kind)
+	assert.Equal(t, rules.Assumption, rejections[0].Kind)
 }
 
 const scaled = `
@@ -326,11 +327,32 @@ func TestSpentBudgetIsARejectionAndCanBeRetried(t *testing.T) {
 	require.ErrorIs(t, err, iset.ErrBudget)
 	var rejection *detect.Rejection
 	require.ErrorAs(t, err, &rejection)
-	assert.Equal(t, detect.Budget, rejection.Kind)
+	assert.Equal(t, rules.Budget, rejection.Kind)
 
 	retried, err := scop.Build(nil, region)
 	require.NoError(t, err)
 	assert.Equal(t, only(t, parse(t, scaled).Func("scale"), forced).String(), retried.String())
+}
+
+func TestBudgetMayEndAnywhereInAModel(t *testing.T) {
+	f := raw.parse(t, raw.compile(t, prelude+`double f(int n, int m, double *a, double **b) {
+  double sum = 0; int k = 0;
+  FOR(i, n) { for (int j = i; j < m; j++, k += 2) if (b[i][j] > 0) sum += a[i * m + j / 2] = k; }
+  return sum + k;
+}`)).Func("f")
+	want := only(t, f, forced)
+	for steps := int64(1); ; steps += 61 {
+		region := detect.Find(f, detect.Analyses{}, forced).Regions[0]
+		_, err := scop.Build(iset.NewBudget(steps), region)
+		if err == nil {
+			assert.Greater(t, steps, int64(1000))
+			return
+		}
+		require.ErrorIs(t, err, iset.ErrBudget)
+		retried, err := scop.Build(nil, region)
+		require.NoError(t, err)
+		require.Equal(t, outline(want), outline(retried), "after %d steps", steps)
+	}
 }
 
 func TestModelGoesStaleWithItsRegion(t *testing.T) {

@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/pragma"
+	"github.com/facet/facet/internal/scev"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/effects"
 	"github.com/facet/facet/ir/analysis/loops"
-	"github.com/facet/facet/ir/analysis/scev"
 )
 
 const (
@@ -46,20 +46,19 @@ type unrolling struct {
 }
 
 func planUnrolling(f *ir.Func) []unrolling {
-	d := dom.New(f)
-	forest := loops.New(f, d)
-	evolution := scev.New(f, d, forest)
+	forest := loops.New(f, dom.New(f))
 	var plans []unrolling
 	for _, l := range forest.All {
 		if l.Parent == nil || len(l.Children) > 0 || l.Preheader() == nil || l.Latch() == nil || forbidsUnrolling(l) {
 			continue
 		}
-		size, exiting := copyCost(l), countedExit(l)
-		if size > maxUnrolledSize || exiting == nil {
+		size := copyCost(l)
+		exiting, exit := countedExit(l)
+		if size > maxUnrolledSize || exiting == nil || exiting.Term().Op != ir.OpCondBr {
 			continue
 		}
-		count, ok := evolution.ExitCount(l, exiting).IsConst()
-		if !ok || count > maxUnrolledTrips {
+		count, ok := scev.BackedgeCount(forest, l, exit, maxUnrolledTrips)
+		if !ok {
 			continue
 		}
 		trips := count
@@ -97,21 +96,20 @@ func copyCost(l *loops.Loop) int {
 	return size
 }
 
-// countedExit returns the one block that leaves l, other than for failures such as a panic.
-func countedExit(l *loops.Loop) *ir.Block {
-	var exiting *ir.Block
+// countedExit returns the one edge that leaves l, other than for failures such as a panic.
+func countedExit(l *loops.Loop) (exiting, exit *ir.Block) {
 	for _, b := range l.Blocks() {
 		for _, s := range b.Succs() {
 			if l.Contains(s) || isBareFailure(s, l) {
 				continue
 			}
 			if exiting != nil {
-				return nil
+				return nil, nil
 			}
-			exiting = b
+			exiting, exit = b, s
 		}
 	}
-	return exiting
+	return exiting, exit
 }
 
 // isBareFailure reports whether b ends the program without needing any value of l.

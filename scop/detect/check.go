@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/analysis/region"
 	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/scop/rules"
 )
 
 type detector struct{ *nest.Function }
@@ -19,10 +22,10 @@ func newDetector(f *ir.Func, a Analyses, o Options) *detector {
 		}
 		a.Loops = loops.New(f, a.Dom)
 	}
-	return &detector{nest.NewFunction(f, a.Loops, f.Attrs.Has(CheckedAttribute), nest.Options(o))}
+	return &detector{nest.NewFunction(f, a.Loops, f.Attrs.Has(CheckedAttribute), o)}
 }
 
-func (d *detector) loopsOf(r nest.Region) []*loops.Loop {
+func (d *detector) loopsOf(r region.Region) []*loops.Loop {
 	var all []*loops.Loop
 	for _, b := range r.Blocks {
 		if d.Loops.IsHeader(b) {
@@ -32,20 +35,9 @@ func (d *detector) loopsOf(r nest.Region) []*loops.Loop {
 	return all
 }
 
-func (d *detector) between(entry, exit *ir.Block) (nest.Region, bool) {
-	if exit == nil {
-		return d.Whole(), entry == d.IR.Entry()
-	}
-	if d.Place(entry) < 0 || !d.CanStart(entry) {
-		return nest.Region{}, false
-	}
-	var run []nest.Region
-	for piece := range d.Chain(entry, nest.Wear{}) {
-		if run = append(run, piece); piece.Exit == exit {
-			return nest.Join(run), true
-		}
-	}
-	return nest.Region{}, false
+func (d *detector) between(entry, exit *ir.Block) (region.Region, bool) {
+	r, ok := d.Between(entry, exit)
+	return r, ok && d.CanStart(entry)
 }
 
 // An outcome is a valid region, or why there is none.
@@ -55,29 +47,37 @@ type outcome struct {
 	loops      []*loops.Loop
 }
 
-func (d *detector) check(r nest.Region) outcome {
+func (d *detector) check(r region.Region) outcome {
 	out := outcome{loops: d.loopsOf(r)}
-	region := &Region{Func: d.IR, Entry: r.Entry, Exit: r.Exit, Loops: out.loops}
-	n, refusals := nest.Analyze(d.Function, r)
+	found := &Region{Func: d.IR, Entry: r.Entry, Exit: r.Exit, Loops: out.loops}
+	n, refusals := nest.Describe(d.Function, r)
 	if n != nil {
-		region.Blocks, region.Depth, region.described = n.Blocks(), n.Depth(), nest.Hold(n)
-		out.region = region
+		found.Blocks = n.Blocks()
+		found.Depth = n.Depth()
+		found.nest = n
+		out.region = found
 		return out
 	}
 	if !d.Options.KeepGoing {
 		refusals = refusals[:1]
 	}
 	for _, refusal := range refusals {
-		out.rejections = append(out.rejections, region.reject(Kind(refusal.Kind), refusal.Instr, refusal.Message))
+		out.rejections = append(out.rejections, found.Reject(refusal.Kind, refusal.Instr, refusal.Message))
 	}
 	return out
 }
 
-func (r *Region) reject(kind Kind, in *ir.Instr, message string) *Rejection {
-	return &Rejection{Kind: kind, Instr: in, Pos: nest.Blame(in, r.Pos()), Message: message, Loops: r.Loops}
+// Reject returns a rejection of the region's loops. The instruction in the way may be nil.
+func (r *Region) Reject(kind rules.Kind, in *ir.Instr, message string) *Rejection {
+	pos := r.Pos()
+	// The programmer must be able to find the instruction.
+	if in != nil && in.Pos.IsValid() && (in.Loc != nil || in.Pos.File == pos.File || !pos.IsValid()) {
+		pos = in.Pos
+	}
+	return &Rejection{Kind: kind, Instr: in, Pos: pos, Message: message, Loops: r.Loops}
 }
 
-func (d *detector) checkOnly(r nest.Region) (*Region, *Rejection) {
+func (d *detector) checkOnly(r region.Region) (*Region, *Rejection) {
 	out := d.check(r)
 	if out.region == nil {
 		return nil, out.rejections[0]
@@ -93,17 +93,17 @@ func (d *detector) checkOnly(r nest.Region) (*Region, *Rejection) {
 // objection says why a valid region should still be left alone, or returns nil.
 func (d *detector) objection(r *Region) *Rejection {
 	if why := d.unprofitable(r); why != "" && !d.Options.ProcessUnprofitable {
-		return r.reject(Unprofitable, nil, why+"; -process-unprofitable overrides this")
+		return r.Reject(rules.Unprofitable, nil, why+"; -process-unprofitable overrides this")
 	}
 	if d.Options.Verify {
-		fresh := newDetector(d.IR, Analyses{}, Options(d.Options))
+		fresh := newDetector(d.IR, Analyses{}, d.Options)
 		again, ok := fresh.between(r.Entry, r.Exit)
 		if ok {
 			twin := fresh.check(again).region
 			ok = twin != nil && slices.Equal(twin.Blocks, r.Blocks) && twin.Depth == r.Depth
 		}
 		if !ok {
-			return r.reject(Unverified, nil, "the region was found from analyses that no longer fit the function")
+			return r.Reject(rules.Unverified, nil, "the region was found from analyses that no longer fit the function")
 		}
 	}
 	return nil
@@ -114,9 +114,9 @@ const minTrips = 8
 
 // unprofitable says why nothing is likely to be gained from a region, or returns "".
 func (d *detector) unprofitable(r *Region) string {
-	var long []*nest.Loop
-	for _, l := range nest.Of(r).Loops {
-		if trips, known := nest.Of(r).Trips(l); !known || trips >= minTrips {
+	var long []*flow.Loop
+	for _, l := range r.nest.Loops {
+		if trips, known := r.nest.Trips(l); !known || trips >= minTrips {
 			long = append(long, l)
 		}
 	}
@@ -125,15 +125,17 @@ func (d *detector) unprofitable(r *Region) string {
 		return "there is no loop"
 	case len(long) == 0:
 		return fmt.Sprintf("no loop has %d iterations", minTrips)
-	case len(nest.Of(r).LiveOuts) == 0 && !slices.ContainsFunc(nest.Of(r).Arrays, func(a *nest.Array) bool { return a.Written }):
+	case len(r.nest.LiveOuts) == 0 && !slices.ContainsFunc(r.nest.Arrays, func(a *nest.Array) bool { return a.Written }):
 		return "the loops compute nothing that is kept"
 	case len(long) > 1:
 		return ""
 	}
-	instrs, storing := 0, map[*ir.Block]bool{}
+	instrs := 0
+	storing := map[*ir.Block]bool{}
 	for _, b := range long[0].IR.Blocks() {
 		for in := range b.Instrs() {
-			if instrs++; in.Op == ir.OpStore {
+			instrs++
+			if in.Op == ir.OpStore {
 				storing[b] = true
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/scop/rules"
 )
 
 // Analyses are results that the caller may already have. Nil fields are computed.
@@ -31,8 +32,11 @@ type Region struct {
 	Loops []*loops.Loop
 	Depth int
 
-	described
+	nest *nest.Nest
 }
+
+// Description returns what package scop builds the model from. It is of no use to other packages.
+func (r *Region) Description() *nest.Nest { return r.nest }
 
 // String returns "entry => exit".
 func (r *Region) String() string {
@@ -58,9 +62,6 @@ func (r *Region) Pos() ir.Pos {
 	return r.Func.Pos
 }
 
-// described hands the region's description to package scop, and keeps it out of the exported API.
-type described = nest.Holder
-
 // A Result holds the regions of a function, which do not overlap, in program order.
 // Each loop is in one of them, or is named by a rejection.
 type Result struct {
@@ -79,8 +80,8 @@ func Find(f *ir.Func, a Analyses, o Options) *Result {
 	}
 	d := newDetector(f, a, o)
 	s := d.newSearch(nil)
-	if excuse := o.excuse(f); excuse != "" {
-		s.blame(d.Loops.All, []*Rejection{{Kind: Skipped, Pos: f.Pos, Message: excuse}})
+	if why := excuse(f, o); why != "" {
+		s.blame(d.Loops.All, []*Rejection{{Kind: rules.Skipped, Pos: f.Pos, Message: why}})
 	} else if !o.FullFunctions || !s.offer(s.try(d.Whole())) {
 		s.run(d.Loops.Order())
 	}
@@ -95,18 +96,18 @@ func (r *Result) Inside(outer *Region) *Result {
 		return &Result{Func: r.Func}
 	}
 	s := r.detector.newSearch(outer)
-	s.run(nest.Of(outer).Region.Blocks)
+	s.run(outer.nest.Region.Blocks)
 	return s.finish(outer.Loops)
 }
 
 // Whole checks a whole function, which may have any number of returns and need have no loop.
 func Whole(f *ir.Func, a Analyses, o Options) (*Region, *Rejection) {
 	if f.IsDecl() {
-		return nil, &Rejection{Kind: Skipped, Pos: f.Pos, Message: "the function has no body"}
+		return nil, &Rejection{Kind: rules.Skipped, Pos: f.Pos, Message: "the function has no body"}
 	}
 	d := newDetector(f, a, o)
-	if excuse := o.excuse(f); excuse != "" {
-		return nil, &Rejection{Kind: Skipped, Pos: f.Pos, Message: excuse, Loops: d.Loops.All}
+	if why := excuse(f, o); why != "" {
+		return nil, &Rejection{Kind: rules.Skipped, Pos: f.Pos, Message: why, Loops: d.Loops.All}
 	}
 	return d.checkOnly(d.Whole())
 }
@@ -120,7 +121,7 @@ func Between(f *ir.Func, a Analyses, o Options, entry, exit *ir.Block) (*Region,
 			return d.checkOnly(r)
 		}
 	}
-	return nil, &Rejection{Kind: Entry, Pos: f.Pos, Message: "these blocks do not bound a region with one entry and one exit"}
+	return nil, &Rejection{Kind: rules.Entry, Pos: f.Pos, Message: "these blocks do not bound a region with one entry and one exit"}
 }
 
 // String lists the regions as print<polly-detect> does.
@@ -137,7 +138,8 @@ func (r *Result) String() string {
 func (r *Result) Report() string {
 	var text strings.Builder
 	for _, region := range r.Regions {
-		first, last := region.Pos(), region.Pos()
+		first := region.Pos()
+		last := first
 		for _, b := range region.Blocks {
 			for in := range b.Instrs() {
 				if in.Pos.File == last.File && in.Pos.Line > last.Line {

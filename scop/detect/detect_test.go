@@ -17,6 +17,7 @@ import (
 	"github.com/facet/facet/ir/llvm"
 	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/rules"
 )
 
 const prelude = `#define FOR(i, n) for (int i = 0; i < n; i++)
@@ -246,7 +247,7 @@ func TestWholeFunctions(t *testing.T) {
 	assert.Zero(t, region.Depth)
 
 	_, rejection = detect.Whole(funcs[2], detect.Analyses{}, detect.Options{})
-	assert.Equal(t, detect.FuncCall, rejection.Kind)
+	assert.Equal(t, rules.FuncCall, rejection.Kind)
 	assert.Equal(t, "2/2", summary(find(funcs[2], detect.Options{FullFunctions: true})))
 }
 
@@ -258,7 +259,7 @@ func TestBetween(t *testing.T) {
 	assert.Equal(t, append([]*ir.Block{f.Entry()}, found.Blocks...), region.Blocks)
 
 	_, rejection = detect.Between(f, detect.Analyses{}, detect.Options{}, f.Entry(), found.Loops[1].Header)
-	assert.Equal(t, detect.Entry, rejection.Kind)
+	assert.Equal(t, rules.Entry, rejection.Kind)
 }
 
 func TestStatisticsAndReport(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop/detect"
+	"github.com/facet/facet/scop/rules"
 )
 
 // loopAround returns a function whose one loop has the given body, and then goes on to the tail.
@@ -40,23 +41,23 @@ after:
 func TestKindsNameTheirInstruction(t *testing.T) {
 	const leaves = "br i1 %late, label %fail, label %rest\nrest:"
 	for _, c := range []struct {
-		kind       detect.Kind
+		kind       rules.Kind
 		body, tail string
 		whole      bool
 	}{
-		{kind: detect.UnknownInst, body: "%v = va_arg ptr %a, i32 ; here", tail: "ret void"},
-		{kind: detect.UnknownInst, body: "store i32 %x, ptr addrspace(1) %far ; here", tail: "ret void"},
-		{kind: detect.InvalidTerminator, body: "indirectbr ptr %a, [label %rest] ; here\nrest:", tail: "ret void"},
-		{kind: detect.InvalidTerminator, body: `callbr void asm "", "!i"() to label %rest [label %latch] ; here` + "\nrest:", tail: "ret void"},
-		{kind: detect.UnreachableInExit, tail: "unreachable ; here", whole: true},
-		{kind: detect.ErrorBlock, body: leaves, tail: `br i1 %more, label %fail, label %end
+		{kind: rules.UnknownInst, body: "%v = va_arg ptr %a, i32 ; here", tail: "ret void"},
+		{kind: rules.UnknownInst, body: "store i32 %x, ptr addrspace(1) %far ; here", tail: "ret void"},
+		{kind: rules.InvalidTerminator, body: "indirectbr ptr %a, [label %rest] ; here\nrest:", tail: "ret void"},
+		{kind: rules.InvalidTerminator, body: `callbr void asm "", "!i"() to label %rest [label %latch] ; here` + "\nrest:", tail: "ret void"},
+		{kind: rules.UnreachableInExit, tail: "unreachable ; here", whole: true},
+		{kind: rules.ErrorBlock, body: leaves, tail: `br i1 %more, label %fail, label %end
 fail:
   call void @exit(i32 %x) ; here
   unreachable
 end:
   ret void`},
 		// The error path leads to where a later loop ends in the ordinary way.
-		{kind: detect.ErrorBlock, body: leaves, tail: `br label %later
+		{kind: rules.ErrorBlock, body: leaves, tail: `br label %later
 later:
   %j = phi i32 [ 0, %after ], [ %j.next, %later ]
   %j.next = add nsw i32 %j, 1
@@ -85,6 +86,11 @@ end:
 	}
 }
 
+func TestFragileRoundingHasItsOwnKind(t *testing.T) {
+	text := "target triple = \"i686-linux-gnu\"\n" + loopAround("%real = sitofp i32 %x to float\n  store float %real, ptr %cell", "ret void")
+	assert.Equal(t, "Rounding", summary(find(parse(t, text).Func("f"), detect.Options{ProcessUnprofitable: true})))
+}
+
 func TestLoopEnteredWithDifferentValues(t *testing.T) {
 	text := strings.NewReplacer(
 		"entry:\n  br label %loop", "entry:\n  call void @opaque()\n  br i1 undef, label %loop, label %side\nside:\n  call void @opaque()\n  br label %loop",
@@ -101,7 +107,7 @@ func TestTooManyCasesAreComplexControl(t *testing.T) {
 	}
 	found := find(compile(t, "NEST if ("+strings.Join(tests, " && ")+") own[i * n + j] = 0;")[0], detect.Options{})
 	require.NotEmpty(t, found.Rejections)
-	assert.Equal(t, detect.ComplexControl, found.Rejections[0].Kind)
+	assert.Equal(t, rules.ComplexControl, found.Rejections[0].Kind)
 	assert.Equal(t, 4, found.Rejections[0].Pos.Line)
 }
 
@@ -111,13 +117,13 @@ func TestBetweenRefusesForeignBlocks(t *testing.T) {
 	for _, f := range []*ir.Func{m.Func("f"), m.Func("opaque")} {
 		for _, ends := range [][2]*ir.Block{{foreign[4], foreign[0]}, {foreign[0], nil}, {}} {
 			_, rejection := detect.Between(f, detect.Analyses{}, detect.Options{}, ends[0], ends[1])
-			assert.Equal(t, detect.Entry, rejection.Kind)
+			assert.Equal(t, rules.Entry, rejection.Kind)
 		}
 	}
 }
 
 func TestEveryKindIsInTheManual(t *testing.T) {
-	source, err := os.ReadFile("rejection.go")
+	source, err := os.ReadFile("../rules/kind.go")
 	require.NoError(t, err)
 	manual, err := os.ReadFile("../../docs/refusals.md")
 	require.NoError(t, err)

@@ -6,7 +6,8 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/loops"
-	"github.com/facet/facet/scop/internal/nest"
+	"github.com/facet/facet/ir/analysis/region"
+	"github.com/facet/facet/scop/rules"
 )
 
 // A search goes through the blocks in order, so that it meets a region before those inside it.
@@ -17,7 +18,7 @@ type search struct {
 	result *Result
 	outer  *Region // if set, only regions with fewer loops count
 
-	settled map[*ir.Block]bool // in a region, or at the start of a piece that was tried
+	settled map[*ir.Block]bool // in a region
 	covered map[*loops.Loop]bool
 	reasons map[*loops.Loop][]*Rejection // from the smallest region around each that failed
 }
@@ -33,23 +34,13 @@ func (s *search) run(blocks []*ir.Block) {
 	if len(s.Loops.All) == 0 {
 		return
 	}
-	wear := nest.Wear{}
-	for _, b := range blocks {
-		if s.settled[b] || s.Doomed(b) {
-			continue
-		}
-		var chain []nest.Region
-		for piece := range s.Chain(b, wear) {
-			if s.settled[piece.Entry] || s.outer != nil && piece.Entry == s.outer.Exit {
-				break
-			}
-			s.settled[piece.Entry], chain = true, append(chain, piece)
-		}
+	skip := func(b *ir.Block) bool { return s.settled[b] || s.outer != nil && b == s.outer.Exit }
+	for chain := range s.Chains(blocks, skip) {
 		s.searchChain(chain)
 	}
 }
 
-func (s *search) searchChain(chain []nest.Region) {
+func (s *search) searchChain(chain []region.Region) {
 	var looping []int
 	for i, piece := range chain {
 		if slices.ContainsFunc(piece.Blocks, s.Loops.IsHeader) {
@@ -57,11 +48,12 @@ func (s *search) searchChain(chain []nest.Region) {
 		}
 	}
 	try := func(first, last int) outcome {
-		from, to := looping[first], looping[last]+1
-		out := s.try(nest.Join(chain[from:to]))
+		from := looping[first]
+		to := looping[last] + 1
+		out := s.try(region.Join(chain[from:to]))
 		// An optimizer may have moved the first load of a bound to just before the loop.
 		if out.region == nil && from > 0 && (first == 0 || looping[first-1] < from-1) && reloadsBound(out) {
-			if wider := s.try(nest.Join(chain[from-1 : to])); wider.region != nil {
+			if wider := s.try(region.Join(chain[from-1 : to])); wider.region != nil {
 				return wider
 			}
 		}
@@ -74,13 +66,15 @@ func (s *search) searchChain(chain []nest.Region) {
 		}
 	}
 	for first := 0; first < len(looping); first++ {
-		best, last := try(first, first), first
+		best := try(first, first)
+		last := first
 		for s.outer == nil && best.region != nil && last+1 < len(looping) && last-first < maxGrowth {
 			grown := try(first, last+1)
 			if grown.region == nil {
 				break
 			}
-			best, last = grown, last+1
+			best = grown
+			last++
 		}
 		s.offer(best)
 		first = last
@@ -89,7 +83,7 @@ func (s *search) searchChain(chain []nest.Region) {
 
 // reloadsBound reports whether a region failed for a bound that may come from a load before it.
 func reloadsBound(out outcome) bool {
-	if len(out.rejections) == 0 || out.rejections[0].Kind != LoopBound {
+	if len(out.rejections) == 0 || out.rejections[0].Kind != rules.LoopBound {
 		return false
 	}
 	for phi := range out.loops[0].Header.Phis() {
@@ -103,13 +97,13 @@ func reloadsBound(out outcome) bool {
 // maxGrowth bounds how often a region is extended, since each extension is checked afresh.
 const maxGrowth = 16
 
-func (s *search) try(r nest.Region) outcome {
+func (s *search) try(r region.Region) outcome {
 	switch inside := s.loopsOf(r); {
 	case !s.CanStart(r.Entry), s.outer != nil && len(inside) == len(s.outer.Loops):
 		return outcome{}
 	case !strings.Contains(blockName(r.Entry), s.Options.OnlyRegion):
-		region := &Region{Func: s.IR, Loops: inside}
-		return outcome{loops: inside, rejections: []*Rejection{region.reject(Skipped, nil, "the region does not match -only-region")}}
+		skipped := (&Region{Func: s.IR, Loops: inside}).Reject(rules.Skipped, nil, "the region does not match -only-region")
+		return outcome{loops: inside, rejections: []*Rejection{skipped}}
 	}
 	return s.check(r)
 }
@@ -131,7 +125,7 @@ func (s *search) offer(out outcome) bool {
 	for _, l := range out.loops {
 		s.covered[l] = true
 	}
-	s.Claim(nest.Of(out.region).Region)
+	s.Claim(out.region.nest.Region)
 	s.result.Regions = append(s.result.Regions, out.region)
 	return true
 }
@@ -147,14 +141,14 @@ func (s *search) recheck() {
 	found := s.result.Regions
 	s.result.Regions = nil
 	for _, r := range found {
-		if !nest.Of(r).Trespasses() {
+		if !r.nest.Trespasses() {
 			s.result.Regions = append(s.result.Regions, r)
 			continue
 		}
 		for _, l := range r.Loops {
 			s.covered[l] = false
 		}
-		s.offer(s.check(nest.Of(r).Region))
+		s.offer(s.check(r.nest.Region))
 	}
 }
 
@@ -165,7 +159,7 @@ func (s *search) finish(all []*loops.Loop) *Result {
 		return s.result
 	}
 	type cause struct {
-		kind  Kind
+		kind  rules.Kind
 		instr *ir.Instr
 		pos   ir.Pos
 	}
@@ -191,7 +185,7 @@ func (s *search) finish(all []*loops.Loop) *Result {
 	// A cycle with two entries is no loop, so that nothing above accounts for it.
 	for _, e := range s.Loops.Irreducible() {
 		if s.outer == nil {
-			add(&Rejection{Kind: IrreducibleRegion, Instr: e.From.Term(), Pos: e.From.Term().Pos,
+			add(&Rejection{Kind: rules.IrreducibleRegion, Instr: e.From.Term(), Pos: e.From.Term().Pos,
 				Message: "this jump enters a loop somewhere other than at its top"}, nil)
 		}
 	}
@@ -204,14 +198,14 @@ func (s *search) reasonsFor(l *loops.Loop) []*Rejection {
 	if s.outer != nil || len(reasons) > 0 && (reasons[0].Instr == nil || l.Contains(reasons[0].Instr.Block())) {
 		return reasons
 	}
-	exits := slices.DeleteFunc(slices.Clone(l.Exits()), s.Doomed)
+	exits := slices.DeleteFunc(slices.Clone(l.Exits()), s.OnErrorPath)
 	switch {
 	case len(exits) == 0:
-		return []*Rejection{{Kind: LoopHasNoExit, Pos: l.Pos(), Message: "the loop never ends"}}
+		return []*Rejection{{Kind: rules.LoopHasNoExit, Pos: l.Pos(), Message: "the loop never ends"}}
 	case len(exits) > 1:
-		return []*Rejection{{Kind: LoopHasMultipleExits, Pos: l.Pos(), Message: "the loop is left early, by a return, a jump or an exception"}}
+		return []*Rejection{{Kind: rules.LoopHasMultipleExits, Pos: l.Pos(), Message: "the loop is left early, by a return, a jump or an exception"}}
 	case len(reasons) > 0:
 		return reasons
 	}
-	return []*Rejection{{Kind: Entry, Pos: l.Pos(), Message: "the loop is entered from several places, with different values"}}
+	return []*Rejection{{Kind: rules.Entry, Pos: l.Pos(), Message: "the loop is entered from several places, with different values"}}
 }

@@ -48,7 +48,8 @@ func (w *Writer) apartBySorting(spans []scop.Span, newFunc func(string, ir.Type)
 	rtcall.Free(release, scratch)
 	release.Br(fail)
 
-	table, used := b.Array(ir.I64, scratch), b.Var(number(0))
+	table := b.Array(ir.I64, scratch)
+	used := b.Var(number(0))
 	for _, span := range spans {
 		w.over(span.Over, func() {
 			lo := w.Eval(span.Lo)
@@ -97,9 +98,11 @@ func writeApart(f *ir.Func) {
 	b := ir.NewBuilder(f.NewBlock("entry"))
 	s := sorter{b: b, table: b.Array(ir.I64, b.Param(0)), words: b.Param(1)}
 	from := s.sort()
-	anyEnd, writtenEnd := b.Var(number(math.MinInt64)), b.Var(number(math.MinInt64))
+	anyEnd := b.Var(number(math.MinInt64))
+	writtenEnd := b.Var(number(math.MinInt64))
 	b.ForStep(from, b.Add(from, s.words), entryWords, func(i ir.Value) {
-		start, tagged := s.table.Get(i), s.table.Get(b.Add(i, number(1)))
+		start := s.table.Get(i)
+		tagged := s.table.Get(b.Add(i, number(1)))
 		written := b.ICmp(ir.NE, b.And(tagged, number(1)), number(0))
 		end := b.Add(start, b.LShr(tagged, number(1)))
 		overlaps := b.ICmp(ir.SLT, start, b.Select(written, anyEnd.Get(), writtenEnd.Get()))

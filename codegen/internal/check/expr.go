@@ -76,7 +76,8 @@ func (w *Writer) Flush() {
 		w.ok = ir.Bool(true)
 	}
 	for _, e := range w.learned {
-		if w.known[e] = ir.Bool(true); e.Op == scop.ExprLE {
+		w.known[e] = ir.Bool(true)
+		if e.Op == scop.ExprLE {
 			x, y := w.Eval(e.Args[0]), w.Eval(e.Args[1])
 			w.narrow(x, interval.AtMost(w.rangeOf(y).Max))
 			w.narrow(y, interval.AtLeast(w.rangeOf(x).Min))
@@ -100,10 +101,14 @@ func (w *Writer) Limit(params []*scop.Expr, limit int64) {
 
 // nested runs emit, whose code runs only sometimes, and then forgets what it computed and learned.
 func (w *Writer) nested(emit func()) {
-	known, leaves, ranges := maps.Clone(w.known), maps.Clone(w.leaves), maps.Clone(w.ranges)
+	known := maps.Clone(w.known)
+	leaves := maps.Clone(w.leaves)
+	ranges := maps.Clone(w.ranges)
 	emit()
 	w.Flush()
-	w.known, w.leaves, w.ranges = known, leaves, ranges
+	w.known = known
+	w.leaves = leaves
+	w.ranges = ranges
 }
 
 // Eval returns e as an i64, an i1 or a pointer.
@@ -207,7 +212,8 @@ func (w *Writer) unless(overflow ir.Value) {
 }
 
 func (w *Writer) load(e *scop.Expr) *ir.Instr {
-	base, offset := w.Eval(e.Args[0]), w.Eval(e.Args[1])
+	base := w.Eval(e.Args[0])
+	offset := w.Eval(e.Args[1])
 	w.Flush()
 	load := w.b.Load(e.Type, w.b.PtrAdd(base, offset))
 	load.Align = 1 // the field may be in a packed struct

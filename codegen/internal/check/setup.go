@@ -91,9 +91,13 @@ func (w *Writer) compute(h *scop.Hoist) ir.Value {
 			args[i] = w.Value(v)
 		}
 		in := h.Instr.CloneWith(t, args...)
-		in.Flags, in.Metadata, in.Loc = in.Flags&ir.FastMath, nil, w.b.Loc
+		in.Flags = in.Flags & ir.FastMath
+		in.Metadata = nil
+		in.Loc = w.b.Loc
 		if in.IsCall() {
-			in.Call().ResultAttrs, in.Call().ArgAttrs, in.Call().Tail = nil, nil, ""
+			in.Call().ResultAttrs = nil
+			in.Call().ArgAttrs = nil
+			in.Call().Tail = ""
 		}
 		return w.b.Insert(in)
 	case h.Value.Op == scop.ExprLoad && h.Value.Type == t:

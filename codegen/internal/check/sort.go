@@ -18,11 +18,14 @@ func (s sorter) next(i ir.Value) ir.Value { return s.b.Add(i, number(entryWords)
 // sort merges neighbouring runs from one half of the table into the other, until one is left. It returns where.
 func (s sorter) sort() ir.Value {
 	b := s.b
-	half, again := b.Var(number(0)), b.Var(ir.Bool(true))
+	half := b.Var(number(0))
+	again := b.Var(ir.Bool(true))
 	b.While(again.Get, func() {
 		from := half.Get()
-		limit, to := b.Add(from, s.words), b.Sub(s.words, from)
-		at, out := b.Var(from), b.Var(to)
+		limit := b.Add(from, s.words)
+		to := b.Sub(s.words, from)
+		at := b.Var(from)
+		out := b.Var(to)
 		again.Set(ir.Bool(false))
 		b.While(func() ir.Value { return b.ICmp(ir.SLT, at.Get(), limit) }, func() {
 			start := at.Get()
@@ -39,7 +42,9 @@ func (s sorter) sort() ir.Value {
 
 func (s sorter) runEnd(start, limit ir.Value) ir.Value {
 	b := s.b
-	end, previous, rising := b.Var(start), b.Var(number(math.MinInt64)), b.Var(ir.Bool(true))
+	end := b.Var(start)
+	previous := b.Var(number(math.MinInt64))
+	rising := b.Var(ir.Bool(true))
 	b.While(func() ir.Value { return b.And(rising.Get(), b.ICmp(ir.SLT, end.Get(), limit)) }, func() {
 		key := s.table.Get(end.Get())
 		rising.Set(b.ICmp(ir.SGE, key, previous.Get()))
@@ -51,10 +56,12 @@ func (s sorter) runEnd(start, limit ir.Value) ir.Value {
 
 func (s sorter) merge(start, middle, end ir.Value, out ir.Var) {
 	b := s.b
-	left, right := b.Var(start), b.Var(middle)
+	left := b.Var(start)
+	right := b.Var(middle)
 	b.ForStep(start, end, entryWords, func(ir.Value) {
 		l, r := left.Get(), right.Get()
-		leftOpen, rightOpen := b.ICmp(ir.SLT, l, middle), b.ICmp(ir.SLT, r, end)
+		leftOpen := b.ICmp(ir.SLT, l, middle)
+		rightOpen := b.ICmp(ir.SLT, r, end)
 		leftLess := b.ICmp(ir.SLE, s.table.Get(b.Select(leftOpen, l, r)), s.table.Get(b.Select(rightOpen, r, l)))
 		takeLeft := b.And(leftOpen, leftLess)
 		taken := b.Select(takeLeft, l, r)

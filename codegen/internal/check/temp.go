@@ -27,7 +27,8 @@ func (w *Writer) PlaceTemps(budget *iset.Budget, s *scop.Scop, windows map[*scop
 		}
 		used := footprint(s, array)
 		temp := Temp{Array: array, Strides: make([]ir.Value, array.Dims)}
-		offset, size := total, constant(w.b.Module().Layout.SizeOf(array.Elem))
+		offset := total
+		size := constant(w.b.Module().Layout.SizeOf(array.Elem))
 		for dim := array.Dims - 1; dim >= 0; dim-- {
 			lo, hi, err := bounds(budget, s, used, dim)
 			if err != nil {
@@ -48,7 +49,8 @@ func (w *Writer) PlaceTemps(budget *iset.Budget, s *scop.Scop, windows map[*scop
 			size = apply(scop.ExprMul, size, apply(scop.ExprAdd, last, constant(1)))
 		}
 		temp.Offset = w.Eval(offset)
-		temps, total = append(temps, temp), apply(scop.ExprAdd, total, oddLines(size))
+		temps = append(temps, temp)
+		total = apply(scop.ExprAdd, total, oddLines(size))
 	}
 	w.Require(apply(scop.ExprLE, total, constant(maxTempBytes)))
 	w.Flush()

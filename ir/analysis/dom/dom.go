@@ -1,4 +1,4 @@
-// Package dom computes dominator and post-dominator trees.
+// Package dom computes dominator trees.
 package dom
 
 import (
@@ -7,7 +7,7 @@ import (
 	"github.com/facet/facet/ir"
 )
 
-// A Tree is the dominator or post-dominator tree of a function, as it was when the tree was
+// A Tree is the dominator tree of a function, as it was when the tree was
 // built. Blocks that the entry cannot reach, or that were added later, are not in it.
 type Tree struct {
 	nodes    []node // by block ID
@@ -28,16 +28,8 @@ type node struct {
 func New(f *ir.Func) *Tree {
 	t := ordered(f)
 	if len(t.order) > 0 {
-		t.link(t.order[:1], (*ir.Block).Succs, (*ir.Block).Preds)
+		t.link()
 	}
-	return t
-}
-
-// NewPost returns the post-dominator tree of f. It has several roots: the blocks that leave the
-// function, one block of each endless loop, and those from which paths lead to different roots.
-func NewPost(f *ir.Func) *Tree {
-	t := ordered(f)
-	t.link(t.sinks(), (*ir.Block).Preds, (*ir.Block).Succs)
 	return t
 }
 
@@ -76,37 +68,6 @@ func ordered(f *ir.Func) *Tree {
 	return t
 }
 
-// sinks returns blocks such that every block reaches one of them.
-func (t *Tree) sinks() []*ir.Block {
-	var sinks, work []*ir.Block
-	seen := make([]bool, len(t.nodes))
-	add := func(sink *ir.Block) {
-		sinks = append(sinks, sink)
-		seen[sink.ID()] = true
-		for work = append(work, sink); len(work) > 0; {
-			b := work[len(work)-1]
-			work = work[:len(work)-1]
-			for _, p := range b.Preds() {
-				if !seen[p.ID()] {
-					seen[p.ID()] = true
-					work = append(work, p)
-				}
-			}
-		}
-	}
-	for _, b := range t.order {
-		if len(b.Succs()) == 0 {
-			add(b)
-		}
-	}
-	for _, b := range slices.Backward(t.order) {
-		if !seen[b.ID()] {
-			add(b)
-		}
-	}
-	return sinks
-}
-
 // Reachable reports whether b is in the tree.
 func (t *Tree) Reachable(b *ir.Block) bool {
 	return b.ID() < len(t.nodes) && t.nodes[b.ID()].index != 0
@@ -119,7 +80,7 @@ func (t *Tree) node(b *ir.Block) node {
 	return t.nodes[b.ID()]
 }
 
-// Idom returns the parent of b, or nil for a root.
+// Idom returns the parent of b, or nil for the entry.
 func (t *Tree) Idom(b *ir.Block) *ir.Block { return t.node(b).idom }
 
 // Depth returns the number of ancestors of b.

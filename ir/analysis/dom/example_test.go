@@ -22,8 +22,8 @@ join:
 		log.Fatal(err)
 	}
 	f := module.Func("f")
-	entry, then, join := f.Blocks()[0], f.Blocks()[1], f.Blocks()[2]
+	then, join := f.Blocks()[1], f.Blocks()[2]
 	tree := dom.New(f)
-	fmt.Println(tree.Idom(join), tree.Dominates(then, join), dom.NewPost(f).Idom(entry))
-	// Output: entry false join
+	fmt.Println(tree.Idom(join), tree.Dominates(then, join))
+	// Output: entry false
 }

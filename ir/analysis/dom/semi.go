@@ -19,11 +19,9 @@ type vertex struct {
 	bucket, next int32
 }
 
-type edges func(*ir.Block) []*ir.Block
-
-// link fills in the tree for the graph that forward spans from the roots.
-func (t *Tree) link(roots []*ir.Block, forward, backward edges) {
-	vs, number := t.search(roots, forward)
+// link fills in the tree from its order.
+func (t *Tree) link() {
+	vs, number := t.search()
 	var path []int32
 	// Vertices above limit are linked into the forest.
 	eval := func(v, limit int32) int32 {
@@ -42,7 +40,7 @@ func (t *Tree) link(roots []*ir.Block, forward, backward edges) {
 	}
 	for w := int32(len(vs) - 1); w > 0; w-- {
 		semi := min(vs[w].parent, vs[w].semi)
-		for _, p := range backward(vs[w].block) {
+		for _, p := range vs[w].block.Preds() {
 			if v := number[p.ID()]; v > w {
 				semi = min(semi, vs[eval(v, w)].semi)
 			} else if v != 0 {
@@ -71,14 +69,14 @@ func (t *Tree) link(roots []*ir.Block, forward, backward edges) {
 }
 
 // search numbers the blocks depth first.
-func (t *Tree) search(roots []*ir.Block, forward edges) (vs []vertex, number []int32) {
+func (t *Tree) search() (vs []vertex, number []int32) {
 	type frame struct {
 		vertex int32
 		rest   []*ir.Block
 	}
 	vs = make([]vertex, 1, len(t.order)+1)
 	number = make([]int32, len(t.nodes))
-	for stack := []frame{{0, roots}}; len(stack) > 0; {
+	for stack := []frame{{0, t.order[:1]}}; len(stack) > 0; {
 		top := &stack[len(stack)-1]
 		if len(top.rest) == 0 {
 			stack = stack[:len(stack)-1]
@@ -86,15 +84,12 @@ func (t *Tree) search(roots []*ir.Block, forward edges) (vs []vertex, number []i
 		}
 		b := top.rest[0]
 		top.rest = top.rest[1:]
-		if number[b.ID()] == 0 && t.Reachable(b) {
+		if number[b.ID()] == 0 {
 			n := int32(len(vs))
 			number[b.ID()] = n
 			vs = append(vs, vertex{block: b, parent: top.vertex, ancestor: top.vertex, semi: n, label: n})
-			stack = append(stack, frame{n, forward(b)})
+			stack = append(stack, frame{n, b.Succs()})
 		}
-	}
-	for _, root := range roots {
-		vs[number[root.ID()]].semi = 0
 	}
 	return vs, number
 }

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/ir/analysis/region"
 	"github.com/facet/facet/ir/llvm"
 )
@@ -29,12 +31,17 @@ exit:
 		log.Fatal(err)
 	}
 	f := module.Func("f")
-	tree, then := region.New(f, dom.New(f), dom.NewPost(f)), f.Blocks()[3]
-	for r := tree.Of(then); r != nil; r = r.Parent {
-		fmt.Println(r)
+	forest := loops.New(f, dom.New(f))
+	never := func(*ir.Block) bool { return false }
+	for chain := range region.New(f, forest, true).Chains(forest.Order(), never) {
+		for _, piece := range chain {
+			fmt.Println(piece.Entry, "=>", piece.Exit, piece.Blocks)
+		}
 	}
 	// Output:
-	// if => latch
-	// loop => exit
-	// entry => <Function Return>
+	// entry => loop [entry]
+	// loop => exit [loop if then latch]
+	// if => latch [if then]
+	// latch => loop [latch]
+	// then => latch [then]
 }

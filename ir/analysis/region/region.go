@@ -1,204 +1,209 @@
 // Package region finds the single-entry, single-exit regions of a function.
 //
-// The regions of package scop/detect need not be among these: it finds its own.
+// It finds them as chains: from a block, the smallest region that starts there, then the smallest that starts at
+// its exit, and so on. Any run of a chain is a region too. Three loops in a row are a chain of three pieces, which
+// make six regions; a tree of regions would hold only the three.
 package region
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
 )
 
-// A Region is a set of blocks that control enters only at Entry and leaves only for Exit. Several
-// edges may do either.
+// A Region is entered only at Entry, and left only for Exit or along an error path.
 type Region struct {
-	Entry    *ir.Block
-	Exit     *ir.Block // the first block after the region; nil for the whole function
-	Parent   *Region   // nil for the whole function
-	Children []*Region
-
-	dom *dom.Tree
+	Entry  *ir.Block
+	Exit   *ir.Block   // the first block after the region; nil for a whole function
+	Blocks []*ir.Block // in the order of loops.Forest.Order
 }
 
-// Contains reports, in constant time, whether b is in r.
-func (r *Region) Contains(b *ir.Block) bool {
-	return r.dom.Dominates(r.Entry, b) && (!r.dominatesExit() || !r.dom.Dominates(r.Exit, b))
-}
-
-func (r *Region) dominatesExit() bool { return r.Exit != nil && r.dom.Dominates(r.Entry, r.Exit) }
-
-// Blocks returns the blocks of r in reverse post-order.
-func (r *Region) Blocks() []*ir.Block {
-	from, to := r.dom.Span(r.Entry)
-	skipFrom, skipTo := to, to
-	if r.dominatesExit() {
-		skipFrom, skipTo = r.dom.Span(r.Exit)
+// Join returns the region that a run of a chain makes up.
+func Join(run []Region) Region {
+	r := Region{Entry: run[0].Entry, Exit: run[len(run)-1].Exit}
+	for _, piece := range run {
+		r.Blocks = append(r.Blocks, piece.Blocks...)
 	}
-	blocks := slices.Concat(r.dom.Preorder()[from:skipFrom], r.dom.Preorder()[skipTo:to])
-	slices.SortFunc(blocks, func(x, y *ir.Block) int { return r.dom.Index(x) - r.dom.Index(y) })
-	return blocks
+	return r
 }
 
-// String returns "entry => exit".
-func (r *Region) String() string {
-	if r.Exit == nil {
-		return r.Entry.String() + " => <Function Return>"
+// A Finder finds the regions of one function, which must not change meanwhile.
+type Finder struct {
+	loops  *loops.Forest
+	places []int  // by block ID: one more than the index in loops.Order
+	doomed []bool // by block ID
+}
+
+// New returns a finder for f, whose loops are given. With ignoreErrorPaths, it does not see the blocks that reach
+// neither a loop nor a return. They would give every loop with a bounds check many exits.
+func New(f *ir.Func, forest *loops.Forest, ignoreErrorPaths bool) *Finder {
+	finder := &Finder{loops: forest, places: make([]int, f.NumBlocks()), doomed: make([]bool, f.NumBlocks())}
+	for i, b := range forest.Order() {
+		finder.places[b.ID()] = i + 1
 	}
-	return r.Entry.String() + " => " + r.Exit.String()
-}
-
-// A Tree nests the canonical regions of a function: those of more than one block that are not
-// just smaller regions in sequence.
-type Tree struct {
-	Root *Region // the whole function
-
-	dom, post *dom.Tree
-	innermost []*Region // by block ID
-	leaving   []edgeSum // by block ID: the edges that leave the block's dominator subtree
-	sources   [][]int32 // by block ID: the sorted preorder numbers of its predecessors
-}
-
-// An edgeSum summarizes a set of edges. The depth of an edge is that of the nearest common
-// dominator of its ends.
-type edgeSum struct{ count, depths int }
-
-// New returns the region tree of f, whose dominator and post-dominator trees are given.
-func New(f *ir.Func, d, post *dom.Tree) *Tree {
-	n := f.NumBlocks()
-	t := &Tree{
-		Root: &Region{Entry: f.Entry(), dom: d}, dom: d, post: post,
-		innermost: make([]*Region, n), leaving: make([]edgeSum, n), sources: make([][]int32, n),
+	if ignoreErrorPaths {
+		finder.findErrorPaths()
 	}
-	t.sumEdges()
-	t.findRegions()
-	t.nest()
-	return t
+	return finder
 }
 
-func (t *Tree) sumEdges() {
-	for i, b := range t.dom.Preorder() {
-		for _, s := range b.Succs() {
-			t.sources[s.ID()] = append(t.sources[s.ID()], int32(i))
-			common := s
-			if !t.dom.Dominates(s, b) {
-				common = t.dom.Idom(s)
-			}
-			depth := t.dom.Depth(common)
-			t.leaving[b.ID()].add(edgeSum{1, depth})
-			t.leaving[common.ID()].add(edgeSum{-1, -depth})
+func (f *Finder) findErrorPaths() {
+	for _, b := range slices.Backward(f.loops.Order()[1:]) {
+		f.doomed[b.ID()] = f.loops.Of(b) == nil && b.Term().Op != ir.OpRet && !slices.ContainsFunc(b.Succs(), f.lives)
+	}
+	// A loop that is followed by a call of exit still ends in the ordinary way.
+	for _, l := range f.loops.Top {
+		if slices.ContainsFunc(l.Exits(), f.lives) {
+			continue
 		}
-	}
-	for _, b := range slices.Backward(t.dom.Preorder()) {
-		if parent := t.dom.Idom(b); parent != nil {
-			t.leaving[parent.ID()].add(t.leaving[b.ID()])
-		}
-	}
-}
-
-func (s *edgeSum) add(other edgeSum) {
-	s.count += other.count
-	s.depths += other.depths
-}
-
-// edgesFrom counts the edges to target from the blocks that root dominates.
-func (t *Tree) edgesFrom(root, target *ir.Block) int {
-	from, to := t.dom.Span(root)
-	first, _ := slices.BinarySearch(t.sources[target.ID()], int32(from))
-	end, _ := slices.BinarySearch(t.sources[target.ID()], int32(to))
-	return end - first
-}
-
-// closed reports whether entry and exit, which post-dominates it, bound a region.
-func (t *Tree) closed(entry, exit *ir.Block) bool {
-	if !t.dom.Dominates(entry, exit) {
-		return t.leaving[entry.ID()].count == t.edgesFrom(entry, exit)
-	}
-	// The edges that leave the exit's subtree must be those that leave the entry's, plus those back
-	// to the entry. A side exit is shallower than the entry and a side entry is not, so the two
-	// cannot cancel in both sums.
-	back := t.edgesFrom(exit, entry)
-	want := t.leaving[entry.ID()]
-	want.add(edgeSum{back, back * t.dom.Depth(entry)})
-	return t.leaving[exit.ID()] == want
-}
-
-// findRegions leaves in innermost the smallest region of each entry, chained to the larger ones.
-func (t *Tree) findRegions() {
-	// farthest skips the regions that follow a block in sequence.
-	farthest := make([]*ir.Block, len(t.innermost))
-	skip := func(b *ir.Block) *ir.Block {
-		if far := farthest[b.ID()]; far != nil {
-			return far
-		}
-		return b
-	}
-	for _, entry := range slices.Backward(t.dom.Preorder()) {
-		var last *Region
-		var lastExit *ir.Block
-		for exit := t.post.Idom(entry); exit != nil; exit = t.post.Idom(skip(exit)) {
-			if t.closed(entry, exit) {
-				lastExit = exit
-				if succs := entry.Succs(); len(succs) > 1 || succs[0] != exit {
-					r := &Region{Entry: entry, Exit: exit, dom: t.dom}
-					if last == nil {
-						t.innermost[entry.ID()] = r
-					} else {
-						r.adopt(last)
-					}
-					last = r
-				}
-			}
-			if !t.dom.Dominates(entry, exit) {
+		for _, b := range append(slices.Clone(l.Latches), l.Header) {
+			if i := slices.IndexFunc(b.Succs(), f.OnErrorPath); i >= 0 {
+				f.doomed[b.Succs()[i].ID()] = false
 				break
 			}
 		}
-		if lastExit != nil {
-			farthest[entry.ID()] = skip(lastExit)
+	}
+}
+
+// OnErrorPath reports whether b is one of the blocks that are ignored.
+func (f *Finder) OnErrorPath(b *ir.Block) bool { return f.doomed[b.ID()] }
+
+func (f *Finder) lives(b *ir.Block) bool { return !f.doomed[b.ID()] }
+
+// Place returns the index of b in loops.Forest.Order, or -1 if it is unreachable.
+func (f *Finder) Place(b *ir.Block) int { return f.places[b.ID()] - 1 }
+
+// Whole returns the region that is the whole function.
+func (f *Finder) Whole() Region {
+	blocks := slices.DeleteFunc(slices.Clone(f.loops.Order()), f.OnErrorPath)
+	return Region{Entry: blocks[0], Blocks: blocks}
+}
+
+// Between returns the region from entry up to exit, if they bound one.
+func (f *Finder) Between(entry, exit *ir.Block) (Region, bool) {
+	if exit == nil {
+		whole := f.Whole()
+		return whole, entry == whole.Entry
+	}
+	if f.Place(entry) < 0 {
+		return Region{}, false
+	}
+	var run []Region
+	for piece := range f.chain(entry, wear{}) {
+		run = append(run, piece)
+		if piece.Exit == exit {
+			return Join(run), true
+		}
+	}
+	return Region{}, false
+}
+
+// Chains yields the chains that start among some blocks, each before those inside its pieces. No two pieces have the
+// same entry, and none starts where skip says, which is asked as the search gets there.
+func (f *Finder) Chains(blocks []*ir.Block, skip func(*ir.Block) bool) iter.Seq[[]Region] {
+	return func(yield func([]Region) bool) {
+		passes := wear{}
+		started := map[*ir.Block]bool{}
+		for _, b := range blocks {
+			if started[b] || f.OnErrorPath(b) || skip(b) {
+				continue
+			}
+			var chain []Region
+			for piece := range f.chain(b, passes) {
+				if started[piece.Entry] || skip(piece.Entry) {
+					break
+				}
+				started[piece.Entry] = true
+				chain = append(chain, piece)
+			}
+			if len(chain) > 0 && !yield(chain) {
+				return
+			}
 		}
 	}
 }
 
-func (r *Region) adopt(child *Region) {
-	child.Parent = r
-	r.Children = append(r.Children, child)
-}
+// wear counts the chains of one search that have gone over each block. Each of n early returns
+// starts a region that holds all the later ones, so a search without it would take n² steps.
+type wear map[*ir.Block]int
 
-func (t *Tree) nest() {
-	for _, b := range t.dom.Order() {
-		around := t.Root
-		if parent := t.dom.Idom(b); parent != nil {
-			around = t.innermost[parent.ID()]
+const (
+	maxPasses = 32 // after which a block is worn
+	maxWorn   = 64 // blocks in a region, besides those of the loop at which it starts
+)
+
+// chain takes blocks from entry on, in order. Wherever all edges out of those taken lead to one block, a piece ends.
+func (f *Finder) chain(entry *ir.Block, passes wear) iter.Seq[Region] {
+	return func(yield func(Region) bool) {
+		level := f.around(entry)
+		piece := Region{Entry: entry}
+		worn := 0
+		taken := map[*ir.Block]bool{}
+		nearer := func(x, y *ir.Block) int { return f.distance(entry, x) - f.distance(entry, y) }
+		for pending := []*ir.Block{entry}; len(pending) > 0; {
+			b := pending[0]
+			pending = pending[1:]
+			if b != entry && !f.follows(b, level, taken) {
+				return
+			}
+			passes[b]++
+			if passes[b] > maxPasses && (!f.loops.IsHeader(piece.Entry) || !f.loops.Of(piece.Entry).Contains(b)) {
+				worn++
+			}
+			if worn > maxWorn || !slices.ContainsFunc(b.Succs(), f.lives) {
+				return
+			}
+			taken[b] = true
+			piece.Blocks = append(piece.Blocks, b)
+			for _, next := range b.Succs() {
+				if i, found := slices.BinarySearchFunc(pending, next, nearer); !found && f.lives(next) && !taken[next] {
+					pending = slices.Insert(pending, i, next)
+				}
+			}
+			if len(pending) != 1 || f.withinLoopOf(pending[0], taken) {
+				continue
+			}
+			piece.Exit = pending[0]
+			if !yield(piece) {
+				return
+			}
+			piece = Region{Entry: piece.Exit}
+			worn = 0
 		}
-		for around.Exit == b {
-			around = around.Parent
-		}
-		largest := t.innermost[b.ID()]
-		if largest == nil {
-			t.innermost[b.ID()] = around
-			continue
-		}
-		for largest.Parent != nil {
-			largest = largest.Parent
-		}
-		around.adopt(largest)
 	}
 }
 
-// Of returns the smallest region of the tree that contains b, or nil if b is unreachable.
-func (t *Tree) Of(b *ir.Block) *Region {
-	if b.ID() >= len(t.innermost) {
-		return nil
+// around returns the innermost loop around a region that starts at b.
+func (f *Finder) around(b *ir.Block) *loops.Loop {
+	if f.loops.IsHeader(b) {
+		return f.loops.Of(b).Parent
 	}
-	return t.innermost[b.ID()]
+	return f.loops.Of(b)
 }
 
-// Equal reports whether both trees hold the same regions.
-func (t *Tree) Equal(other *Tree) bool {
-	// The regions follow from the two trees and the edges between subtrees.
-	return t.dom.Equal(other.dom) && t.post.Equal(other.post) &&
-		!slices.ContainsFunc(t.dom.Order(), func(b *ir.Block) bool {
-			x, y := t.Of(b), other.Of(b)
-			return x.Entry != y.Entry || x.Exit != y.Exit
-		})
+// distance orders the blocks from entry on, with the headers of the loops around it last.
+func (f *Finder) distance(entry, b *ir.Block) int {
+	return (f.Place(b) - f.Place(entry) + len(f.places)) % len(f.places)
+}
+
+// withinLoopOf reports whether b is in a loop whose header is among the blocks taken.
+func (f *Finder) withinLoopOf(b *ir.Block, taken map[*ir.Block]bool) bool {
+	l := f.around(b)
+	return l != nil && taken[l.Header]
+}
+
+// follows reports whether b is at the same level as the blocks taken, and entered from them alone.
+func (f *Finder) follows(b *ir.Block, level *loops.Loop, taken map[*ir.Block]bool) bool {
+	if level != nil && (b == level.Header || !level.Contains(b)) {
+		return false
+	}
+	for _, p := range b.Preds() {
+		isLatch := f.loops.IsHeader(b) && f.loops.Of(b).Contains(p)
+		if !taken[p] && f.Place(p) >= 0 && !isLatch {
+			return false
+		}
+	}
+	return true
 }

@@ -1,6 +1,7 @@
 package region_test
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/ir/analysis/region"
 	"github.com/facet/facet/ir/internal/irtest"
 )
@@ -24,35 +26,56 @@ func sealed(blocks map[*ir.Block]bool, entry *ir.Block, d *dom.Tree) bool {
 	return true
 }
 
-func TestRegionsMatchSearch(t *testing.T) {
-	found := 0
+func TestEveryRunOfAChainIsARegion(t *testing.T) {
+	large := 0
 	for seed := range uint64(1500) {
 		f := irtest.Random(seed, 12)
-		d, post := dom.New(f), dom.NewPost(f)
-		tree := region.New(f, d, post)
-		bounds := func(entry, exit *ir.Block) bool {
-			return entry != exit && post.Dominates(exit, entry) && sealed(irtest.Reach(entry, exit), entry, d)
+		d := dom.New(f)
+		forest := loops.New(f, d)
+		if len(forest.Irreducible()) > 0 {
+			continue
 		}
-		for _, b := range d.Order() {
-			var exits []*ir.Block // of the regions that b enters, smallest first
-			for r := tree.Of(b); r != tree.Root; r = r.Parent {
-				blocks := irtest.Reach(r.Entry, r.Exit)
-				require.True(t, bounds(r.Entry, r.Exit) && blocks[b], "seed %d: %v", seed, r)
-				require.Contains(t, r.Parent.Children, r)
-				require.Len(t, r.Blocks(), len(blocks))
-				for _, other := range d.Order() {
-					require.Equal(t, blocks[other], r.Contains(other))
+		finder := region.New(f, forest, false)
+		for chain := range finder.Chains(forest.Order(), func(*ir.Block) bool { return false }) {
+			for first := range chain {
+				for last := first; last < len(chain); last++ {
+					r := region.Join(chain[first : last+1])
+					reached := irtest.Reach(r.Entry, r.Exit)
+					require.ElementsMatch(t, slices.Collect(maps.Keys(reached)), r.Blocks, "seed %d", seed)
+					require.True(t, sealed(reached, r.Entry, d), "seed %d: %v", seed, r)
+					again, ok := finder.Between(r.Entry, r.Exit)
+					require.True(t, ok)
+					require.Equal(t, r, again)
+					if len(r.Blocks) > 1 {
+						large++
+					}
 				}
-				if r.Entry == b {
-					exits = append(exits, r.Exit)
-				}
-			}
-			// The region up to the nearest post-dominator is never a sequence.
-			if exit := post.Idom(b); exit != nil && len(b.Succs()) > 1 && bounds(b, exit) {
-				found++
-				require.Equal(t, 0, slices.Index(exits, exit), "seed %d: %v", seed, b)
 			}
 		}
 	}
-	require.Greater(t, found, 500)
+	require.Greater(t, large, 200)
+}
+
+func TestErrorPathsAreNoExits(t *testing.T) {
+	f := irtest.Parse(`
+define void @f(i1 %c) {
+entry:
+  br label %loop
+loop:
+  br i1 %c, label %latch, label %fail
+latch:
+  br i1 %c, label %loop, label %exit
+fail:
+  unreachable
+exit:
+  ret void
+}`)
+	forest := loops.New(f, dom.New(f))
+	loop, fail, exit := f.Blocks()[1], f.Blocks()[3], f.Blocks()[4]
+	for _, ignored := range []bool{false, true} {
+		finder := region.New(f, forest, ignored)
+		_, found := finder.Between(loop, exit)
+		require.Equal(t, ignored, found)
+		require.Equal(t, ignored, finder.OnErrorPath(fail))
+	}
 }

@@ -8,10 +8,12 @@ package body
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
 	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // Kind says what a task does. The kinds are those of scop.Op.
@@ -60,7 +62,7 @@ type Scalar struct {
 
 // A Part is the code of one statement.
 type Part struct {
-	Loop   *nest.Loop
+	Loop   *flow.Loop
 	Domain *sym.Cond
 	Tasks  []*Task // in the order in which they run
 	Pos    ir.Pos
@@ -70,17 +72,18 @@ type Part struct {
 type Code struct {
 	Parts    []*Part
 	LiveOuts []*Scalar // one for each of the nest's
+	// Requirements are those that the statements add to the nest's.
+	Requirements nest.Requirements
 }
 
 type segment struct {
-	nodes   []*nest.Node
+	nodes   []*flow.Node
+	domain  *sym.Cond // that of the first node
 	values  map[ir.Value]*Task
 	tests   map[*sym.Cond]*Task
 	effects []*Task
 	reads   map[*Scalar]*Task // of the values at the start
 }
-
-func (s *segment) domain() *sym.Cond { return s.nodes[0].Domain }
 
 // A site is a node together with what it does to variables.
 type site struct {
@@ -103,8 +106,9 @@ type maker struct {
 	pending   []func()
 }
 
-// Make returns the statements of a nest. It may add to the nest's requirements.
-func Make(n *nest.Nest) Code {
+// Make returns the statements of a nest. It fails if the nest's algebra does.
+func Make(n *nest.Nest) (_ Code, err error) {
+	defer bail.Catch(&err)
 	m := &maker{Nest: n, sites: make([]site, len(n.Nodes)), crossing: map[*ir.Instr]*variable{}, shaping: map[*sym.Atom]bool{}}
 	m.findShaping()
 	m.findSegments(n.Root)
@@ -121,7 +125,8 @@ func Make(n *nest.Nest) Code {
 	}
 	m.coalesce(results)
 	for _, v := range results {
-		v.scalar.LiveOut, m.code.LiveOuts = true, append(m.code.LiveOuts, v.scalar)
+		v.scalar.LiveOut = true
+		m.code.LiveOuts = append(m.code.LiveOuts, v.scalar)
 	}
 	for _, s := range m.segments {
 		m.runVariables(s)
@@ -130,12 +135,15 @@ func Make(n *nest.Nest) Code {
 	for _, s := range m.segments {
 		m.split(s)
 	}
-	return m.code
+	return m.code, n.Err()
 }
 
-func (m *maker) site(node *nest.Node) *site { return &m.sites[node.Number] }
+// spend charges the budget, and gives up if the algebra has failed.
+func (m *maker) spend(steps int) { bail.Out(m.Spend(steps)) }
 
-func (m *maker) findSegments(l *nest.Loop) {
+func (m *maker) site(node *flow.Node) *site { return &m.sites[node.Number] }
+
+func (m *maker) findSegments(l *flow.Loop) {
 	var current *segment
 	for i, node := range l.Nodes {
 		switch {
@@ -143,23 +151,24 @@ func (m *maker) findSegments(l *nest.Loop) {
 			current = nil
 			m.findSegments(node.Inner)
 			continue
-		case len(node.Succs) == 0 && l.IR != nil:
+		case len(node.Succs) == 0 && !l.IsRoot():
 			continue
-		case current == nil || node.Domain != current.domain() && !m.isDetour(current, l.Nodes[i:]):
-			current = &segment{values: map[ir.Value]*Task{}, tests: map[*sym.Cond]*Task{}}
+		case current == nil || m.Domain(node) != current.domain && !m.isDetour(current, l.Nodes[i:]):
+			current = &segment{domain: m.Domain(node), values: map[ir.Value]*Task{}, tests: map[*sym.Cond]*Task{}}
 			m.segments = append(m.segments, current)
 		}
-		current.nodes, m.site(node).segment = append(current.nodes, node), current
+		current.nodes = append(current.nodes, node)
+		m.site(node).segment = current
 	}
 }
 
 // isDetour reports whether the next nodes only compute values before the segment's domain resumes.
-func (m *maker) isDetour(s *segment, nodes []*nest.Node) bool {
+func (m *maker) isDetour(s *segment, nodes []*flow.Node) bool {
 	for _, node := range nodes {
-		if node.Domain == s.domain() && node.Inner == nil {
+		if m.Domain(node) == s.domain && node.Inner == nil {
 			return true
 		}
-		if node.Block == nil || !node.Reach.Includes(m.Relax(s.nodes[0].Reach)) {
+		if node.Block == nil || !m.Reached(node).Includes(m.Relax(m.Reached(s.nodes[0]))) {
 			return false
 		}
 		for in := range node.Block.Instrs() {
@@ -172,16 +181,16 @@ func (m *maker) isDetour(s *segment, nodes []*nest.Node) bool {
 }
 
 // guardOf says at which points of its segment's domain a node runs.
-func (m *maker) guardOf(node *nest.Node) *sym.Cond {
+func (m *maker) guardOf(node *flow.Node) *sym.Cond {
 	s := m.site(node).segment
-	if node.Domain == s.domain() {
-		return node.Guard
+	if m.Domain(node) == s.domain {
+		return m.Guard(node)
 	}
-	given := m.Relax(s.nodes[0].Reach)
-	return m.And(node.Guard, m.And(slices.DeleteFunc(slices.Clone(node.Reach.Conjuncts()), given.Includes)...))
+	given := m.Relax(m.Reached(s.nodes[0]))
+	return m.And(m.Guard(node), m.And(slices.DeleteFunc(slices.Clone(m.Reached(node).Conjuncts()), given.Includes)...))
 }
 
-func (m *maker) findEffects(node *nest.Node) {
+func (m *maker) findEffects(node *flow.Node) {
 	s := m.site(node).segment
 	if node.Box != nil {
 		s.effects = append(s.effects, m.callBox(node))

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
-	"github.com/facet/facet/scop/internal/nest"
 )
 
 // boundary lists the values that a box takes from outside, and those that it leaves behind.
-func boundary(box *nest.Box) (inputs []ir.Value, outputs []*ir.Instr) {
+func boundary(box *flow.Box) (inputs []ir.Value, outputs []*ir.Instr) {
 	inside := func(b *ir.Block) bool { return slices.Contains(box.Blocks, b) }
 	for _, b := range box.Blocks {
 		for in := range b.Instrs() {
@@ -29,7 +29,7 @@ func boundary(box *nest.Box) (inputs []ir.Value, outputs []*ir.Instr) {
 }
 
 // callBox returns the call of a copy of a boxed loop, which returns the loop's results as a struct.
-func (m *maker) callBox(at *nest.Node) *Task {
+func (m *maker) callBox(at *flow.Node) *Task {
 	here := m.site(at)
 	if here.box != nil {
 		return here.box
@@ -41,13 +41,17 @@ func (m *maker) callBox(at *nest.Node) *Task {
 		args = append(args, m.task(v, at))
 	}
 	call := pattern(ir.OpCall, helper.Sig().Result(), append(args, invariant(helper))...)
-	call.Instr.ElemType, call.Instr.Pos = helper.Sig(), at.Box.Blocks[0].Term().Pos
-	call.Guard, call.position = m.guard(m.guardOf(at), at), 1+m.Position(at.Box.Blocks[0].First())
+	call.Instr.ElemType = helper.Sig()
+	call.Instr.Pos = at.Box.Blocks[0].Term().Pos
+	call.Guard = m.guard(m.guardOf(at), at)
+	call.position = 1 + m.Position(at.Box.Blocks[0].First())
 	for _, b := range at.Box.Blocks {
 		for in := range b.Instrs() {
-			if call.Accesses = append(call.Accesses, m.AccessesOf(in)...); in.Op == ir.OpCall && !effects.IsMarker(in) {
+			call.Accesses = append(call.Accesses, m.AccessesOf(in)...)
+			if in.Op == ir.OpCall && !effects.IsMarker(in) {
 				e := effects.Of(in)
-				call.ReadsAll, call.SetsErrno = call.ReadsAll || e.Other.Reads(), call.SetsErrno || e.Errno.Writes()
+				call.ReadsAll = call.ReadsAll || e.Other.Reads()
+				call.SetsErrno = call.SetsErrno || e.Errno.Writes()
 			}
 		}
 	}
@@ -55,14 +59,14 @@ func (m *maker) callBox(at *nest.Node) *Task {
 	return call
 }
 
-func (m *maker) boxResult(in *ir.Instr, at *nest.Node) *Task {
+func (m *maker) boxResult(in *ir.Instr, at *flow.Node) *Task {
 	_, outputs := boundary(at.Box)
 	t := pattern(ir.OpExtractValue, in.Type(), m.callBox(at))
 	t.Instr.SetIndices([]int{slices.Index(outputs, in)})
 	return t
 }
 
-func (m *maker) outline(at *nest.Node, inputs []ir.Value, outputs []*ir.Instr) *ir.Func {
+func (m *maker) outline(at *flow.Node, inputs []ir.Value, outputs []*ir.Instr) *ir.Func {
 	var params, fields []ir.Type
 	for _, v := range inputs {
 		params = append(params, v.Type())
@@ -78,7 +82,8 @@ func (m *maker) outline(at *nest.Node, inputs []ir.Value, outputs []*ir.Instr) *
 	module.Layout = m.Func.Layout()
 	helper := module.NewFunc(fmt.Sprintf("%s.box%d", m.Func.IR.Name(), slices.Index(m.Boxes, at.Box)), ir.FuncType(result, params...))
 	helper.Linkage = "internal"
-	entry, exit := helper.NewBlock("entry"), helper.NewBlock("exit")
+	entry := helper.NewBlock("entry")
+	exit := helper.NewBlock("exit")
 	copies := &ir.CloneMap{Blocks: map[*ir.Block]*ir.Block{at.Preds[0].Origin: entry, at.Box.Exit: exit}}
 	for i, v := range inputs {
 		copies.Set(v, helper.Params[i])
@@ -86,8 +91,10 @@ func (m *maker) outline(at *nest.Node, inputs []ir.Value, outputs []*ir.Instr) *
 	ir.NewBuilder(entry).Br(ir.CloneBlocks(helper, at.Box.Blocks, copies)[0])
 	// Debug locations, scopes and lifetimes belong to the function that the loop came from.
 	for _, in := range slices.Collect(helper.Instrs()) {
-		in.Loc, in.Metadata = nil, nil
-		if in.SetDebugRecords(nil); effects.IsMarker(in) {
+		in.Loc = nil
+		in.Metadata = nil
+		in.SetDebugRecords(nil)
+		if effects.IsMarker(in) {
 			in.Erase()
 		}
 	}

@@ -26,14 +26,17 @@ func (m *maker) markLive() {
 	}
 	for len(work) > 0 {
 		t := work[len(work)-1]
-		if work = work[:len(work)-1]; t.live {
+		work = work[:len(work)-1]
+		if t.live {
 			continue
 		}
-		t.live, t.Guard = true, t.Guard.resolved()
+		t.live = true
+		t.Guard = t.Guard.resolved()
 		for i, arg := range t.Args {
 			t.Args[i] = arg.resolved()
 		}
-		if work = append(work, t.operands()...); t.Kind == Load && t.Scalar != nil {
+		work = append(work, t.operands()...)
+		if t.Kind == Load && t.Scalar != nil {
 			work = append(work, t.Scalar.stores...)
 		}
 	}
@@ -58,7 +61,8 @@ func (p *splitter) visit(t *Task) {
 	if p.leader[t] != nil {
 		return
 	}
-	if p.leader[t] = t; t.position != 0 {
+	p.leader[t] = t
+	if t.position != 0 {
 		p.ordered = append(p.ordered, t)
 	}
 	for _, arg := range t.operands() {
@@ -114,17 +118,17 @@ func (m *maker) split(s *segment) {
 			p.visit(t)
 		}
 	}
-	if len(p.ordered) == 0 || m.Never(s.domain()) {
+	if len(p.ordered) == 0 || m.Never(s.domain) {
 		return
 	}
 	slices.SortStableFunc(p.ordered, func(a, b *Task) int { return a.position - b.position })
 	for changed := true; changed; changed = p.keepOrder() {
-		m.Spend(len(p.ordered) * len(p.ordered) / 2)
+		m.spend(len(p.ordered) * len(p.ordered) / 2)
 	}
 	ends := p.ends()
 	for i, end := range p.ordered {
 		if group := p.find(end); ends[group] == i {
-			part := &Part{Loop: s.nodes[0].Loop, Domain: s.domain()}
+			part := &Part{Loop: s.nodes[0].Loop, Domain: s.domain}
 			placed := map[*Task]bool{}
 			for _, t := range p.ordered[:i+1] {
 				if p.find(t) == group {
@@ -144,7 +148,8 @@ func (part *Part) place(t *Task, placed map[*Task]bool) {
 	for _, arg := range t.operands() {
 		part.place(arg, placed)
 	}
-	if part.Tasks = append(part.Tasks, t); t.Instr != nil && t.Instr.Pos != (ir.Pos{}) {
+	part.Tasks = append(part.Tasks, t)
+	if t.Instr != nil && t.Instr.Pos != (ir.Pos{}) {
 		part.Pos = t.Instr.Pos
 	}
 }

@@ -3,15 +3,16 @@ package body
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
-	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // task returns the task that yields v in the segment of a node that uses it.
-func (m *maker) task(v ir.Value, at *nest.Node) *Task {
-	m.Spend(20)
+func (m *maker) task(v ir.Value, at *flow.Node) *Task {
+	m.spend(20)
 	v = m.Resolve(v)
 	here := m.site(at)
 	known := here.segment.values[v]
@@ -23,13 +24,15 @@ func (m *maker) task(v ir.Value, at *nest.Node) *Task {
 	if here.visited == nil {
 		here.visited = map[ir.Value]bool{}
 	}
-	if here.visited[v] = true; known == nil {
-		known, here.segment.values[v] = t, t
+	here.visited[v] = true
+	if known == nil {
+		known = t
+		here.segment.values[v] = t
 	}
 	return known
 }
 
-func (m *maker) newTask(v ir.Value, at *nest.Node, known *Task) *Task {
+func (m *maker) newTask(v ir.Value, at *flow.Node, known *Task) *Task {
 	if c, ok := m.Case(v); ok {
 		return &Task{Kind: Compute, Type: ir.I1, Instr: v.(*ir.Instr), Args: []*Task{m.testedValue(c.X, at), m.task(c.Y, at)}}
 	}
@@ -39,7 +42,7 @@ func (m *maker) newTask(v ir.Value, at *nest.Node, known *Task) *Task {
 	in := v.(*ir.Instr)
 	home := m.NodeOf(in)
 	if x := m.closedForm(in, at); x != nil && (in.Op == ir.OpPhi || len(x.Needs) == 0 && x.Base == nil && isOfDims(x.Poly)) {
-		m.RequireAt(x.Needs, in, m.site(at).segment.nodes[0])
+		m.code.Requirements.Meet(x.Needs, in, m.site(at).segment.nodes[0], m.Domains)
 		return m.evaluate(x, in.Type())
 	}
 	switch {
@@ -66,14 +69,14 @@ func isOfDims(p sym.Poly) bool {
 }
 
 // closedForm returns an instruction's value if it follows from the counters and parameters.
-func (m *maker) closedForm(in *ir.Instr, at *nest.Node) *nest.Value {
+func (m *maker) closedForm(in *ir.Instr, at *flow.Node) *scev.Value {
 	if in.Type() == ir.I1 {
 		return nil
 	}
 	return m.usable(m.ValueAt(in, at))
 }
 
-func (m *maker) usable(x *nest.Value) *nest.Value {
+func (m *maker) usable(x *scev.Value) *scev.Value {
 	if x == nil || x.Base != nil && x.Base.Kind != sym.Param || slices.ContainsFunc(x.Needs, m.revealsData) {
 		return nil
 	}
@@ -87,7 +90,7 @@ func (m *maker) usable(x *nest.Value) *nest.Value {
 
 // revealsData reports whether checking a need would branch on more than the source does. A parameter that
 // is in no bound and no subscript may be a secret, such as the step of a cipher's counter.
-func (m *maker) revealsData(need *nest.Need) bool {
+func (m *maker) revealsData(need *scev.Need) bool {
 	return need.OnData() || need.Poly.Any(m.isData) || need.Guard.Any(m.isData)
 }
 
@@ -100,7 +103,7 @@ func (m *maker) findShaping() {
 		return false
 	}
 	for _, node := range m.Nodes {
-		node.Domain.Any(note)
+		m.Domain(node).Any(note)
 	}
 	for _, array := range m.Arrays {
 		for _, a := range array.Accesses {
@@ -115,7 +118,7 @@ const cheapDepth = 3
 
 // isCheap reports whether an instruction is better repeated at a node than kept in a scalar: it
 // is arithmetic on counters, a load of what the region does not write, or a cast of those.
-func (m *maker) isCheap(in *ir.Instr, at *nest.Node, depth int) bool {
+func (m *maker) isCheap(in *ir.Instr, at *flow.Node, depth int) bool {
 	home := m.NodeOf(in)
 	operandsAre := func() bool {
 		return depth > 0 && !slices.ContainsFunc(in.Args(), func(v ir.Value) bool {
@@ -127,8 +130,8 @@ func (m *maker) isCheap(in *ir.Instr, at *nest.Node, depth int) bool {
 		return false
 	case in.Op == ir.OpLoad:
 		a := m.AccessesOf(in)[0]
-		return !a.Array.Written && !a.Approximate && home.Guard == sym.True && home.Loop.Encloses(at.Loop) &&
-			m.site(at).segment.domain().Includes(home.Domain)
+		return !a.Array.Written && !a.Approximate && m.Guard(home) == sym.True && home.Loop.Encloses(at.Loop) &&
+			m.site(at).segment.domain.Includes(m.Domain(home))
 	case m.closedForm(in, at) != nil:
 		return in.Op == ir.OpPhi || in.IsSpeculatable()
 	}
@@ -136,12 +139,14 @@ func (m *maker) isCheap(in *ir.Instr, at *nest.Node, depth int) bool {
 }
 
 // perform does what an instruction does, with the operands as a node sees them.
-func (m *maker) perform(in *ir.Instr, at *nest.Node, guard *sym.Cond) *Task {
+func (m *maker) perform(in *ir.Instr, at *flow.Node, guard *sym.Cond) *Task {
 	t := &Task{Kind: Compute, Type: in.Type(), Instr: in, Accesses: m.AccessesOf(in)}
 	operands := in.Args()
 	switch in.Op {
 	case ir.OpLoad, ir.OpStore:
-		if t.Kind, t.Type = Load, in.AccessType(); in.Op == ir.OpStore {
+		t.Kind = Load
+		t.Type = in.AccessType()
+		if in.Op == ir.OpStore {
 			t.Kind = Store
 		}
 		if !t.Accesses[0].Approximate {
@@ -149,13 +154,15 @@ func (m *maker) perform(in *ir.Instr, at *nest.Node, guard *sym.Cond) *Task {
 		}
 	case ir.OpCall:
 		e := effects.Of(in)
-		t.ReadsAll, t.SetsErrno = e.Other.Reads(), e.Errno.Writes()
+		t.ReadsAll = e.Other.Reads()
+		t.SetsErrno = e.Errno.Writes()
 	}
 	for _, operand := range operands {
 		t.Args = append(t.Args, m.task(operand, at))
 	}
 	if !in.IsSpeculatable() {
-		t.Guard, t.position = m.guard(guard, at), 1+m.Position(in)
+		t.Guard = m.guard(guard, at)
+		t.position = 1 + m.Position(in)
 	}
 	return t
 }
@@ -171,9 +178,9 @@ func pattern(op ir.Op, t ir.Type, args ...*Task) *Task {
 
 // evaluate computes a closed form. Parameters stay values of the function where they can, since
 // they may be data of any size, which a parameter of the model may not.
-func (m *maker) evaluate(x *nest.Value, t ir.Type) *Task {
+func (m *maker) evaluate(x *scev.Value, t ir.Type) *Task {
 	if x.Base != nil {
-		address := pattern(ir.OpGEP, t, invariant(x.Base.Value), m.evaluate(&nest.Value{Poly: x.Poly}, ir.I64))
+		address := pattern(ir.OpGEP, t, invariant(x.Base.Value), m.evaluate(&scev.Value{Poly: x.Poly}, ir.I64))
 		address.Instr.ElemType = ir.I8
 		return address
 	}
@@ -213,15 +220,15 @@ func (m *maker) evaluate(x *nest.Value, t ir.Type) *Task {
 
 // merge yields a phi at its node: by selects if all its edges lie in the segment, and otherwise
 // from a variable that each predecessor sets. The value gives the type.
-func (m *maker) merge(phi *ir.Instr, at *nest.Node, value ir.Value) *Task {
+func (m *maker) merge(phi *ir.Instr, at *flow.Node, value ir.Value) *Task {
 	edges := at.Incoming()
 	if at == m.Root.Back {
 		if x := m.usable(m.Merge(phi, edges)); x != nil && value.Type() != ir.I1 {
-			m.RequireAt(x.Needs, edges[len(edges)-1].Origin.Term(), at)
+			m.code.Requirements.Meet(x.Needs, edges[len(edges)-1].Origin.Term(), at, m.Domains)
 			return m.evaluate(x, value.Type())
 		}
 	}
-	if at.IsHeader() || slices.ContainsFunc(edges, func(e *nest.Edge) bool { return m.site(e.From).segment != m.site(at).segment }) {
+	if at.IsHeader() || slices.ContainsFunc(edges, func(e *flow.Edge) bool { return m.site(e.From).segment != m.site(at).segment }) {
 		carrier := m.newVariable(value)
 		carrier.phi = phi
 		for _, e := range edges {
@@ -231,7 +238,7 @@ func (m *maker) merge(phi *ir.Instr, at *nest.Node, value ir.Value) *Task {
 	}
 	// The edge with the longest condition needs none.
 	edges = slices.Clone(edges)
-	slices.SortStableFunc(edges, func(a, b *nest.Edge) int { return len(m.Taken(b).Args) - len(m.Taken(a).Args) })
+	slices.SortStableFunc(edges, func(a, b *flow.Edge) int { return len(m.Taken(b).Args) - len(m.Taken(a).Args) })
 	var merged *Task
 	for _, e := range edges {
 		switch arg := m.task(e.Value(phi), e.From); {
@@ -244,14 +251,14 @@ func (m *maker) merge(phi *ir.Instr, at *nest.Node, value ir.Value) *Task {
 	return merged
 }
 
-func (m *maker) choose(c *sym.Cond, then, otherwise *Task, at *nest.Node) *Task {
+func (m *maker) choose(c *sym.Cond, then, otherwise *Task, at *flow.Node) *Task {
 	if c.Kind == sym.NotData {
 		c, then, otherwise = m.Not(c), otherwise, then
 	}
 	return pattern(ir.OpSelect, then.Type, m.test(c, at), then, otherwise)
 }
 
-func (m *maker) guard(c *sym.Cond, at *nest.Node) *Task {
+func (m *maker) guard(c *sym.Cond, at *flow.Node) *Task {
 	if c == sym.True {
 		return nil
 	}
@@ -260,7 +267,7 @@ func (m *maker) guard(c *sym.Cond, at *nest.Node) *Task {
 
 // test computes a condition. A later operand may be arbitrary where an earlier one decides, so
 // they are joined by selects, which do not pass poison on.
-func (m *maker) test(c *sym.Cond, at *nest.Node) *Task {
+func (m *maker) test(c *sym.Cond, at *flow.Node) *Task {
 	s := m.site(at).segment
 	if t := s.tests[c]; t != nil {
 		return t
@@ -289,7 +296,7 @@ func (m *maker) test(c *sym.Cond, at *nest.Node) *Task {
 
 // testedValue yields a value that a guard tests. A guard is evaluated whichever way control went,
 // so the variables that it reads must keep their values on all paths: they share no scalar.
-func (m *maker) testedValue(v ir.Value, at *nest.Node) *Task {
+func (m *maker) testedValue(v ir.Value, at *flow.Node) *Task {
 	t := m.task(v, at)
 	seen := map[*Task]bool{}
 	var isolate func(t *Task)
@@ -297,7 +304,8 @@ func (m *maker) testedValue(v ir.Value, at *nest.Node) *Task {
 		if seen[t] {
 			return
 		}
-		if seen[t] = true; t.variable != nil && t.variable.phi == nil {
+		seen[t] = true
+		if t.variable != nil && t.variable.phi == nil {
 			t.variable.isolated = true
 		}
 		if t.Kind == Compute && t.Instr.Block() != nil && m.site(m.NodeOf(t.Instr)).segment != m.site(at).segment {

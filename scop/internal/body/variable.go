@@ -4,9 +4,9 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/nest"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // A variable carries a value between segments. A phi has two: its predecessors set a carrier,
@@ -68,14 +68,15 @@ func (s *site) carrierOf(phi *ir.Instr) *variable {
 	return nil
 }
 
-func (m *maker) read(v *variable, at *nest.Node, current bool) *Task {
+func (m *maker) read(v *variable, at *flow.Node, current bool) *Task {
 	t := &Task{Kind: Load, Type: v.value.Type(), variable: v}
 	here := m.site(at)
-	here.uses, here.reads = append(here.uses, v), append(here.reads, read{t, current})
+	here.uses = append(here.uses, v)
+	here.reads = append(here.reads, read{t, current})
 	return t
 }
 
-func (m *maker) copyInto(to *variable, v ir.Value, at *nest.Node) {
+func (m *maker) copyInto(to *variable, v ir.Value, at *flow.Node) {
 	v = m.Resolve(v)
 	if c, ok := v.(*ir.Const); ok && c.IsUndef() && to.phi != nil {
 		m.addWrite(at, &write{to: to, task: invariant(ir.Zero(v.Type())), value: v})
@@ -91,7 +92,7 @@ func (m *maker) copyInto(to *variable, v ir.Value, at *nest.Node) {
 	m.addWrite(at, &write{to: to, task: t, value: v})
 }
 
-func (m *maker) addWrite(at *nest.Node, w *write) {
+func (m *maker) addWrite(at *flow.Node, w *write) {
 	m.site(at).writes = append(m.site(at).writes, w)
 	// Whichever of these the write turns out to need, they must add no variable by then.
 	for _, c := range m.guardOf(at).Conjuncts() {
@@ -108,7 +109,8 @@ func (m *maker) findSources() {
 			switch {
 			case w.from != nil || in == nil || m.crossing[in] == w.to:
 			case m.crossing[in] != nil && (w.task.variable != nil || m.site(m.NodeOf(in)).segment == here.segment):
-				if w.from = m.crossing[in]; m.NodeOf(in) != node {
+				w.from = m.crossing[in]
+				if m.NodeOf(in) != node {
 					here.uses = append(here.uses, w.from)
 				}
 			}
@@ -119,7 +121,7 @@ func (m *maker) findSources() {
 // findClashes works out which variables are live after each node, and so which cannot share.
 func (m *maker) findClashes(results []*variable) {
 	liveIn := make([]big.Int, len(m.Nodes))
-	liveOut := func(node *nest.Node) *big.Int {
+	liveOut := func(node *flow.Node) *big.Int {
 		live := new(big.Int)
 		for _, next := range node.Next {
 			live.Or(live, &liveIn[next.Number])
@@ -131,7 +133,7 @@ func (m *maker) findClashes(results []*variable) {
 	}
 	for changed := true; changed; {
 		changed = false
-		m.Spend(len(m.Nodes) * (5 + len(m.variables)/64))
+		m.spend(len(m.Nodes) * (5 + len(m.variables)/64))
 		for _, node := range slices.Backward(m.Nodes) {
 			live := liveOut(node)
 			for _, w := range m.site(node).writes {
@@ -173,7 +175,7 @@ func (m *maker) coalesce(results []*variable) {
 	m.findSources()
 	m.findClashes(results)
 	nodes := slices.Clone(m.Nodes)
-	slices.SortStableFunc(nodes, func(a, b *nest.Node) int { return b.Loop.Depth - a.Loop.Depth })
+	slices.SortStableFunc(nodes, func(a, b *flow.Node) int { return b.Loop.Depth - a.Loop.Depth })
 	for _, node := range nodes {
 		for _, w := range m.site(node).writes {
 			if w.from != nil {
@@ -197,7 +199,7 @@ func (m *maker) share(a, b *Scalar) {
 	if a == b {
 		return
 	}
-	m.Spend(len(a.members) * len(b.members))
+	m.spend(len(a.members) * len(b.members))
 	for _, x := range a.members {
 		for _, y := range b.members {
 			if x.isolated || y.isolated || x.clashes.Bit(y.id) == 1 || y.clashes.Bit(x.id) == 1 {
@@ -212,7 +214,7 @@ func (m *maker) share(a, b *Scalar) {
 }
 
 // mention narrows down what holds wherever a scalar is used. Its writes need not test that.
-func (m *maker) mention(s *Scalar, at *nest.Node) {
+func (m *maker) mention(s *Scalar, at *flow.Node) {
 	guard := m.guardOf(at)
 	if s.guard != nil {
 		guard = m.And(slices.DeleteFunc(slices.Clone(s.guard.Conjuncts()), func(c *sym.Cond) bool { return !guard.Includes(c) })...)
@@ -222,7 +224,7 @@ func (m *maker) mention(s *Scalar, at *nest.Node) {
 
 // isRepeat reports whether the only way to a node has just given the scalar the same value, as
 // happens where a guard skips a rotated loop.
-func (m *maker) isRepeat(w *write, at *nest.Node) bool {
+func (m *maker) isRepeat(w *write, at *flow.Node) bool {
 	for len(at.Preds) == 1 && at.Preds[0].From.Inner == nil && w.value != nil {
 		at = at.Preds[0].From
 		writes := m.site(at).writes
@@ -238,7 +240,7 @@ type pendingWrite struct {
 	scalar *Scalar
 	value  *Task
 	guard  *sym.Cond
-	at     *nest.Node
+	at     *flow.Node
 }
 
 // runVariables follows the reads and writes of a segment, which then loads each scalar at most
@@ -264,7 +266,8 @@ func (m *maker) runVariables(s *segment) {
 			if w.needless {
 				continue
 			}
-			scalar, guard := w.to.scalar, sym.True
+			scalar := w.to.scalar
+			guard := sym.True
 			if len(scalar.members) > 1 || w.to.phi != nil {
 				guard = m.And(slices.DeleteFunc(slices.Clone(m.guardOf(node).Conjuncts()), scalar.guard.Includes)...)
 			}
@@ -272,9 +275,11 @@ func (m *maker) runVariables(s *segment) {
 			case i < 0:
 				assigned = append(assigned, &pendingWrite{scalar, w.task, guard, node})
 			case guard == sym.True || assigned[i].value == w.task:
-				assigned[i].value, assigned[i].guard = w.task, m.Or(assigned[i].guard, guard)
+				assigned[i].value = w.task
+				assigned[i].guard = m.Or(assigned[i].guard, guard)
 			default:
-				assigned[i].value, assigned[i].guard = m.choose(guard, w.task, assigned[i].value, node), m.Or(assigned[i].guard, guard)
+				assigned[i].value = m.choose(guard, w.task, assigned[i].value, node)
+				assigned[i].guard = m.Or(assigned[i].guard, guard)
 			}
 		}
 	}
@@ -283,7 +288,8 @@ func (m *maker) runVariables(s *segment) {
 			continue
 		}
 		store := &Task{Kind: Store, Type: p.scalar.Type, Args: []*Task{p.value}, Guard: m.guard(p.guard, p.at), Scalar: p.scalar, position: last}
-		p.scalar.stores, s.effects = append(p.scalar.stores, store), append(s.effects, store)
+		p.scalar.stores = append(p.scalar.stores, store)
+		s.effects = append(s.effects, store)
 	}
 }
 

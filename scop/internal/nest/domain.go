@@ -3,133 +3,176 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
 	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/rules"
 )
 
-func (n *Nest) findDomains() {
-	n.walkDomains(n.Root, nil, sym.True, sym.True)
-	if n.revised || len(n.refusals) > 0 {
-		return
-	}
-	for _, node := range n.Nodes {
-		for _, e := range node.Succs {
-			t := n.edgeTest(e)
-			if len(t.needs) > 0 {
-				n.RequireAt(t.needs, e.Origin.Term(), node)
-			}
-			switch {
-			case t.cond.Traits&sym.OnData == 0:
-			case e.exit != nil:
-				n.refuse("LoopHasMultipleExits", e.Origin.Term(), "it cannot be worked out when the loop is left here rather than elsewhere")
-				return
-			case n.Func.Options.NoNonAffineBranches:
-				n.refuse("NonAffBranch", e.Origin.Term(), "this branch depends on data, and such branches are turned off")
-				return
-			}
-		}
-	}
+// Domains says when each node runs: at those points of its domain, which is affine, where its guard is true. In
+//
+//	for (i = 0; i < n; i++) if (i > 2 && a[i] > 0) f();
+//
+// the call has the domain 0 <= i < n and i > 2, and the guard a[i] > 0.
+type Domains struct {
+	nodes   []occasion // by number
+	extents map[*sym.Atom]sym.Bounds
 }
 
-func (n *Nest) walkDomains(l *Loop, s *summary, entry, guard *sym.Cond) {
-	known := map[*sym.Cond]*Node{}
+type occasion struct{ reach, domain, guard *sym.Cond }
+
+// Domain returns a node's domain, in the dimensions of the loops around it.
+func (d *Domains) Domain(node *flow.Node) *sym.Cond { return d.nodes[node.Number].domain }
+
+// Guard returns the tests on data that must hold for a node to run.
+func (d *Domains) Guard(node *flow.Node) *sym.Cond { return d.nodes[node.Number].guard }
+
+// Reached says when an iteration of its loop gets to a node.
+func (d *Domains) Reached(node *flow.Node) *sym.Cond { return d.nodes[node.Number].reach }
+
+// Bounds encloses the dimension of a loop, given those around it.
+func (d *Domains) Bounds(dim *sym.Atom) sym.Bounds { return d.extents[dim] }
+
+// implies reports whether, for any parameters, the domain of other plainly has a point if that of node has.
+func (d *Domains) implies(node, other *flow.Node) bool {
+	for other.IsHeader() {
+		other = other.Loop.Node
+	}
+	return d.Domain(node).Includes(d.Domain(other))
+}
+
+type domainFinder struct {
+	f          *Function
+	values     *scev.Evaluator
+	invariants *Invariants
+	refs       *references
+
+	Domains
+	required Requirements
+	verdict
+}
+
+// findDomains goes through the loops from the outside in. It also gives each dimension its assumed range.
+func findDomains(f *Function, values *scev.Evaluator, invariants *Invariants, refs *references) (*Domains, Requirements, verdict) {
+	p := &domainFinder{f: f, values: values, invariants: invariants, refs: refs}
+	p.Domains = Domains{nodes: make([]occasion, len(values.Nodes)), extents: map[*sym.Atom]sym.Bounds{}}
+	p.walk(values.Root, occasion{domain: sym.True, guard: sym.True}, nil)
+	if len(p.refusals) == 0 && values.Err() == nil {
+		p.checkBranches()
+	}
+	return &p.Domains, p.required, p.verdict
+}
+
+// walk finds when the nodes of a loop run, given when the loop does.
+func (p *domainFinder) walk(l *flow.Loop, entry occasion, vacuous []*sym.Cond) {
+	values := p.values
+	known := map[*sym.Cond]occasion{}
 	for _, node := range l.Nodes {
-		node.Reach = n.reach(node, s)
-		if twin := known[node.Reach]; twin != nil {
-			node.Domain, node.Guard = twin.Domain, twin.Guard
-		} else {
-			known[node.Reach], node.Domain, node.Guard = node, n.Relax(node.Reach), guard
-			if s != nil {
-				node.Domain = n.And(entry, n.iterations(l, s, node.Domain))
+		reach := values.Reach(node)
+		if values.Err() != nil {
+			return
+		}
+		when, ok := known[reach]
+		if !ok {
+			when = occasion{reach, values.Relax(reach), entry.guard}
+			if !l.IsRoot() {
+				when.domain = values.And(entry.domain, values.Iterations(l, when.domain, vacuous))
 			}
-			for _, c := range node.Reach.Conjuncts() {
+			for _, c := range reach.Conjuncts() {
 				if c.Traits&sym.OnData != 0 {
-					node.Guard = n.And(node.Guard, c)
+					when.guard = values.And(when.guard, c)
 				}
 			}
+			known[reach] = when
 		}
+		p.nodes[node.Number] = when
 		if node.Inner != nil {
-			n.enterLoop(node.Inner)
+			p.enter(node.Inner, when)
 		}
 	}
 }
 
-func (n *Nest) enterLoop(l *Loop) {
-	s, entry := n.summarize(l), l.Node.Domain
-	if s == nil {
-		n.refuseBound(l)
+func (p *domainFinder) enter(l *flow.Loop, entry occasion) {
+	s := p.values.Summarize(l)
+	if s == nil || p.values.Err() != nil {
+		p.refuseBound(l)
 		return
 	}
-	if s.meets != nil {
-		n.require(Shape, l.IR.Header.First(), entry, s.meets)
-	}
-	n.findVacuous(l, s)
-	if stop, ok := n.stop(l, s); ok && s.general == nil {
-		l.Extent = sym.Bounds{Lo: s.lo, Hi: n.Max(s.lo, stop), HasLo: true, HasHi: true}
-	} else if l.Extent = n.Bound(n.And(entry, n.iterations(l, s, sym.True)), l.Dim.Poly()); !l.Extent.HasHi {
-		n.refuseBound(l)
+	p.required.require(Shape, l.IR.Header.First(), entry.domain, s.Meets)
+	vacuous := p.findVacuous(l, s, entry.domain)
+	extent := p.values.Extent(l, entry.domain, vacuous)
+	if !extent.HasHi {
+		p.refuseBound(l)
 		return
 	}
-	l.Extent.Lo = s.lo
-	l.Dim.Assumed = interval.Between(s.lo.Assumed(), l.Extent.Hi.Assumed())
-	n.walkDomains(l, s, entry, l.Node.Guard)
+	p.extents[l.Dim] = extent
+	l.Dim.Assumed = interval.Between(extent.Lo.Assumed(), extent.Hi.Assumed())
+	p.walk(l, entry, vacuous)
 }
 
 // findVacuous looks at the tests at the bottom of a rotated loop. The guard before such a loop
 // makes them true one step before the start. If the guard is out of sight, it is assumed.
-func (n *Nest) findVacuous(l *Loop, s *summary) {
-	hoisted := n.HoistsBefore(n.position[l.IR.Header.First()])
-	for _, c := range s.falling {
-		before := n.SubstCond(c, l.Dim, s.lo.Plus(-1))
+func (p *domainFinder) findVacuous(l *flow.Loop, s *scev.Summary, entry *sym.Cond) (vacuous []*sym.Cond) {
+	values := p.values
+	top := l.IR.Header.First()
+	late := p.invariants.after(p.invariants.groupsBefore(top))
+	for _, c := range s.Falling {
+		before := values.SubstCond(c, l.Dim, s.Lo.Plus(-1))
 		switch {
 		case before == sym.True:
-		case n.testedEarly(l, s, c) || before == sym.False:
+		case values.TestedEarly(l, c) || before == sym.False:
 			continue
-		case l.Node.Domain.Includes(before):
-		case before.Traits&sym.Varying == 0 && !before.Any(func(a *sym.Atom) bool { return n.Rank(a) > hoisted }):
-			n.require(Shape, l.IR.Header.First(), l.Node.Domain, before)
-		case !n.Never(n.And(l.Node.Domain, n.Not(before))):
+		case entry.Includes(before):
+		case before.Traits&sym.Varying == 0 && !before.Any(late):
+			p.required.require(Shape, top, entry, before)
+		case !values.Never(values.And(entry, values.Not(before))):
 			continue
 		}
-		s.vacuous = append(s.vacuous, c)
+		vacuous = append(vacuous, c)
 	}
+	return vacuous
 }
 
-// testedEarly reports whether some of the loop's work comes after the test c.
-func (n *Nest) testedEarly(l *Loop, s *summary, c *sym.Cond) bool {
-	return slices.ContainsFunc(l.Nodes, func(node *Node) bool {
-		works := node.Inner != nil || node.Box != nil || node.Block != nil && node.Block.First() != node.Block.Term()
-		return works && n.reach(node, s).Includes(c)
-	})
+func (p *domainFinder) refuseBound(l *flow.Loop) {
+	values := p.values
+	culprit := l.Exits[0].Preds[0].Origin.Term()
+	for _, exit := range slices.Backward(l.Exits) {
+		if values.Path(l.Nodes[0], exit).Traits&sym.OnData == 0 {
+			continue
+		}
+		e := exit.Preds[0]
+		culprit = e.Origin.Term()
+		if culprit.Op == ir.OpCondBr && e.From.Block != nil {
+			test := values.Condition(culprit.Arg(0), true, e.From, true)
+			p.unify = append(p.unify, p.refs.rowLengths(p.f, test.Cond.Any)...)
+		}
+	}
+	if p.f.Options.AllowNonAffineLoops && values.CanBox(l) {
+		p.box = append(p.box, l.IR.Header)
+	}
+	p.refuse(rules.LoopBound, culprit,
+		"the number of iterations is not known when the loop starts: this exit depends on data, or not linearly on the counters")
 }
 
-func (n *Nest) refuseBound(l *Loop) {
-	culprit := l.exits[0].Preds[0].Origin.Term()
-	for _, exit := range slices.Backward(l.exits) {
-		if e := exit.Preds[0]; n.path(l.Nodes[0], exit).Traits&sym.OnData != 0 {
-			culprit = e.Origin.Term()
-			if culprit.Op == ir.OpCondBr && e.From.Block != nil {
-				n.assumeUniform(n.condition(culprit.Arg(0), true, e.From, true).cond.Any)
+// checkBranches requires what the descriptions of the branches need, and refuses those on data that cannot be guards.
+func (p *domainFinder) checkBranches() {
+	for _, node := range p.values.Nodes {
+		for _, e := range node.Succs {
+			t := p.values.EdgeTest(e)
+			if len(t.Needs) > 0 {
+				p.required.Meet(t.Needs, e.Origin.Term(), node, &p.Domains)
+			}
+			switch {
+			case t.Cond.Traits&sym.OnData == 0:
+			case e.Exit != nil:
+				p.refuse(rules.LoopHasMultipleExits, e.Origin.Term(), "it cannot be worked out when the loop is left here rather than elsewhere")
+				return
+			case p.f.Options.NoNonAffineBranches:
+				p.refuse(rules.NonAffBranch, e.Origin.Term(), "this branch depends on data, and such branches are turned off")
+				return
 			}
 		}
 	}
-	if !n.revised && !n.box(l) {
-		n.refuse("LoopBound", culprit,
-			"the number of iterations is not known when the loop starts: this exit depends on data, or not linearly on the counters")
-	}
-}
-
-// Trips returns a constant bound on the number of times that a loop goes round, if it has one.
-func (n *Nest) Trips(l *Loop) (int64, bool) {
-	s := n.summarize(l)
-	stop, ok := n.stop(l, s)
-	trips := stop.Sub(s.lo)
-	if !ok || !trips.IsConst() {
-		return 0, false
-	}
-	if len(s.falling) > 0 && !n.testedEarly(l, s, s.falling[0]) {
-		trips.Const++
-	}
-	return trips.Const, true
 }

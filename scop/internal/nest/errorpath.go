@@ -3,62 +3,67 @@ package nest
 import (
 	"slices"
 
-	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/rules"
 )
 
-func (n *Nest) assumeNoErrors() {
-	for _, node := range n.Nodes {
-		for _, succ := range node.errors {
+// assumeNoErrors requires that no branch is taken to an error path, or to a block with one of the rare calls.
+func assumeNoErrors(ahead lookahead, rareCalls map[*ir.Block]*ir.Instr) (required Requirements, v verdict) {
+	for _, node := range ahead.values.Nodes {
+		for _, succ := range node.Errors {
 			term := node.Block.Term()
-			if term.Succs()[succ].First().Op == ir.OpUnreachable {
+			target := term.Succs()[succ]
+			if target.First().Op == ir.OpUnreachable {
 				continue // the program promises not to go there
 			}
-			var t test
-			if term.Op == ir.OpCondBr {
-				t = n.condition(term.Arg(0), succ == 1, node, true)
-			} else {
-				t = n.branch(node, succ)
-				t.cond = n.Not(t.cond)
+			skips := avoids(ahead.values, node, succ)
+			if call := rareCalls[target]; call != nil && !ahead.isRare(skips, node) {
+				v.refuseCall(call)
+			} else if !ahead.canTest(skips, node) {
+				v.refuse(rules.NonAffBranch, term, "whether this check fails depends on data, so it cannot be made before the loop")
 			}
-			t.cond = n.Rewrite(t.cond, n.forAnyData)
-			if call := n.rareCalls[term.Succs()[succ]]; call != nil && !n.isRare(t, node) {
-				n.refuseCall(call)
-			} else if !n.checkable(t, node) {
-				n.refuse("NonAffBranch", term, "whether this check fails depends on data, so it cannot be made before the loop")
-			}
-			n.Require(t.needs, term)
-			n.require(ErrorPath, term, node.Domain, t.cond)
+			required.Meet(skips.Needs, term, node, ahead.domains)
+			required.require(ErrorPath, term, ahead.domains.Domain(node), skips.Cond)
 		}
 	}
+	return required, v
+}
+
+// avoids returns a condition under which a block does not go on to one of its successors.
+func avoids(values *scev.Evaluator, node *flow.Node, succ int) scev.Test {
+	var t scev.Test
+	if term := node.Block.Term(); term.Op == ir.OpCondBr {
+		t = values.Condition(term.Arg(0), succ == 1, node, true)
+	} else {
+		t = values.Branch(node, succ)
+		t.Cond = values.Not(t.Cond)
+	}
+	// An inequality on data of a small range is strengthened to hold for all such data: bytes[i] < n becomes 255 < n.
+	t.Cond = values.Rewrite(t.Cond, func(leaf *sym.Cond) *sym.Cond {
+		data, rest := splitData(leaf.Poly)
+		reach := data.Known()
+		if leaf.Kind == sym.GE && !data.IsConst() && isSmall(reach) && (!rest.IsConst() || rest.Const+reach.Min >= 0) {
+			return values.GE(rest.Plus(reach.Min))
+		}
+		return leaf
+	})
+	return t
 }
 
 // isRare reports whether it is reasonable to assume that a branch to a call is not taken.
-func (n *Nest) isRare(skips test, node *Node) bool {
-	return skips.cond.Traits&sym.NotAffine == 0 && (n.Func.Options.ProcessUnprofitable || skips.cond.Traits&sym.Varying == 0 && node.Guard == sym.True)
+func (ahead lookahead) isRare(skips scev.Test, node *flow.Node) bool {
+	isFixed := skips.Cond.Traits&sym.Varying == 0 && ahead.domains.Guard(node) == sym.True
+	return skips.Cond.Traits&sym.NotAffine == 0 && (isFixed || ahead.f.Options.ProcessUnprofitable)
 }
 
-// forAnyData strengthens an inequality on data of a small range so that it holds for all such data.
-func (n *Nest) forAnyData(leaf *sym.Cond) *sym.Cond {
-	data, rest := splitData(leaf.Poly)
-	if r := data.Known(); leaf.Kind == sym.GE && !data.IsConst() && isSmall(r) && (!rest.IsConst() || rest.Const+r.Min >= 0) {
-		return n.GE(rest.Plus(r.Min))
-	}
-	return leaf
-}
-
-func splitData(p sym.Poly) (data, rest sym.Poly) {
-	return p.Split(func(a *sym.Atom) bool { return a.Traits&(sym.Loaded|sym.Unresolved) != 0 })
-}
-
-func isSmall(r interval.Interval) bool { return r.Within(interval.Of(-1<<24, 1<<24)) }
-
-// checkable reports whether a test can be made ahead for all iterations. One that reads memory
+// canTest reports whether a test can be made ahead for all iterations. One that reads memory
 // takes loops of its own, which must be fewer than those around the test.
-func (n *Nest) checkable(t test, node *Node) bool {
-	traits := t.cond.Traits
-	for _, need := range t.needs {
+func (ahead lookahead) canTest(t scev.Test, node *flow.Node) bool {
+	traits := t.Cond.Traits
+	for _, need := range t.Needs {
 		traits |= need.Poly.Traits()
 	}
 	if traits&(sym.OnData|sym.Unresolved) != 0 {
@@ -68,16 +73,18 @@ func (n *Nest) checkable(t test, node *Node) bool {
 		return true
 	}
 	deepest := node.Loop.Depth
-	for _, l := range n.Loops {
+	for _, l := range ahead.values.Loops {
 		if node.Loop.Encloses(l) {
 			deepest = max(deepest, l.Depth)
 		}
 	}
-	unsafe := func(a *sym.Atom) bool { return a.Kind == sym.Load && (n.writes(a.Of) || !n.canReadAhead(a, node)) }
-	return n.Func.Checked && (n.Func.Options.ProcessUnprofitable || len(ScannedDims(t.cond)) < deepest) && !t.cond.Any(unsafe) &&
-		!slices.ContainsFunc(t.needs, func(need *Need) bool {
-			return need.Poly.Any(func(a *sym.Atom) bool { return a.Kind == sym.Load && !n.canReadAhead(a, node) })
-		})
+	if !ahead.f.Checked || len(ScannedDims(t.Cond)) >= deepest && !ahead.f.Options.ProcessUnprofitable {
+		return false
+	}
+	mayChange := func(a *sym.Atom) bool { return a.Kind == sym.Load && ahead.refs.writes(a.Of) }
+	mayTrap := func(a *sym.Atom) bool { return a.Kind == sym.Load && !ahead.canRead(a, node) }
+	return !t.Cond.Any(mayChange) && !t.Cond.Any(mayTrap) &&
+		!slices.ContainsFunc(t.Needs, func(need *scev.Need) bool { return need.Poly.Any(mayTrap) })
 }
 
 // ScannedDims lists the dimensions on which the addresses that c reads depend, outermost first.

@@ -3,107 +3,75 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/analysis/alias"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/scop/rules"
 )
 
 // A Hoist is an invariant that might trap, so that it is computed ahead only if the region would.
-// Loads of one address share a Hoist.
+// If it is uniform, its address is that in the first row.
 type Hoist struct {
-	Instr *ir.Instr // the first of its kind
-	// Base and Offset give the address of a load. Base is nil for other instructions.
-	Base   *sym.Atom
-	Offset sym.Poly
+	group
 	// When involves earlier hoists only.
 	When *sym.Cond
-	// Uniform reports that this is a field of the first row of a table, assumed to be the same in all.
-	Uniform bool
-	// Harmless reports that the load is safe whatever happens.
-	Harmless bool
-
-	index   int
-	members []*ir.Instr
+	// Chained reports that an operand depends on another hoist, and Harmless that the load is safe whatever happens.
+	Chained, Harmless bool
 }
 
-// Location returns what a hoisted load reads.
-func (h *Hoist) Location() alias.Location {
-	location := alias.Location{Ptr: h.Instr.Addr(), Size: alias.Unknown}
-	if tag := h.Instr.Metadata.Get("tbaa"); !slices.ContainsFunc(h.members, func(in *ir.Instr) bool { return in.Metadata.Get("tbaa") != tag }) {
-		location.Access = h.Instr
-	}
-	return location
+type hoistPlacer struct {
+	lookahead
+	required Requirements
+	verdict
 }
 
-// Rank returns how many hoists must be done before an atom, not counting those inside it, has a value.
-func (n *Nest) Rank(a *sym.Atom) int {
-	if a.Kind != sym.Param {
-		return 0
-	}
-	return n.rank(a.Value)
-}
-
-func (n *Nest) rank(v ir.Value) int {
-	in := n.Defines(n.Resolve(v))
-	switch {
-	case in == nil:
-		return 0
-	case n.hoists[in] != nil:
-		return n.hoists[in].index + 1
-	}
-	rank, known := n.ranks[in]
-	if !known {
-		for _, arg := range in.Args() {
-			rank = max(rank, n.rank(arg))
-		}
-		n.ranks[in] = rank
-	}
-	return rank
-}
-
-// HoistsBefore counts the hoists that come before a position.
-func (n *Nest) HoistsBefore(position int) int {
-	count, _ := slices.BinarySearchFunc(n.Hoists, position, func(h *Hoist, p int) int { return n.position[h.Instr] - p })
-	return count
-}
-
-func (n *Nest) placeHoists() {
-	for _, h := range n.Hoists {
-		if h.Base != nil {
-			for _, load := range h.members {
-				n.Require(n.ValueAt(load.Addr(), n.NodeOf(load)).Needs, load)
+// placeHoists says for which parameters each group is computed ahead. It advises to pin those that can never be.
+func placeHoists(ahead lookahead) ([]*Hoist, Requirements, verdict) {
+	p := &hoistPlacer{lookahead: ahead}
+	var hoists []*Hoist
+	for _, g := range p.invariants.groups {
+		for _, in := range g.members {
+			if in.Op != ir.OpLoad {
+				continue
+			}
+			at := p.values.NodeOf(in)
+			if address := p.values.ValueAt(in.Addr(), at); address != nil { // as it is unless the algebra has failed
+				p.required.Meet(address.Needs, in, at, p.domains)
 			}
 		}
-		if h.Uniform {
-			n.placeUniform(h)
-		} else {
-			n.placeHoist(h)
+		h := &Hoist{group: *g, Chained: p.invariants.isChained(g)}
+		hoists = append(hoists, h)
+		switch {
+		case h.Uniform:
+			p.placeUniform(h)
+		case h.Base != nil && p.f.aliases().Readable(h.Instr.Addr(), p.f.Layout().StoreSize(h.Instr.Type()), 1):
+			h.When = sym.True
+			h.Harmless = !h.Chained
+		default:
+			p.place(h)
 		}
 	}
+	return hoists, p.required, p.verdict
 }
 
-// placeHoist finds the parameters for which the region surely computes an invariant, and
+// place finds the parameters for which the region surely computes an invariant, and
 // requires that it does not need the value for any others.
-func (n *Nest) placeHoist(h *Hoist) {
-	if h.Base != nil && n.Func.Alias().Readable(h.Instr.Addr(), n.Func.Layout().StoreSize(h.Instr.Type()), 1) {
-		h.When, h.Harmless = sym.True, !n.IsChained(h)
-		return
-	}
+func (p *hoistPlacer) place(h *Hoist) {
+	values := p.values
 	var sure []sym.Clause
 	var seen, doubtful []*ir.Instr
 	for _, in := range h.members {
-		node := n.NodeOf(in)
-		if slices.ContainsFunc(seen, func(old *ir.Instr) bool { return node.implies(n.NodeOf(old)) }) {
+		node := values.NodeOf(in)
+		if slices.ContainsFunc(seen, func(old *ir.Instr) bool { return p.domains.implies(node, values.NodeOf(old)) }) {
 			continue
 		}
-		runs, exact := n.Project(node.Domain)
-		if !exact || node.Guard != sym.True && !n.ignoresGuard(h, in) {
+		runs, exact := values.Project(p.domains.Domain(node))
+		if !exact || p.domains.Guard(node) != sym.True && !p.ignoresGuard(h, in) {
 			doubtful = append(doubtful, in)
 			continue
 		}
 		seen = append(seen, in)
 		for _, clause := range runs {
-			if clause.Any(func(a *sym.Atom) bool { return n.Rank(a) > h.index }) {
+			if clause.Any(p.invariants.after(h.index)) {
 				doubtful = append(doubtful, in)
 			} else {
 				sure = sym.Union(sure, clause)
@@ -111,107 +79,86 @@ func (n *Nest) placeHoist(h *Hoist) {
 		}
 	}
 	if len(sure) == 0 && len(doubtful) > 0 {
-		n.pin(h)
+		p.pin = append(p.pin, h.members...)
 		return
 	}
-	h.When = n.Some(sure)
+	h.When = values.Some(sure)
 	for _, in := range doubtful {
-		n.require(Shape, in, n.NodeOf(in).Domain, h.When)
+		p.required.require(Shape, in, p.domains.Domain(values.NodeOf(in)), h.When)
 	}
 }
 
 // ignoresGuard reports whether a member of a hoist is safe even where its guard is false.
-func (n *Nest) ignoresGuard(h *Hoist, in *ir.Instr) bool {
+func (p *hoistPlacer) ignoresGuard(h *Hoist, in *ir.Instr) bool {
 	if h.Base == nil {
-		return n.Func.Checked
+		return p.f.Checked
 	}
-	return n.isChecked(h.Base, n.NodeOf(in)) || n.isFieldOfLoaded(h, in)
+	return p.isChecked(h.Base, p.values.NodeOf(in)) || p.isFieldOfLoaded(h, in)
 }
 
 // isFieldOfLoaded reports whether a load reads a field of a struct, of which another field is
 // read whatever the data. Type-based alias information then vouches for the whole struct.
-func (n *Nest) isFieldOfLoaded(h *Hoist, load *ir.Instr) bool {
-	record, start := structOf(h, load)
-	return record != nil && slices.ContainsFunc(n.Hoists[:h.index], func(other *Hoist) bool {
+func (p *hoistPlacer) isFieldOfLoaded(h *Hoist, load *ir.Instr) bool {
+	record, start := structOf(&h.group, load)
+	return record != nil && slices.ContainsFunc(p.invariants.groups[:h.index], func(other *group) bool {
 		otherRecord, otherStart := structOf(other, other.Instr)
-		at := n.NodeOf(other.Instr)
+		at := p.values.NodeOf(other.Instr)
 		return other.Base == h.Base && otherRecord == record && otherStart.Equal(start) &&
-			at.Guard == sym.True && n.NodeOf(load).implies(at)
+			p.domains.Guard(at) == sym.True && p.domains.implies(p.values.NodeOf(load), at)
 	})
 }
 
-// structOf returns the type and offset of the struct that a load reads from, if its tag names one.
-func structOf(h *Hoist, load *ir.Instr) (*ir.Node, sym.Poly) {
+// structOf returns the type and offset of the struct that a load of a group reads from, if its tag names one.
+func structOf(g *group, load *ir.Instr) (*ir.Node, sym.Poly) {
 	tag := load.Metadata.Get("tbaa")
-	if h.Base == nil || tag == nil || tag.At(0).Node == tag.At(1).Node {
+	if g.Base == nil || tag == nil || tag.At(0).Node == tag.At(1).Node {
 		return nil, sym.Poly{}
 	}
-	return tag.At(0).Node, h.Offset.Plus(-tag.At(2).Int())
+	return tag.At(0).Node, g.Offset.Plus(-tag.At(2).Int())
+}
+
+// placeUniform reads a field of the row at which the loops start, and requires it of all the rows.
+func (p *hoistPlacer) placeUniform(h *Hoist) {
+	values := p.values
+	field := values.Load(h.Base, h.Offset, h.Instr.Type())
+	unsafe := slices.ContainsFunc(h.members, func(load *ir.Instr) bool { return !p.canRead(field, values.NodeOf(load)) })
+	at := values.NodeOf(h.Instr)
+	h.When = p.domains.Domain(at)
+	for l := at.Loop; !l.IsRoot(); l = l.Parent {
+		lo := values.Start(l)
+		h.Base = values.SubstBase(h.Base, l.Dim, lo)
+		h.Offset = values.Subst(h.Offset, l.Dim, lo)
+		h.When = values.SubstCond(h.When, l.Dim, lo)
+	}
+	late := func(a *sym.Atom) bool {
+		return p.invariants.Rank(a) > h.index || a.Kind == sym.Dim || a.Kind == sym.Unknown
+	}
+	if unsafe || h.When.Any(late) || h.Offset.Any(late) || h.Base.Any(late) || h.When == sym.False {
+		p.refuse(rules.LoopBound, h.Instr, "a loop's bound differs from row to row")
+		return
+	}
+	alike := values.And(h.When, values.EQ(field.Poly().Sub(values.Param(h.Instr).Poly())))
+	for _, load := range h.members {
+		p.required.require(Shape, load, p.domains.Domain(values.NodeOf(load)), alike)
+	}
 }
 
 // MayComeAfter reports whether the region may first need a hoisted value after a write has run.
 func (n *Nest) MayComeAfter(h *Hoist, write *Access) bool {
-	return n.position[write.Instr] < n.position[h.Instr] || n.MayOvertake(write.Instr, h)
+	return n.Position(write.Instr) < n.Position(h.Instr) || n.MayOvertake(write.Instr, h)
 }
 
 // MayOvertake reports whether an instruction may run in an iteration before the first that needs a hoist.
 func (n *Nest) MayOvertake(in *ir.Instr, h *Hoist) bool {
 	at, other := n.NodeOf(h.Instr), n.NodeOf(in)
-	if n.position[in] > n.position[h.Instr] && other.Domain.Includes(at.Domain) {
+	if n.Position(in) > n.Position(h.Instr) && n.Domain(other).Includes(n.Domain(at)) {
 		return false
 	}
-	outermost, first := at.Loop, at.Domain
-	for l := at.Loop; l.IR != nil; l = l.Parent {
-		outermost, first = l, n.SubstCond(first, l.Dim, n.start(l).lo)
+	outermost := at.Loop
+	first := n.Domain(at) // the hoist is needed in the very first iteration
+	for l := at.Loop; !l.IsRoot(); l = l.Parent {
+		outermost = l
+		first = n.SubstCond(first, l.Dim, n.Start(l))
 	}
-	return outermost.IR != nil && outermost.Encloses(other.Loop) && !n.Never(n.And(h.When, n.Not(first)))
-}
-
-// IsChained reports whether an operand of a hoist depends on another.
-func (n *Nest) IsChained(h *Hoist) bool {
-	if h.Uniform {
-		return true
-	}
-	return slices.ContainsFunc(h.Instr.Args(), func(v ir.Value) bool { return n.rank(v) > 0 })
-}
-
-// placeUniform reads a field of the row at which the loops start, and requires it of all the rows.
-func (n *Nest) placeUniform(h *Hoist) {
-	field := n.Load(h.Base, h.Offset, h.Instr.Type())
-	unsafe := slices.ContainsFunc(h.members, func(load *ir.Instr) bool { return !n.canReadAhead(field, n.NodeOf(load)) })
-	h.When = n.NodeOf(h.Instr).Domain
-	for l := n.NodeOf(h.Instr).Loop; l.IR != nil; l = l.Parent {
-		lo := n.start(l).lo
-		h.Base, h.Offset, h.When = n.SubstBase(h.Base, l.Dim, lo), n.Subst(h.Offset, l.Dim, lo), n.SubstCond(h.When, l.Dim, lo)
-	}
-	late := func(a *sym.Atom) bool { return n.Rank(a) > h.index || a.Kind == sym.Dim || a.Kind == sym.Unknown }
-	if unsafe || h.When.Any(late) || h.Offset.Any(late) || h.Base.Any(late) || h.When == sym.False {
-		n.refuse("LoopBound", h.Instr, "a loop's bound differs from row to row")
-		return
-	}
-	for _, load := range h.members {
-		n.require(Shape, load, n.NodeOf(load).Domain, n.And(h.When, n.EQ(field.Poly().Sub(n.Param(h.Instr).Poly()))))
-	}
-}
-
-// assumeUniform arranges for the row lengths among some atoms to be parameters in the next attempt.
-// Only where rows are known to carry their lengths are they likely to be alike.
-func (n *Nest) assumeUniform(has func(func(*sym.Atom) bool) bool) {
-	if !n.Func.Checked || n.Func.Options.NoInvariantLoadHoisting {
-		return
-	}
-	n.eachAccess(func(a *Access) {
-		if a.Instr.Op != ir.OpLoad || !a.Instr.Type().IsInt() || a.Approximate || n.uniform[a.Instr] {
-			return
-		}
-		if !has(func(x *sym.Atom) bool { return x.Of == a.Base && x.X.Equal(a.Offset) && x.Type == a.Instr.Type() }) {
-			return
-		}
-		n.eachAccess(func(row *Access) {
-			if row.Base.Of == a.Base {
-				n.uniform[a.Instr] = true
-				n.revise()
-			}
-		})
-	})
+	return !outermost.IsRoot() && outermost.Encloses(other.Loop) && !n.Never(n.And(h.When, n.Not(first)))
 }

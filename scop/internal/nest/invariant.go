@@ -3,50 +3,42 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/alias"
 	"github.com/facet/facet/ir/analysis/effects"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
-// Resolve looks through phis that can have only one value.
-func (n *Nest) Resolve(v ir.Value) ir.Value {
-	phi := ir.AsInstr(v, ir.OpPhi)
-	if phi == nil || !n.runs(phi.Block()) || n.NodeOf(phi).Box != nil {
-		return v
-	}
-	if original := n.copies[phi]; original != nil {
-		return original
-	}
-	if known, ok := n.resolved[phi]; ok {
-		return known
-	}
-	n.resolved[phi] = phi
-	var only ir.Value
-	for _, e := range n.NodeOf(phi).Incoming() {
-		switch arg := n.Resolve(e.Value(phi)); {
-		case arg == v:
-		case only == nil:
-			only = arg
-		case only != arg:
-			return phi
-		}
-	}
-	n.resolved[phi] = only
-	return only
+// Invariants knows the values that the region computes again and again, and in which order they can be had ahead of it.
+type Invariants struct {
+	values  *scev.Evaluator
+	groups  []*group // in program order
+	groupOf map[*ir.Instr]*group
+	ranks   map[*ir.Instr]int
 }
 
-// Invariant returns the value that stands for v ahead of the region, or nil if v may change in it.
-func (n *Nest) Invariant(v ir.Value) ir.Value {
-	v = n.Resolve(v)
-	switch in := n.Defines(v); {
-	case in == nil:
-		return v
-	case n.hoists[in] != nil:
-		return n.hoists[in].Instr
-	case n.invariant[in] != nil:
-		return n.invariant[in]
+// A group is the instructions that compute one invariant that might trap, such as the loads of one address.
+type group struct {
+	Instr *ir.Instr // the first member
+	// Base and Offset give the address of a load. Base is nil for other instructions.
+	Base   *sym.Atom
+	Offset sym.Poly
+	// Uniform reports that this is a field of the rows of a table, assumed to be the same in all.
+	Uniform bool
+
+	index   int
+	members []*ir.Instr
+}
+
+// location returns what a group of loads reads.
+func (g *group) location() alias.Location {
+	location := alias.Location{Ptr: g.Instr.Addr(), Size: alias.Unknown}
+	tag := g.Instr.Metadata.Get("tbaa")
+	if !slices.ContainsFunc(g.members, func(in *ir.Instr) bool { return in.Metadata.Get("tbaa") != tag }) {
+		location.Access = g.Instr
 	}
-	return nil
+	return location
 }
 
 // A recipe identifies an operation on at most two invariants. Rotating a loop repeats those of its test.
@@ -58,137 +50,197 @@ type recipe struct {
 	args  [2]ir.Value
 }
 
-func (n *Nest) findInvariants() {
-	firsts := map[recipe]*ir.Instr{}
-	firstLike := func(in *ir.Instr) *ir.Instr {
-		if !in.Op.IsBinary() && !in.Op.IsCast() && in.Op != ir.OpICmp {
-			return in
-		}
-		r := recipe{op: in.Op, pred: in.Pred, flags: in.Flags, typ: in.Type()}
-		for i, arg := range in.Args() {
-			r.args[i] = n.Invariant(arg)
-		}
-		if firsts[r] == nil {
-			firsts[r] = in
-		}
-		return firsts[r]
+type invariantFinder struct {
+	*Invariants
+	f      *Function
+	errno  errnoUse
+	chosen *choices
+	firsts map[recipe]*ir.Instr
+	loads  map[*sym.Atom]*group
+}
+
+// findInvariants tells the evaluator which instructions have fixed operands. It takes every load of a fixed address
+// for one of them; later phases advise against those that are not.
+func findInvariants(f *Function, values *scev.Evaluator, errno errnoUse, chosen *choices) *Invariants {
+	p := invariantFinder{
+		Invariants: &Invariants{values: values, groupOf: map[*ir.Instr]*group{}, ranks: map[*ir.Instr]int{}},
+		f:          f, errno: errno, chosen: chosen, firsts: map[recipe]*ir.Instr{}, loads: map[*sym.Atom]*group{},
 	}
-	n.instrs(func(in *ir.Instr, _ *Node) {
+	for in := range values.Instrs() {
 		switch {
-		case n.pinned[in] || in.Op == ir.OpPhi || in.IsTerminator() || in.Type() == ir.Void:
+		case chosen.pinned[in] || in.Op == ir.OpPhi || in.IsTerminator() || in.Type() == ir.Void:
 		case in.Op == ir.OpLoad:
-			n.considerLoad(in)
-		case slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return n.Invariant(v) == nil }):
+			p.considerLoad(in)
+		case slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return values.Invariant(v) == nil }):
 		case in.Op == ir.OpAlloca || in.IsSpeculatable():
-			n.invariant[in] = firstLike(in)
+			values.Fix(in, p.firstLike(in))
 		case effects.Of(in).Pure() && !effects.IsMarker(in):
-			if first := firstLike(in); first != in {
-				n.join(n.hoists[first], in)
-			} else {
-				n.join(n.newHoist(in), in)
+			g := p.groupOf[p.firstLike(in)]
+			if g == nil {
+				g = p.newGroup(group{Instr: in})
 			}
+			p.join(g, in)
 		}
-	})
+	}
 	// Evaluating a row's address may have looked ahead, at steps that were not yet known to be invariant.
-	n.memo = newMemo()
+	values.Forget()
+	return p.Invariants
 }
 
-// findCopies finds the phis that an optimizer leaves where it reloads a bound on some paths only.
-func (n *Nest) findCopies() {
-	if len(n.Hoists) == 0 {
+// firstLike returns the first instruction that computes the same as one with invariant operands.
+func (p invariantFinder) firstLike(in *ir.Instr) *ir.Instr {
+	if !in.Op.IsBinary() && !in.Op.IsCast() && in.Op != ir.OpICmp {
+		return in
+	}
+	r := recipe{op: in.Op, pred: in.Pred, flags: in.Flags, typ: in.Type()}
+	for i, arg := range in.Args() {
+		r.args[i] = p.values.Invariant(arg)
+	}
+	if p.firsts[r] == nil {
+		p.firsts[r] = in
+	}
+	return p.firsts[r]
+}
+
+func (p invariantFinder) considerLoad(load *ir.Instr) {
+	uniform := p.chosen.uniform[load]
+	if p.f.Options.NoInvariantLoadHoisting || !uniform && p.values.Invariant(load.Addr()) == nil {
 		return
 	}
-	n.instrs(func(phi *ir.Instr, _ *Node) {
-		if phi.Op != ir.OpPhi || n.Resolve(phi) != ir.Value(phi) {
-			return
+	address := p.values.ValueAt(load.Addr(), p.values.NodeOf(load))
+	if address == nil || p.errno.isSet && isErrno(address.Base.Value) {
+		return
+	}
+	loaded := p.values.Load(address.Base, address.Poly, load.Type())
+	if p.loads[loaded] == nil {
+		p.loads[loaded] = p.newGroup(group{Instr: load, Base: address.Base, Offset: address.Poly, Uniform: uniform})
+	}
+	p.join(p.loads[loaded], load)
+}
+
+func (p invariantFinder) newGroup(g group) *group {
+	g.index = len(p.groups)
+	p.groups = append(p.groups, &g)
+	return &g
+}
+
+func (p invariantFinder) join(g *group, in *ir.Instr) {
+	g.members = append(g.members, in)
+	p.groupOf[in] = g
+	p.values.Fix(in, g.Instr)
+}
+
+// Rank returns how many hoists must be done before an atom, not counting those inside it, has a value.
+func (inv *Invariants) Rank(a *sym.Atom) int {
+	if a.Kind != sym.Param {
+		return 0
+	}
+	return inv.rank(a.Value)
+}
+
+func (inv *Invariants) rank(v ir.Value) int {
+	in := inv.values.Defines(inv.values.Resolve(v))
+	switch {
+	case in == nil:
+		return 0
+	case inv.groupOf[in] != nil:
+		return inv.groupOf[in].index + 1
+	}
+	rank, known := inv.ranks[in]
+	if !known {
+		for _, arg := range in.Args() {
+			rank = max(rank, inv.rank(arg))
 		}
-		var only ir.Value
-		for web, i := []*ir.Instr{phi}, 0; i < len(web); i++ {
-			for _, e := range n.NodeOf(web[i]).Incoming() {
-				n.Spend(len(web))
-				arg := n.Resolve(e.Value(web[i]))
-				switch fixed, next := n.Invariant(arg), ir.AsInstr(arg, ir.OpPhi); {
-				case fixed != nil && (only == nil || only == fixed):
-					only = fixed
-				case fixed != nil || next == nil || n.NodeOf(next).Box != nil:
-					return
-				case !slices.Contains(web, next):
-					web = append(web, next)
-				}
-			}
-		}
-		n.copies[phi], n.revised = only, true
+		inv.ranks[in] = rank
+	}
+	return rank
+}
+
+// after returns a test for the atoms that have no value until more than count hoists are done.
+func (inv *Invariants) after(count int) func(*sym.Atom) bool {
+	return func(a *sym.Atom) bool { return inv.Rank(a) > count }
+}
+
+// groupsBefore counts the groups that start before an instruction.
+func (inv *Invariants) groupsBefore(in *ir.Instr) int {
+	count, _ := slices.BinarySearchFunc(inv.groups, inv.values.Position(in), func(g *group, position int) int {
+		return inv.values.Position(g.Instr) - position
 	})
+	return count
 }
 
-func (n *Nest) considerLoad(load *ir.Instr) {
-	if n.Func.Options.NoInvariantLoadHoisting || !n.uniform[load] && n.Invariant(load.Addr()) == nil {
-		return
+// isChained reports whether an operand of a group depends on another.
+func (inv *Invariants) isChained(g *group) bool {
+	return g.Uniform || slices.ContainsFunc(g.Instr.Args(), func(v ir.Value) bool { return inv.rank(v) > 0 })
+}
+
+// findCopies advises of the phis that an optimizer leaves where it reloads a bound on some paths only.
+func findCopies(values *scev.Evaluator, invariants *Invariants) (v verdict) {
+	if len(invariants.groups) == 0 {
+		return v
 	}
-	address := n.ValueAt(load.Addr(), n.NodeOf(load))
-	if address == nil || n.setsErrno && isErrno(address.Base.Value) {
-		return
-	}
-	class := n.Load(address.Base, address.Poly, load.Type())
-	if n.classes[class] == nil {
-		h := n.newHoist(load)
-		h.Base, h.Offset, h.Uniform = address.Base, address.Poly, n.uniform[load]
-		n.classes[class] = h
-	}
-	n.join(n.classes[class], load)
-}
-
-func (n *Nest) newHoist(in *ir.Instr) *Hoist {
-	h := &Hoist{Instr: in, index: len(n.Hoists)}
-	n.Hoists = append(n.Hoists, h)
-	return h
-}
-
-func (n *Nest) join(h *Hoist, in *ir.Instr) {
-	h.members, n.hoists[in] = append(h.members, in), h
-}
-
-func (n *Nest) pin(h *Hoist) {
-	for _, in := range h.members {
-		n.pinned[in] = true
-	}
-	n.revise()
-}
-
-// pinOverwritten gives up hoisting the loads that the region seems meant to overwrite, and those
-// of single rows in a table whose rows are written. For the others, the alias check has the last word.
-func (n *Nest) pinOverwritten() {
-	var writes, rows []*Access
-	n.eachAccess(func(a *Access) {
-		if a.Write {
-			writes = append(writes, a)
-		}
-		if a.Base.Kind == sym.Load {
-			rows = append(rows, a)
-		}
-	})
-	for _, h := range n.Hoists {
-		if h.Base == nil || h.Uniform {
+	v.copies = map[*ir.Instr]ir.Value{}
+	for in := range values.Instrs() {
+		if in.Op != ir.OpPhi || values.Resolve(in) != ir.Value(in) {
 			continue
 		}
-		overwritten := slices.ContainsFunc(writes, func(w *Access) bool { return w.Base == h.Base && n.mayOverwrite(w, h) })
-		isRow := h.Instr.Type().IsPtr() &&
-			slices.ContainsFunc(rows, func(a *Access) bool { return a.Base.Of == h.Base && a.Base.X.Varies() }) &&
-			slices.ContainsFunc(writes, func(w *Access) bool { return w.Base.Of == h.Base || w.Base.Value == ir.Value(h.Instr) })
-		if overwritten || isRow {
-			n.pin(h)
+		if only := onlySource(values, in); only != nil {
+			v.copies[in] = only
 		}
 	}
+	return v
 }
 
-func (n *Nest) mayOverwrite(w *Access, h *Hoist) bool {
-	if n.Func.Alias().Disjoint(w.Location(), h.Location()) {
+// onlySource returns the one invariant that flows into a phi through other phis, or nil.
+func onlySource(values *scev.Evaluator, phi *ir.Instr) (only ir.Value) {
+	web := []*ir.Instr{phi}
+	for i := 0; i < len(web); i++ {
+		for _, e := range values.NodeOf(web[i]).Incoming() {
+			arg := values.Resolve(e.Value(web[i]))
+			fixed := values.Invariant(arg)
+			next := ir.AsInstr(arg, ir.OpPhi)
+			switch {
+			case values.Spend(len(web)) != nil:
+				return nil
+			case fixed != nil && (only == nil || only == fixed):
+				only = fixed
+			case fixed != nil || next == nil || values.NodeOf(next).Box != nil:
+				return nil
+			case !slices.Contains(web, next):
+				web = append(web, next)
+			}
+		}
+	}
+	return only
+}
+
+// findOverwritten advises against hoisting the loads that the region seems meant to overwrite, and those
+// of single rows in a table whose rows are written. For the others, the alias check has the last word.
+func findOverwritten(f *Function, invariants *Invariants, refs *references) (v verdict) {
+	for _, g := range invariants.groups {
+		if g.Base == nil || g.Uniform {
+			continue
+		}
+		overwritten := refs.some(func(w *reference) bool { return w.Write && w.Base == g.Base && mayOverwrite(f, w, g) })
+		isRow := g.Instr.Type().IsPtr() &&
+			refs.some(func(r *reference) bool { return r.Base.Of == g.Base && r.Base.X.Varies() }) &&
+			refs.some(func(w *reference) bool { return w.Write && (w.Base.Of == g.Base || w.Base.Value == ir.Value(g.Instr)) })
+		if overwritten || isRow {
+			v.pin = append(v.pin, g.members...)
+		}
+	}
+	return v
+}
+
+func mayOverwrite(f *Function, w *reference, loads *group) bool {
+	if f.aliases().Disjoint(w.location, loads.location()) {
 		return false
 	}
-	gap, size := w.Offset.Sub(h.Offset), n.Func.Layout().StoreSize(h.Instr.Type())
 	if w.Approximate {
 		return true
 	}
+	gap := w.Offset.Sub(loads.Offset)
+	size := f.Layout().StoreSize(loads.Instr.Type())
 	if gap.IsConst() && w.Size.IsConst() {
 		return gap.Const < size && -gap.Const < w.Size.Const
 	}

@@ -3,72 +3,79 @@ package nest
 import (
 	"slices"
 
+	"github.com/facet/facet/internal/scev"
 	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/region"
+	"github.com/facet/facet/scop/rules"
 )
 
 // Blocks lists the region's blocks and the error blocks to which nothing else leads.
 func (n *Nest) Blocks() []*ir.Block {
-	blocks, _ := n.ownBlocks()
+	blocks, _ := ownBlocks(n.Region)
 	return blocks
 }
 
 // ownBlocks returns Blocks as a list and as a set.
-func (n *Nest) ownBlocks() ([]*ir.Block, map[*ir.Block]bool) {
-	blocks := slices.Clone(n.Region.Blocks)
+func ownBlocks(r region.Region) ([]*ir.Block, map[*ir.Block]bool) {
+	blocks := slices.Clone(r.Blocks)
 	own := map[*ir.Block]bool{}
-	for _, b := range blocks {
-		own[b] = true
-	}
+	addAll(own, blocks)
+	isForeign := func(b *ir.Block) bool { return !own[b] }
 	for i := 0; i < len(blocks); i++ {
 		for _, next := range blocks[i].Succs() {
-			if !own[next] && next != n.Region.Exit && !slices.ContainsFunc(next.Preds(), func(p *ir.Block) bool { return !own[p] }) {
-				own[next], blocks = true, append(blocks, next)
+			if !own[next] && next != r.Exit && !slices.ContainsFunc(next.Preds(), isForeign) {
+				own[next] = true
+				blocks = append(blocks, next)
 			}
 		}
 	}
 	return blocks, own
 }
 
-func (n *Nest) findLiveOuts() {
-	if n.Region.Exit == nil {
-		if last := n.Root.Back.Preds; len(last) > 0 && len(last[0].Origin.Term().Args()) > 0 {
-			n.LiveOuts = []*ir.Instr{last[0].Origin.Term()}
+// findLiveOuts lists the exit's phis and the instructions that are used after the region, or a whole function's ret.
+func findLiveOuts(f *Function, values *scev.Evaluator) (liveOuts []*ir.Instr, v verdict) {
+	r := values.Region
+	if r.Exit == nil {
+		if last := values.Root.Back.Preds; len(last) > 0 && len(last[0].Origin.Term().Args()) > 0 {
+			liveOuts = []*ir.Instr{last[0].Origin.Term()}
 		}
-		return
+		return liveOuts, v
 	}
-	blocks, own := n.ownBlocks()
-	shared := n.sharedErrorPaths(blocks, own)
-	n.LiveOuts = slices.Collect(n.Region.Exit.Phis())
-	for _, b := range n.Region.Blocks {
+	blocks, own := ownBlocks(r)
+	shared := sharedErrorPaths(blocks, own, r.Exit)
+	values.Charge(len(shared))
+	liveOuts = slices.Collect(r.Exit.Phis())
+	for _, b := range r.Blocks {
 		for in := range b.Instrs() {
 			escapes := false
 			for _, use := range in.Uses() {
-				at := use.Block()
-				if at == nil || own[at] || n.Func.Place(at) < 0 {
-					continue
-				}
-				if escapes = true; shared[at] {
-					n.refuse("ErrorBlock", use.User, "an error path that the loop shares with later code uses a value of the loop")
-					return
+				switch at := use.Block(); {
+				case at == nil || own[at] || f.Place(at) < 0:
+				case shared[at]:
+					v.refuse(rules.ErrorBlock, use.User, "an error path that the loop shares with later code uses a value of the loop")
+					return nil, v
+				default:
+					escapes = true
 				}
 			}
 			if escapes {
-				n.LiveOuts = append(n.LiveOuts, in)
+				liveOuts = append(liveOuts, in)
 			}
 		}
 	}
+	return liveOuts, v
 }
 
-// sharedErrorPaths returns the blocks outside the region to which it leads other than through its exit.
-func (n *Nest) sharedErrorPaths(blocks []*ir.Block, own map[*ir.Block]bool) map[*ir.Block]bool {
+// sharedErrorPaths returns the blocks outside a region to which it leads other than through its exit.
+func sharedErrorPaths(blocks []*ir.Block, own map[*ir.Block]bool, exit *ir.Block) map[*ir.Block]bool {
 	shared := map[*ir.Block]bool{}
 	for i := 0; i < len(blocks); i++ {
 		for _, next := range blocks[i].Succs() {
-			if !own[next] && !shared[next] && next != n.Region.Exit {
-				shared[next], blocks = true, append(blocks, next)
+			if !own[next] && !shared[next] && next != exit {
+				shared[next] = true
+				blocks = append(blocks, next)
 			}
 		}
 	}
-	n.Spend(len(shared))
 	return shared
 }

@@ -2,196 +2,144 @@
 // its blocks run, the shapes of its arrays, and what must hold for all that to be true.
 //
 // Detection asks only whether a description exists. The model is built from it.
+//
+// A description is made in phases, which attempt lists. Each takes the results of earlier ones, changes none of them,
+// and returns its own with a verdict. Some choices can be judged only by a late phase, such as whether a load may be
+// hoisted. Such a phase gives advice, and [Describe] starts again with it.
 package nest
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
-	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/budget"
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
+	"github.com/facet/facet/ir/analysis/region"
+	"github.com/facet/facet/scop/rules"
 )
-
-// A Refusal says why a region has no description.
-type Refusal struct {
-	Kind    string // one of detect's kinds
-	Instr   *ir.Instr
-	Message string
-}
-
-// Blame returns where to report a refusal: at the instruction, if there is one and the programmer
-// can find it, and otherwise at the region.
-func Blame(in *ir.Instr, region ir.Pos) ir.Pos {
-	if in != nil && in.Pos.IsValid() && (in.Loc != nil || in.Pos.File == region.File || !region.IsValid()) {
-		return in.Pos
-	}
-	return region
-}
 
 // A Nest describes one region.
 type Nest struct {
-	*sym.Algebra
-	Func   *Function
-	Region Region
-
-	Root  *Loop   // the region itself, as a loop that runs once
-	Loops []*Loop // outer before inner
-	Nodes []*Node // in program order
-	Boxes []*Box
+	Func *Function
+	*scev.Evaluator
+	*Invariants
+	*Domains
+	*Memory
 
 	Hoists       []*Hoist // in program order
-	Arrays       []*Array
 	Overlaps     []Overlap
-	Requirements []Requirement
+	Requirements Requirements
 	LiveOuts     []*ir.Instr
 	// OrdersErrno reports that calls may set errno to different values.
 	OrdersErrno bool
-
-	*decisions
-	memo
-	refusals  []Refusal
-	revised   bool
-	setsErrno bool
-	inside    map[*ir.Block]*Node // nil for a block that is assumed not to run
-	position  map[*ir.Instr]int
-	accesses  map[*ir.Instr][]*Access
-	all       []*Access
-	resolved  map[*ir.Instr]ir.Value
-	invariant map[*ir.Instr]*ir.Instr // to the first that computes the same
-	hoists    map[*ir.Instr]*Hoist
-	classes   map[*sym.Atom]*Hoist
-	ranks     map[*ir.Instr]int
-	rareCalls map[*ir.Block]*ir.Instr
-	cases     map[*ir.Instr]Comparison
-	peeked    []*ir.Block // before the region, with instructions whose operands were followed
-	strides   []sym.Poly  // the factors by which the source multiplies counters
 }
 
-// decisions are what one attempt at a description learns for the next. Attempts end because all but
-// the copies only grow, and so do those between one other decision and the next.
-type decisions struct {
-	pinned  map[*ir.Instr]bool     // looks invariant, but must stay where it is
-	uniform map[*ir.Instr]bool     // a row's length, assumed to be that of the first row
-	copies  map[*ir.Instr]ir.Value // a phi that only joins copies of one invariant
-	carved  map[*ir.Instr]bool     // a pointer into a block that is taken for an array of its own
-	boxed   map[*ir.Block]bool     // the header of a loop that becomes part of a statement
-}
-
-// Analyze describes a region, or says why it cannot.
-func Analyze(f *Function, r Region) (*Nest, []Refusal) {
-	if f.fragile != nil {
-		return nil, []Refusal{*f.fragile}
+// Describe returns the description of a region, or else why it has none.
+func Describe(f *Function, r region.Region) (*Nest, []Refusal) {
+	screened, v := screen(f, r)
+	if len(v.refusals) > 0 {
+		return nil, v.refusals
 	}
-	b := budget.New(f.Options.steps())
-	d := &decisions{map[*ir.Instr]bool{}, map[*ir.Instr]bool{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]bool{}, map[*ir.Block]bool{}}
+	steps := budget.New(f.steps())
+	chosen := newChoices()
 	for {
-		n := &Nest{Func: f, Region: r, decisions: d}
-		if err := n.analyze(b); err != nil {
-			return nil, []Refusal{GaveUp(err)}
-		}
+		algebra := sym.New(steps)
+		var last verdict
+		var revised bool
+		n := attempt(f, screened, chosen, algebra, func(v verdict) bool {
+			last = v
+			revised = chosen.adopt(v.advice)
+			return algebra.Err() != nil || revised || len(v.refusals) > 0
+		})
 		switch {
-		case n.revised:
-		case len(n.refusals) > 0:
-			return nil, n.refusals
-		default:
+		case algebra.Err() != nil:
+			return nil, []Refusal{GaveUp(algebra.Err())}
+		case n != nil:
 			return n, nil
+		case !revised:
+			return nil, last.refusals
 		}
 	}
+}
+
+// attempt runs the phases under some choices. It returns nil as soon as stops says so of a verdict.
+func attempt(f *Function, screened *screening, chosen *choices, algebra *sym.Algebra, stops func(verdict) bool) *Nest {
+	values, v := buildGraph(f, screened, chosen, algebra)
+	if stops(v) {
+		return nil
+	}
+	invariants := findInvariants(f, values, screened.errno, chosen)
+	if stops(findCopies(values, invariants)) {
+		return nil
+	}
+	refs, v := findReferences(f, values, invariants, screened.errno)
+	if stops(v) || stops(findOverwritten(f, invariants, refs)) {
+		return nil
+	}
+	domains, branching, v := findDomains(f, values, invariants, refs)
+	if stops(v) {
+		return nil
+	}
+	ahead := lookahead{f, values, invariants, refs, domains}
+	hoists, hoisting, v := placeHoists(ahead)
+	if stops(v) {
+		return nil
+	}
+	addressing, v := checkReferences(ahead, screened.errno)
+	if stops(v) {
+		return nil
+	}
+	passing, v := assumeNoErrors(ahead, screened.rareCalls)
+	if stops(v) {
+		return nil
+	}
+	memory, v := findArrays(f, values, refs, domains, hoists)
+	if stops(v) {
+		return nil
+	}
+	overlaps, v := findOverlaps(f, algebra, memory.Arrays)
+	if stops(v) {
+		return nil
+	}
+	liveOuts, v := findLiveOuts(f, values)
+	if stops(v) {
+		return nil
+	}
+	return &Nest{
+		Func: f, Evaluator: values, Invariants: invariants, Domains: domains, Memory: memory,
+		Hoists: hoists, Overlaps: overlaps, LiveOuts: liveOuts, OrdersErrno: screened.errno.needsOrder,
+		Requirements: slices.Concat(branching, hoisting, addressing, passing),
+	}
+}
+
+// buildGraph returns an evaluator on the graph of the blocks that run.
+func buildGraph(f *Function, screened *screening, chosen *choices, algebra *sym.Algebra) (*scev.Evaluator, verdict) {
+	var v verdict
+	graph, endless := flow.Build(algebra, f.Loops, screened.region, flow.Options{Skipped: screened.skipped, Boxed: chosen.boxed})
+	if endless != nil {
+		v.refuse(rules.LoopHasNoExit, endless.Header.Term(), "the loop never ends")
+		return nil, v
+	}
+	algebra.Charge(20 * graph.Size())
+	return scev.New(algebra, graph, scev.Options{
+		NoUnsigned: f.Options.NoUnsignedOperations, Copies: chosen.copies, Opaque: chosen.carved, Hidden: f.claimed,
+	}), v
 }
 
 // GaveUp words an error of the algebra or of the integer sets.
 func GaveUp(err error) Refusal {
 	if errors.Is(err, budget.ErrSpent) {
-		return Refusal{Kind: "Budget", Message: "describing these loops takes too many steps; split the nest, simplify its conditions, or raise -budget"}
+		const message = "describing these loops takes too many steps; split the nest, simplify its conditions, or raise -budget"
+		return Refusal{Kind: rules.Budget, Message: message}
 	}
-	return Refusal{Kind: "ComplexControl", Message: "the bounds and conditions of these loops have too many cases or too large constants"}
-}
-
-func (n *Nest) analyze(b *budget.Budget) (err error) {
-	defer bail.Catch(&err)
-	if n.screen(); len(n.refusals) > 0 {
-		return nil
-	}
-	n.Algebra, n.memo = sym.New(b), newMemo()
-	n.Spend(20 * len(n.position))
-	n.accesses, n.resolved, n.invariant = map[*ir.Instr][]*Access{}, map[*ir.Instr]ir.Value{}, map[*ir.Instr]*ir.Instr{}
-	n.hoists, n.classes, n.ranks = map[*ir.Instr]*Hoist{}, map[*sym.Atom]*Hoist{}, map[*ir.Instr]int{}
-	for _, phase := range []func(){
-		n.buildGraph, n.findInvariants, n.findCopies, n.findAccesses, n.pinOverwritten, n.findDomains, n.placeHoists, n.checkAccesses,
-		n.assumeNoErrors, n.findArrays, n.checkAliasing, n.findLiveOuts,
-	} {
-		if phase(); n.Err() != nil || n.revised || len(n.refusals) > 0 {
-			break
-		}
-	}
-	return n.Err()
-}
-
-// Spend charges the budget, and gives up if the algebra has failed.
-func (n *Nest) Spend(steps int) { bail.Out(n.Algebra.Spend(steps)) }
-
-// revise asks for another attempt. What is invariant may change, so the copies must be found again.
-func (n *Nest) revise() {
-	clear(n.copies)
-	n.revised = true
-}
-
-func (n *Nest) refuse(kind string, in *ir.Instr, format string, args ...any) {
-	n.refusals = append(n.refusals, Refusal{kind, in, fmt.Sprintf(format, args...)})
-}
-
-// Defines returns v if it is an instruction of the region.
-func (n *Nest) Defines(v ir.Value) *ir.Instr {
-	if in, ok := v.(*ir.Instr); ok {
-		if _, inside := n.inside[in.Block()]; inside {
-			return in
-		}
-	}
-	return nil
-}
-
-// mayFollow reports whether an invariant may be described by its operands.
-func (n *Nest) mayFollow(in *ir.Instr) bool {
-	if n.Defines(in) != nil {
-		return true
-	}
-	if n.Func.claimed[in.Block()] {
-		return false
-	}
-	n.peeked = append(n.peeked, in.Block())
-	return true
+	const message = "the bounds and conditions of these loops have too many cases or too large constants"
+	return Refusal{Kind: rules.ComplexControl, Message: message}
 }
 
 // Trespasses reports whether the description relies on the inside of a region claimed since.
 func (n *Nest) Trespasses() bool {
-	return slices.ContainsFunc(n.peeked, func(b *ir.Block) bool { return n.Func.claimed[b] })
-}
-
-// NodeOf returns the node that runs an instruction of the region.
-func (n *Nest) NodeOf(in *ir.Instr) *Node { return n.inside[in.Block()] }
-
-// Position numbers the region's instructions in program order.
-func (n *Nest) Position(in *ir.Instr) int { return n.position[in] }
-
-// Depth returns the depth of the deepest loop.
-func (n *Nest) Depth() int {
-	depth := 0
-	for _, l := range n.Loops {
-		depth = max(depth, l.Depth)
-	}
-	return depth
-}
-
-// instrs calls visit for each instruction that runs, outside boxes, in program order.
-func (n *Nest) instrs(visit func(*ir.Instr, *Node)) {
-	for _, node := range n.Nodes {
-		if node.Block != nil {
-			for in := range node.Block.Instrs() {
-				visit(in, node)
-			}
-		}
-	}
+	return slices.ContainsFunc(n.Followed(), func(b *ir.Block) bool { return n.Func.claimed[b] })
 }

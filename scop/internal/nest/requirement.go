@@ -1,8 +1,12 @@
 package nest
 
 import (
+	"cmp"
+
+	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/scev"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // Reason says why something is required.
@@ -22,25 +26,21 @@ type Requirement struct {
 	Domain *sym.Cond
 	// Either Holds is set, or Need.
 	Holds *sym.Cond
-	Need  *Need
+	Need  *scev.Need
 }
 
-func (n *Nest) require(why Reason, in *ir.Instr, domain, holds *sym.Cond) {
+// Requirements is a list to which a phase adds.
+type Requirements []Requirement
+
+func (list *Requirements) require(why Reason, in *ir.Instr, domain, holds *sym.Cond) {
 	if holds != sym.True {
-		n.Requirements = append(n.Requirements, Requirement{Reason: why, Instr: in, Domain: domain, Holds: holds})
+		*list = append(*list, Requirement{Reason: why, Instr: in, Domain: domain, Holds: holds})
 	}
 }
 
-// Require records the needs of a value that an instruction of the region uses.
-func (n *Nest) Require(needs []*Need, user *ir.Instr) { n.RequireAt(needs, user, n.NodeOf(user)) }
-
-// RequireAt records the needs of a value that is used at a node.
-func (n *Nest) RequireAt(needs []*Need, user *ir.Instr, node *Node) {
+// Meet adds the needs of a value that an instruction uses at a node.
+func (list *Requirements) Meet(needs []*scev.Need, user *ir.Instr, at *flow.Node, domains *Domains) {
 	for _, need := range needs {
-		at := node
-		if need.at != nil {
-			at = need.at
-		}
-		n.Requirements = append(n.Requirements, Requirement{Reason: Wrap, Instr: user, Domain: at.Domain, Need: need})
+		*list = append(*list, Requirement{Reason: Wrap, Instr: user, Domain: domains.Domain(cmp.Or(need.At, at)), Need: need})
 	}
 }

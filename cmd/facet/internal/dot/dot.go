@@ -2,6 +2,7 @@
 package dot
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/facet/facet/callgraph"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
+	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/ir/analysis/region"
 	"github.com/facet/facet/scop/detect"
 )
@@ -78,34 +80,62 @@ func CFG(w io.Writer, module *ir.Module, options detect.Options) error {
 	return nil
 }
 
+// A box is a region of several blocks.
+type box struct {
+	label    string
+	blocks   []*ir.Block // those that are in no box inside it
+	children []*box
+}
+
+// boxes nests the pieces of a function's chains, in a box for the whole function.
+func boxes(f *ir.Func, forest *loops.Forest, options detect.Options) *box {
+	root := &box{}
+	innermost := map[*ir.Block]*box{}
+	never := func(*ir.Block) bool { return false }
+	for chain := range region.New(f, forest, !options.NoErrorBlocks).Chains(forest.Order(), never) {
+		for _, piece := range chain {
+			if len(piece.Blocks) == 1 {
+				continue
+			}
+			inner := &box{label: fmt.Sprintf("%v => %v", piece.Entry, piece.Exit)}
+			outer := cmp.Or(innermost[piece.Entry], root)
+			outer.children = append(outer.children, inner)
+			for _, b := range piece.Blocks {
+				innermost[b] = inner
+			}
+		}
+	}
+	for _, b := range forest.Order() {
+		home := cmp.Or(innermost[b], root)
+		home.blocks = append(home.blocks, b)
+	}
+	return root
+}
+
 func flowGraph(f *ir.Func, options detect.Options) string {
 	tree := dom.New(f)
-	regions := region.New(f, tree, dom.NewPost(f))
+	forest := loops.New(f, tree)
 	scops := map[*ir.Block]*detect.Region{}
-	for _, r := range detect.Find(f, detect.Analyses{Dom: tree}, options).Regions {
+	for _, r := range detect.Find(f, detect.Analyses{Loops: forest}, options).Regions {
 		for _, b := range r.Blocks {
 			scops[b] = r
 		}
 	}
-	own := map[*region.Region][]*ir.Block{}
-	for _, b := range tree.Order() {
-		own[regions.Of(b)] = append(own[regions.Of(b)], b)
-	}
 
 	var d drawing
 	d.line("digraph %s { label=%[1]s; labelloc=t; node [shape=box, style=filled, fontname=monospace, fontsize=10];", quote(f.Name()))
-	var draw func(r *region.Region)
-	draw = func(r *region.Region) {
-		for _, b := range own[r] {
+	var draw func(outer *box)
+	draw = func(outer *box) {
+		for _, b := range outer.blocks {
 			d.block(b, scops[b])
 		}
-		for _, child := range r.Children {
-			d.cluster(child.String(), "color=gray;")
-			draw(child)
+		for _, inner := range outer.children {
+			d.cluster(inner.label, "color=gray;")
+			draw(inner)
 			d.line("}")
 		}
 	}
-	draw(regions.Root)
+	draw(boxes(f, forest, options))
 	for _, b := range tree.Order() {
 		for _, next := range b.Succs() {
 			d.line("b%d -> b%d [constraint=%t];", b.ID(), next.ID(), !tree.Dominates(next, b))
@@ -118,7 +148,8 @@ func (d *drawing) block(b *ir.Block, scop *detect.Region) {
 	var label strings.Builder
 	color := "white"
 	if scop != nil {
-		if color = "palegreen"; b == scop.Entry {
+		color = "palegreen"
+		if b == scop.Entry {
 			label.WriteString("SCoP " + scop.String() + "\n")
 		}
 	}

@@ -69,8 +69,8 @@ func (g *Algebra) Spend(steps int) error {
 	return g.Err()
 }
 
-// charge pays for work that goes on even if g has failed.
-func (g *Algebra) charge(steps int) { g.solver.Spend(steps) }
+// Charge pays for work that goes on even if g has failed.
+func (g *Algebra) Charge(steps int) { g.solver.Spend(steps) }
 
 // maxSize bounds an atom or condition, written out as a tree. They share their parts, so each
 // operation can double that size, and with it the cost of every walk.
@@ -78,7 +78,7 @@ const maxSize = 1 << 16
 
 // admit pays for a new atom or condition, and fails if it is out of bounds.
 func (g *Algebra) admit(size int, traits Traits) {
-	g.charge(size / 8)
+	g.Charge(size / 8)
 	switch {
 	case size > maxSize:
 		g.solver.Check(ErrTooComplex)
@@ -96,7 +96,7 @@ func (g *Algebra) number(a Atom) *Atom {
 
 // intern returns the one atom that is equal to a.
 func (g *Algebra) intern(a Atom) *Atom {
-	g.charge(10)
+	g.Charge(10)
 	var room [64]byte
 	key := binary.AppendVarint(append(room[:0], byte(a.Kind)), a.Den)
 	key = a.Y.appendKey(a.X.appendKey(key))

@@ -78,7 +78,7 @@ func (c *Cond) Any(test func(*Atom) bool) bool {
 func (c *Cond) Involves(a *Atom) bool { return c.Any(func(b *Atom) bool { return a == b }) }
 
 func (g *Algebra) internCond(c Cond) *Cond {
-	g.charge(10)
+	g.Charge(10)
 	var room [64]byte
 	key := c.Poly.appendKey(append(room[:0], byte(c.Kind)))
 	c.Traits = c.Poly.Traits()
@@ -175,7 +175,7 @@ func (g *Algebra) join(kind CondKind, args []*Cond) *Cond {
 			parts = arg.Args
 		}
 		for _, part := range parts {
-			g.charge(1 + len(flat)/4)
+			g.Charge(1 + len(flat)/4)
 			if part == decisive || part.Kind > Or && slices.Contains(flat, g.Not(part)) {
 				return decisive
 			}

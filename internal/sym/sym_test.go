@@ -12,8 +12,8 @@ import (
 	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // A point gives values to the variables, by which everything is evaluated from its definition.

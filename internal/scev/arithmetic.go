@@ -1,49 +1,53 @@
-package nest
+package scev
 
 import (
 	"math/bits"
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
 	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // arithmetic describes the result of a cast, a binary operation or an address computation.
-func (n *Nest) arithmetic(in *ir.Instr, at *Node) *Value {
+func (ev *Evaluator) arithmetic(in *ir.Instr, at *flow.Node) *Value {
 	switch {
 	case in.Op == ir.OpGEP:
-		return n.address(in.ElemType, in.Args(), at)
+		return ev.address(in.ElemType, in.Args(), at)
 	case in.Op == ir.OpZExt && in.Arg(0).Type() == ir.I1:
-		t := n.condition(in.Arg(0), true, at, false)
-		return with(n.choose(t.cond, n.value(ir.Int(in.Type(), 1)), n.value(ir.Int(in.Type(), 0))), t.needs)
+		t := ev.Condition(in.Arg(0), true, at, false)
+		return with(ev.choose(t.Cond, ev.value(ir.Int(in.Type(), 1)), ev.value(ir.Int(in.Type(), 0))), t.Needs)
 	case in.Type() == ir.I1:
 		return nil
 	case in.Op.IsCast() || in.Op == ir.OpFreeze:
-		if x := n.ValueAt(in.Arg(0), at); x != nil {
-			return n.cast(in, x)
+		if x := ev.ValueAt(in.Arg(0), at); x != nil {
+			return ev.cast(in, x)
 		}
 	case in.Op.IsBinary():
-		if x := n.ValueAt(in.Arg(0), at); x != nil {
-			if y := n.ValueAt(in.Arg(1), at); y != nil {
-				return n.binary(in, x, y, at)
+		if x := ev.ValueAt(in.Arg(0), at); x != nil {
+			if y := ev.ValueAt(in.Arg(1), at); y != nil {
+				return ev.binary(in, x, y, at)
 			}
 		}
 	}
 	return nil
 }
 
-func isData(x *Value) bool { return x.Poly.Traits()&(sym.Loaded|sym.Unresolved) != 0 }
+func isData(x *Value) bool { return x.Poly.Traits()&sym.FromData != 0 }
 
-func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
+func (ev *Evaluator) cast(in *ir.Instr, x *Value) *Value {
 	width := in.Arg(0).Type().Bits()
 	switch in.Op {
 	case ir.OpFreeze:
 		return &Value{Base: x.Base, Poly: x.Poly, Needs: x.Needs}
 	case ir.OpTrunc:
-		return &Value{Poly: x.Poly, Needs: x.Needs, signed: x.signed && in.Flags.Has(ir.NSW), unsigned: x.unsigned && in.Flags.Has(ir.NUW)}
+		return &Value{
+			Poly: x.Poly, Needs: x.Needs,
+			signed: x.signed && in.Flags.Has(ir.NSW), unsigned: x.unsigned && in.Flags.Has(ir.NUW),
+		}
 	case ir.OpSExt:
 		if width == 1 {
 			return nil
@@ -52,7 +56,7 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 		return &Value{Poly: x.Poly, Needs: x.Needs, signed: true, unsigned: x.unsigned}
 	case ir.OpZExt:
 		nonNegative := in.Flags.Has(ir.NonNeg)
-		if n.Func.Options.NoUnsignedOperations && !nonNegative || !x.unsigned && width <= 16 && x.Poly.Traits()&sym.Loaded != 0 {
+		if ev.options.NoUnsigned && !nonNegative || !x.unsigned && width <= 16 && x.Poly.Traits()&sym.Loaded != 0 {
 			return nil
 		}
 		if !nonNegative || !x.signed {
@@ -63,28 +67,30 @@ func (n *Nest) cast(in *ir.Instr, x *Value) *Value {
 	return nil
 }
 
-func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
+func (ev *Evaluator) binary(in *ir.Instr, x, y *Value, at *flow.Node) *Value {
+	// Sums and products keep congruence. Their result is exact too if the flags rule out wrapping.
 	ring := func(p sym.Poly, flags ir.Flags) *Value {
 		return &Value{
-			Poly: p, Needs: union(x.Needs, y.Needs),
+			Poly: p, Needs: Union(x.Needs, y.Needs),
 			signed: x.signed && y.signed && flags.Has(ir.NSW), unsigned: x.unsigned && y.unsigned && flags.Has(ir.NUW),
 		}
 	}
 	// A constant that comes out of arithmetic is only congruent to the operand.
 	excess := 64 - in.Type().Bits()
-	c, isConst := y.Poly.Const<<excess>>excess, y.Poly.IsConst()
+	c := y.Poly.Const << excess >> excess
+	isConst := y.Poly.IsConst()
 	switch in.Op {
 	case ir.OpAdd:
 		return ring(x.Poly.Add(y.Poly), in.Flags)
 	case ir.OpSub:
 		return ring(x.Poly.Sub(y.Poly), in.Flags)
 	case ir.OpMul:
-		if p, ok := n.times(x.Poly, y.Poly); ok {
+		if p, ok := ev.times(x.Poly, y.Poly); ok {
 			return ring(p, in.Flags)
 		}
 	case ir.OpShl:
 		if isConst && c >= 0 && c <= 40 {
-			if p, ok := n.times(x.Poly, sym.Const(1<<c)); ok {
+			if p, ok := ev.times(x.Poly, sym.Const(1<<c)); ok {
 				return ring(p, in.Flags)
 			}
 		}
@@ -94,22 +100,23 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 		}
 	case ir.OpXor:
 		if y.Poly.Is(-1) {
-			return ring(x.Poly.Neg().Plus(-1), ir.NSW)
+			return ring(x.Poly.Neg().Plus(-1), ir.NSW) // ~x is -x - 1
 		}
 		if y.Poly.Is(1) && !isData(x) {
-			return ring(x.Poly.Plus(1).AddScaled(-2, n.Mod(x.Poly, 2)), ir.NSW|ir.NUW)
+			// x ^ 1 is x + 1 for an even x, and x - 1 for an odd one.
+			return ring(x.Poly.Plus(1).AddScaled(-2, ev.Mod(x.Poly, 2)), ir.NSW|ir.NUW)
 		}
 	case ir.OpAnd:
 		if isConst && !isData(x) {
-			return with(n.mask(x, c), y.Needs)
+			return with(ev.mask(x, c), y.Needs)
 		}
 	default:
 		if isConst {
-			return with(n.divide(in, x, c), y.Needs)
+			return with(ev.divide(in, x, c), y.Needs)
 		}
-		if in.Op == ir.OpSRem || in.Op == ir.OpURem && !n.Func.Options.NoUnsignedOperations {
-			if size := n.ValueAt(n.positiveDivisor(in.Arg(1)), at); size != nil && n.wrapsAround(x.Poly, size.Poly, at) {
-				return n.wrapAround(in, x, size)
+		if in.Op == ir.OpSRem || in.Op == ir.OpURem && !ev.options.NoUnsigned {
+			if size := ev.ValueAt(ev.positiveDivisor(in.Arg(1)), at); size != nil && ev.wrapsAround(x.Poly, size.Poly, at) {
+				return ev.wrapAround(in, x, size)
 			}
 		}
 	}
@@ -119,39 +126,42 @@ func (n *Nest) binary(in *ir.Instr, x, y *Value, at *Node) *Value {
 // alignment counts the low bits of p that are always zero.
 func alignment(p sym.Poly) int { return bits.TrailingZeros64(uint64(p.CommonFactor())) }
 
-func (n *Nest) times(p, q sym.Poly) (sym.Poly, bool) {
+// times returns p·q, and whether that is small enough to go on with.
+func (ev *Evaluator) times(p, q sym.Poly) (sym.Poly, bool) {
 	if bits.Len64(uint64(p.Magnitude()))+bits.Len64(uint64(q.Magnitude())) > 56 || len(p.Terms)*len(q.Terms) > 64 {
 		return sym.Poly{}, false
 	}
 	for _, factor := range [...]sym.Poly{p, q} {
 		if !factor.IsConst() && !factor.Varies() && (p.Varies() || q.Varies()) {
-			n.strides = append(n.strides, factor.Primitive())
+			ev.strides = append(ev.strides, factor.Primitive())
 		}
 	}
-	product := n.Mul(p, q)
+	product := ev.Mul(p, q)
 	const maxDegree = 8
 	return product, !slices.ContainsFunc(product.Terms, func(t sym.Term) bool { return len(t.Atom.Factors) > maxDegree })
 }
 
-// mask describes x & c where the set bits of c are contiguous.
-func (n *Nest) mask(x *Value, c int64) *Value {
+// mask describes x & c where the set bits of c are contiguous. Those from 2^a up to but excluding 2^b leave
+// 2^a·floor(x/2^a) - 2^b·floor(x/2^b), so x & 12 is 4·floor(x/4) - 16·floor(x/16). A negative c has no second term.
+func (ev *Evaluator) mask(x *Value, c int64) *Value {
 	low := c & -c
 	if c == 0 || c > 0 && (c+low)&(c+low-1) != 0 || c < 0 && c != -low {
 		return nil
 	}
 	if c < 0 {
-		return &Value{Poly: n.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: x.signed, unsigned: x.unsigned}
+		return &Value{Poly: ev.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: x.signed, unsigned: x.unsigned}
 	}
 	// A mask this wide narrows an index, which is then assumed to fit, as when it is cast.
 	if top := c + low; top >= 1<<31 {
 		x = within(x, interval.Of(0, top-1))
-		return &Value{Poly: n.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: true, unsigned: true}
+		return &Value{Poly: ev.Div(x.Poly, low).Scale(low), Needs: x.Needs, signed: true, unsigned: true}
 	}
-	kept := n.Div(x.Poly, low).Scale(low).AddScaled(-(c + low), n.Div(x.Poly, c+low))
+	kept := ev.Div(x.Poly, low).Scale(low).AddScaled(-(c + low), ev.Div(x.Poly, c+low))
 	return &Value{Poly: kept, Needs: x.Needs, signed: true, unsigned: true}
 }
 
-func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
+// divide describes a division, remainder or right shift by the constant c.
+func (ev *Evaluator) divide(in *ir.Instr, x *Value, c int64) *Value {
 	width := in.Type().Bits()
 	if in.Op == ir.OpAShr || in.Op == ir.OpLShr {
 		if c < 0 || c > 40 || c >= int64(width) {
@@ -162,25 +172,26 @@ func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
 	switch in.Op {
 	case ir.OpAShr:
 		x = asSigned(x, width)
-		return &Value{Poly: n.Div(x.Poly, c), Needs: x.Needs, signed: true, unsigned: x.unsigned}
+		return &Value{Poly: ev.Div(x.Poly, c), Needs: x.Needs, signed: true, unsigned: x.unsigned}
 	case ir.OpLShr, ir.OpUDiv, ir.OpURem:
-		if c <= 0 || n.Func.Options.NoUnsignedOperations || isData(x) && (in.Op == ir.OpURem || !x.unsigned) {
+		if c <= 0 || ev.options.NoUnsigned || isData(x) && (in.Op == ir.OpURem || !x.unsigned) {
 			return nil
 		}
 		x = asUnsigned(x, width)
 		if in.Op == ir.OpURem {
-			return &Value{Poly: n.Mod(x.Poly, c), Needs: x.Needs, signed: true, unsigned: true}
+			return &Value{Poly: ev.Mod(x.Poly, c), Needs: x.Needs, signed: true, unsigned: true}
 		}
-		return &Value{Poly: n.Div(x.Poly, c), Needs: x.Needs, signed: c > 1, unsigned: true}
+		return &Value{Poly: ev.Div(x.Poly, c), Needs: x.Needs, signed: c > 1, unsigned: true}
 	case ir.OpSDiv, ir.OpSRem:
 		if c == 0 || c == -1 {
 			return nil
 		}
 		x = asSigned(x, width)
 		d := num.Abs(c)
-		quotient := n.Div(x.Poly, d)
+		quotient := ev.Div(x.Poly, d)
 		if !x.unsigned && !x.Poly.NonNegative() && !in.Flags.Has(ir.Exact) {
-			quotient = n.Select(n.GE(x.Poly), quotient, n.Div(x.Poly.Plus(d-1), d))
+			// The instruction rounds towards zero, which for a negative x is up.
+			quotient = ev.Select(ev.GE(x.Poly), quotient, ev.Div(x.Poly.Plus(d-1), d))
 		}
 		if in.Op == ir.OpSRem {
 			return &Value{Poly: x.Poly.AddScaled(-d, quotient), Needs: x.Needs, signed: true}
@@ -192,8 +203,8 @@ func (n *Nest) divide(in *ir.Instr, x *Value, c int64) *Value {
 
 // positiveDivisor returns a value that equals v if it is positive. It looks through the select
 // with which a front end keeps -1 out of a division.
-func (n *Nest) positiveDivisor(v ir.Value) ir.Value {
-	if choice := ir.AsInstr(v, ir.OpSelect); choice != nil && n.mayFollow(choice) {
+func (ev *Evaluator) positiveDivisor(v ir.Value) ir.Value {
+	if choice := ir.AsInstr(v, ir.OpSelect); choice != nil && ev.mayFollow(choice) {
 		test := ir.AsInstr(choice.Arg(0), ir.OpICmp)
 		if test != nil && test.Pred == ir.EQ && test.Arg(0) == choice.Arg(2) && test.Arg(1) == ir.Value(ir.Int(v.Type(), -1)) {
 			return choice.Arg(2)
@@ -204,19 +215,19 @@ func (n *Nest) positiveDivisor(v ir.Value) ir.Value {
 
 // wrapsAround reports whether x % size looks like a periodic boundary: x follows a counter that
 // runs up to about size.
-func (n *Nest) wrapsAround(x, size sym.Poly, at *Node) bool {
+func (ev *Evaluator) wrapsAround(x, size sym.Poly, at *flow.Node) bool {
 	isSize := func(v ir.Value) bool {
-		if n.Invariant(v) == nil {
+		if ev.Invariant(v) == nil {
 			return false
 		}
-		limit := n.ValueAt(v, at)
+		limit := ev.ValueAt(v, at)
 		return limit != nil && limit.Poly.Parallel(size)
 	}
 	if size.Varies() || x.Traits()&sym.NotAffine != 0 {
 		return false
 	}
-	for l := at.Loop; l.IR != nil; l = l.Parent {
-		for _, exit := range l.exits {
+	for l := at.Loop; !l.IsRoot(); l = l.Parent {
+		for _, exit := range l.Exits {
 			if term := exit.Preds[0].Origin.Term(); term.Op == ir.OpCondBr && x.Involves(l.Dim) {
 				if test := ir.AsInstr(term.Arg(0), ir.OpICmp); test != nil && slices.ContainsFunc(test.Args(), isSize) {
 					return true
@@ -228,80 +239,89 @@ func (n *Nest) wrapsAround(x, size sym.Poly, at *Node) bool {
 }
 
 // wrapAround describes x % size, given that -size < x < 3*size, as in (i + size + 1) % size.
-func (n *Nest) wrapAround(in *ir.Instr, x, size *Value) *Value {
+func (ev *Evaluator) wrapAround(in *ir.Instr, x, size *Value) *Value {
 	width := in.Type().Bits()
-	if x, size = asSigned(x, width), asSigned(size, width); in.Op == ir.OpURem {
+	x = asSigned(x, width)
+	size = asSigned(size, width)
+	if in.Op == ir.OpURem {
 		x = asUnsigned(x, width)
 	}
 	p, s := x.Poly, size.Poly
-	needs := union(union(x.Needs, size.Needs), []*Need{nonNegative(p.Add(s).Plus(-1)), nonNegative(s.Scale(3).Sub(p).Plus(-1))})
-	once, twice := p.Sub(s), p.AddScaled(-2, s)
-	return &Value{Poly: n.Select(n.GE(once), n.Select(n.GE(twice), twice, once), p), Needs: needs, signed: true, unsigned: x.unsigned}
+	needs := Union(Union(x.Needs, size.Needs), []*Need{nonNegative(p.Add(s).Plus(-1)), nonNegative(s.Scale(3).Sub(p).Plus(-1))})
+	once := p.Sub(s)
+	twice := p.AddScaled(-2, s)
+	remainder := ev.Select(ev.GE(once), ev.Select(ev.GE(twice), twice, once), p)
+	return &Value{Poly: remainder, Needs: needs, signed: true, unsigned: x.unsigned}
 }
 
-func (n *Nest) intrinsic(call *ir.Instr, at *Node) *Value {
-	name, width := call.Intrinsic(), call.Type().Bits()
+func (ev *Evaluator) intrinsic(call *ir.Instr, at *flow.Node) *Value {
+	name := call.Intrinsic()
+	width := call.Type().Bits()
 	read := asSigned
 	switch name {
 	case intrinsic.SMin, intrinsic.SMax, intrinsic.Abs:
 	case intrinsic.UMin, intrinsic.UMax, intrinsic.USubSat:
-		if read = asUnsigned; n.Func.Options.NoUnsignedOperations {
+		if ev.options.NoUnsigned {
 			return nil
 		}
+		read = asUnsigned
 	default:
 		return nil
 	}
-	x := read(n.ValueAt(call.Arg(0), at), width)
+	x := read(ev.ValueAt(call.Arg(0), at), width)
 	if x == nil {
 		return nil
 	}
 	if name == intrinsic.Abs {
-		return &Value{Poly: n.Max(x.Poly, x.Poly.Neg()), Needs: x.Needs, unsigned: true}
+		return &Value{Poly: ev.Max(x.Poly, x.Poly.Neg()), Needs: x.Needs, unsigned: true}
 	}
-	y := read(n.ValueAt(call.Arg(1), at), width)
+	y := read(ev.ValueAt(call.Arg(1), at), width)
 	if y == nil {
 		return nil
 	}
-	result := &Value{Needs: union(x.Needs, y.Needs), signed: x.signed && y.signed, unsigned: x.unsigned && y.unsigned}
+	result := &Value{Needs: Union(x.Needs, y.Needs), signed: x.signed && y.signed, unsigned: x.unsigned && y.unsigned}
 	switch name {
 	case intrinsic.SMin, intrinsic.UMin:
-		result.Poly = n.Min(x.Poly, y.Poly)
+		result.Poly = ev.Min(x.Poly, y.Poly)
 	case intrinsic.USubSat:
-		result.Poly = n.Max(x.Poly.Sub(y.Poly), sym.Const(0))
+		result.Poly = ev.Max(x.Poly.Sub(y.Poly), sym.Const(0))
 	default:
-		result.Poly = n.Max(x.Poly, y.Poly)
+		result.Poly = ev.Max(x.Poly, y.Poly)
 	}
 	return result
 }
 
 // address describes a getelementptr, whose operands are args.
-func (n *Nest) address(elem ir.Type, args []ir.Value, at *Node) *Value {
-	base := n.ValueAt(args[0], at)
+func (ev *Evaluator) address(elem ir.Type, args []ir.Value, at *flow.Node) *Value {
+	base := ev.ValueAt(args[0], at)
 	if base == nil {
 		return nil
 	}
-	result, layout := &Value{Base: base.Base, Poly: base.Poly, Needs: base.Needs}, n.Func.Layout()
+	result := &Value{Base: base.Base, Poly: base.Poly, Needs: base.Needs}
+	layout := ev.layout()
 	for i, arg := range args[1:] {
 		if i > 0 && elem.Kind() == ir.KindStruct {
 			field, _ := ir.AsInt(arg)
-			result.Poly, elem = result.Poly.Plus(layout.FieldOffset(elem, int(field))), elem.Fields()[field]
+			result.Poly = result.Poly.Plus(layout.FieldOffset(elem, int(field)))
+			elem = elem.Fields()[field]
 			continue
 		}
 		if i > 0 {
 			elem = elem.Elem()
 		}
-		index := n.ValueAt(arg, at)
+		index := ev.ValueAt(arg, at)
 		if width := arg.Type().Bits(); width < 64 {
 			index = asSigned(index, width)
 		}
 		if index == nil || elem.Kind() == ir.KindOther {
 			return nil
 		}
-		offset, ok := n.times(index.Poly, sym.Const(layout.SizeOf(elem)))
+		offset, ok := ev.times(index.Poly, sym.Const(layout.SizeOf(elem)))
 		if !ok {
 			return nil
 		}
-		result.Poly, result.Needs = result.Poly.Add(offset), union(result.Needs, index.Needs)
+		result.Poly = result.Poly.Add(offset)
+		result.Needs = Union(result.Needs, index.Needs)
 	}
 	return result
 }

@@ -1,18 +1,21 @@
-package nest
+package scev
 
 import (
 	"math/bits"
 	"slices"
 
+	"github.com/facet/facet/internal/flow"
 	"github.com/facet/facet/internal/interval"
+	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/scop/internal/sym"
 )
 
 // A Value describes an integer, or a pointer as a base and an offset in bytes.
 //
 // Poly is congruent to the value modulo 2^width, provided that the needs are met. Sums and
 // products may thus wrap freely; only comparing, dividing or widening needs a value in range.
+// For C's unsigned i and n, i*n + 1 is the polynomial i·n + 1, with no need. As a subscript it is
+// widened, and then needs 0 <= i·n + 1 < 2^32.
 type Value struct {
 	Base  *sym.Atom
 	Poly  sym.Poly
@@ -26,8 +29,8 @@ type Need struct {
 	Guard *sym.Cond
 	Poly  sym.Poly
 	Range interval.Interval
-
-	at *Node // if set, it must be met there instead
+	// At, if set, is where it must be met instead.
+	At *flow.Node
 }
 
 func nonNegative(p sym.Poly) *Need {
@@ -35,84 +38,53 @@ func nonNegative(p sym.Poly) *Need {
 }
 
 // OnData reports whether the need is about values that the region loads.
-func (need *Need) OnData() bool { return need.Poly.Traits()&(sym.Loaded|sym.Unresolved) != 0 }
+func (need *Need) OnData() bool { return need.Poly.Traits()&sym.FromData != 0 }
 
 // largest bounds the constants of a varying value, which leaves room for arithmetic on them.
 const largest = 1 << 44
 
-// memo holds lazy results. Those found while a recurrence is being solved are provisional.
-type memo struct {
-	values    map[ir.Value]*Value
-	tests     map[*Edge]test
-	locals    map[*Node]*sym.Cond
-	starts    map[*Loop]*start
-	summaries map[*Loop]*summary
-	undo      []func()
-	solving   int
-	depth     int
-}
-
-func newMemo() memo {
-	return memo{
-		values: map[ir.Value]*Value{}, tests: map[*Edge]test{}, locals: map[*Node]*sym.Cond{},
-		starts: map[*Loop]*start{}, summaries: map[*Loop]*summary{},
-	}
-}
-
-// remember returns table[key], computing it if need be. Every cycle ends at the unknown of a recurrence.
-func remember[K comparable, V any](m *memo, table map[K]V, key K, compute func() V) V {
-	if known, ok := table[key]; ok {
-		return known
-	}
-	result := compute()
-	table[key] = result
-	if m.solving > 0 {
-		m.undo = append(m.undo, func() { delete(table, key) })
-	}
-	return result
-}
-
 // ValueAt describes v as seen from a node, or returns nil.
-func (n *Nest) ValueAt(v ir.Value, at *Node) *Value {
-	v = n.Resolve(v)
-	x := n.value(v)
-	if in := n.Defines(v); in != nil && n.NodeOf(in) != nil {
-		for l := n.NodeOf(in).Loop; x != nil && !l.Encloses(at.Loop); l = l.Parent {
-			x = n.after(l, x)
+func (ev *Evaluator) ValueAt(v ir.Value, at *flow.Node) *Value {
+	v = ev.Resolve(v)
+	x := ev.value(v)
+	if in := ev.Defines(v); in != nil && ev.NodeOf(in) != nil {
+		for l := ev.NodeOf(in).Loop; x != nil && !l.Encloses(at.Loop); l = l.Parent {
+			x = ev.after(l, x)
 		}
 	}
 	return x
 }
 
-// maxExpressionDepth bounds the recursion through operands.
-const maxExpressionDepth = 200
-
-func (n *Nest) value(v ir.Value) *Value {
+func (ev *Evaluator) value(v ir.Value) *Value {
 	if t := v.Type(); t != ir.Ptr && (!t.IsInt() || t.Bits() > 64) {
 		return nil
 	}
-	if c, ok := ir.AsInt(v); ok && c >= -largest && c <= largest {
-		if v.Type() == ir.I1 {
-			return &Value{Poly: sym.Const(c & 1), unsigned: true}
-		}
-		return &Value{Poly: sym.Const(c), signed: true, unsigned: c >= 0}
-	} else if ok {
+	switch c, isConst := ir.AsInt(v); {
+	case !isConst:
+	case c < -largest || c > largest:
 		return nil
+	case v.Type() == ir.I1:
+		return &Value{Poly: sym.Const(c & 1), unsigned: true}
+	default:
+		return &Value{Poly: sym.Const(c), signed: true, unsigned: c >= 0}
 	}
-	return remember(&n.memo, n.values, v, func() *Value {
-		n.Spend(20)
-		n.depth++
-		defer func() { n.depth-- }()
-		if fixed := n.Invariant(v); fixed != nil {
-			return n.fixedValue(fixed)
+	return remember(ev, ev.values, v, func() *Value {
+		if ev.Spend(20) != nil {
+			return nil
 		}
-		if in := v.(*ir.Instr); n.depth < maxExpressionDepth && n.NodeOf(in) != nil && n.NodeOf(in).Box == nil {
-			return moderate(n.varyingValue(in, n.NodeOf(in)))
+		ev.depth++
+		defer func() { ev.depth-- }()
+		if fixed := ev.Invariant(v); fixed != nil {
+			return ev.fixedValue(fixed)
+		}
+		if in := v.(*ir.Instr); ev.depth < maxDepth && ev.isVisible(in) {
+			return moderate(ev.varyingValue(in, ev.NodeOf(in)))
 		}
 		return nil
 	})
 }
 
+// moderate returns x, or nil if it is too large to work with.
 func moderate(x *Value) *Value {
 	const maxTerms, maxSize = 48, 1024
 	if x == nil || x.Poly.Magnitude() > largest || len(x.Poly.Terms) > maxTerms || x.Poly.Size() > maxSize {
@@ -122,25 +94,25 @@ func moderate(x *Value) *Value {
 }
 
 // fixedValue looks through the arithmetic that relates sizes to one another. All else is a parameter.
-func (n *Nest) fixedValue(v ir.Value) *Value {
+func (ev *Evaluator) fixedValue(v ir.Value) *Value {
 	var x *Value
 	switch v := v.(type) {
 	case *ir.Const:
 		if v.Kind() == ir.ConstExpr && v.Op() == ir.OpGEP {
-			x = n.address(v.ElemType(), v.Elems(), n.Root.Back)
+			x = ev.address(v.ElemType(), v.Elems(), ev.Root.Back)
 		}
 	case *ir.Instr:
-		if n.depth < maxExpressionDepth && isTransparent(v) && !n.carved[v] && n.mayFollow(v) {
-			x = moderate(n.arithmetic(v, n.Root.Back))
+		if ev.depth < maxDepth && isTransparent(v) && !ev.options.Opaque[v] && ev.mayFollow(v) {
+			x = moderate(ev.arithmetic(v, ev.Root.Back))
 		}
 	}
 	switch {
 	case x != nil:
 		return x
 	case v.Type().IsPtr():
-		return &Value{Base: n.Param(v)}
+		return &Value{Base: ev.Param(v)}
 	}
-	return atomValue(n.Param(v))
+	return atomValue(ev.Param(v))
 }
 
 func atomValue(a *sym.Atom) *Value {
@@ -159,45 +131,45 @@ func isTransparent(in *ir.Instr) bool {
 	return false
 }
 
-func (n *Nest) varyingValue(in *ir.Instr, at *Node) *Value {
+func (ev *Evaluator) varyingValue(in *ir.Instr, at *flow.Node) *Value {
 	switch in.Op {
 	case ir.OpPhi:
 		if at.IsHeader() {
-			return n.recurrence(in, at.Loop)
+			return ev.recurrence(in, at.Loop)
 		}
-		return n.Merge(in, at.Preds)
+		return ev.Merge(in, at.Preds)
 	case ir.OpLoad:
-		return n.loaded(in, at)
+		return ev.loaded(in, at)
 	case ir.OpSelect:
-		x, y := n.ValueAt(in.Arg(1), at), n.ValueAt(in.Arg(2), at)
+		x, y := ev.ValueAt(in.Arg(1), at), ev.ValueAt(in.Arg(2), at)
 		if x == nil || y == nil {
 			return nil
 		}
-		t := n.condition(in.Arg(0), true, at, false)
-		return with(n.choose(t.cond, x, y), t.needs)
+		t := ev.Condition(in.Arg(0), true, at, false)
+		return with(ev.choose(t.Cond, x, y), t.Needs)
 	case ir.OpCall:
-		return n.intrinsic(in, at)
+		return ev.intrinsic(in, at)
 	}
-	if x := n.arithmetic(in, at); x != nil {
+	if x := ev.arithmetic(in, at); x != nil {
 		return x
 	}
-	return n.enclosed(in)
+	return ev.enclosed(in)
 }
 
-func (n *Nest) loaded(load *ir.Instr, at *Node) *Value {
-	address := n.ValueAt(load.Addr(), at)
-	if address == nil || address.Poly.Traits()&(sym.Loaded|sym.Unresolved) != 0 {
+func (ev *Evaluator) loaded(load *ir.Instr, at *flow.Node) *Value {
+	address := ev.ValueAt(load.Addr(), at)
+	if address == nil || address.Poly.Traits()&sym.FromData != 0 {
 		return nil
 	}
 	// Loads of one row pointer are the same base. A region that writes the table is refused.
 	if load.Type().IsPtr() {
-		return &Value{Base: n.Load(address.Base, address.Poly, load.Type())}
+		return &Value{Base: ev.Load(address.Base, address.Poly, load.Type())}
 	}
-	return atomValue(n.LoadBy(load, address.Base, address.Poly, load.Type()))
+	return atomValue(ev.LoadBy(load, address.Base, address.Poly, load.Type()))
 }
 
 // enclosed describes data of which only a small range is known, such as an index into a table.
-func (n *Nest) enclosed(in *ir.Instr) *Value {
+func (ev *Evaluator) enclosed(in *ir.Instr) *Value {
 	var most int64
 	switch c, isConst := lastConst(in); {
 	case in.Op == ir.OpZExt && in.Arg(0).Type().Bits() <= 16:
@@ -212,7 +184,7 @@ func (n *Nest) enclosed(in *ir.Instr) *Value {
 	if most == 0 || most >= 1<<16 {
 		return nil
 	}
-	a := n.NewUnknown()
+	a := ev.NewUnknown()
 	a.Known = interval.Of(0, most)
 	a.Assumed = a.Known
 	return &Value{Poly: a.Poly(), signed: true, unsigned: true}
@@ -225,17 +197,46 @@ func lastConst(in *ir.Instr) (int64, bool) {
 	return ir.AsInt(in.Arg(1))
 }
 
+// Length describes the number of bytes that a memset or memcpy moves, or returns nil.
+func (ev *Evaluator) Length(v ir.Value, at *flow.Node) *Value {
+	size := ev.ValueAt(v, at)
+	if width := v.Type().Bits(); width < 64 {
+		size = asUnsigned(size, width)
+	} else {
+		size = asSigned(size, width) // a negative length is more than any object holds
+	}
+	if size == nil || len(size.Poly.Terms) != 1 || size.Poly.Terms[0].Atom.Kind != sym.Min {
+		return size
+	}
+	// A copy between a row and the rest of an array, min(n, length - i·n), is taken to be as long as the row.
+	least := size.Poly.Terms[0].Atom
+	row, rest := least.X, least.Y
+	if row.Traits()&sym.Nonlinear != 0 {
+		row, rest = rest, row
+	}
+	if rest.Traits()&sym.Nonlinear == 0 {
+		return size
+	}
+	picked := &Value{Needs: []*Need{nonNegative(rest.Sub(row))}}
+	for _, need := range size.Needs {
+		picked.Needs = append(picked.Needs, ev.substNeed(need, least, row))
+	}
+	picked.Poly = ev.Subst(size.Poly, least, row)
+	return picked
+}
+
 // with returns x with more needs.
 func with(x *Value, needs []*Need) *Value {
 	if x == nil || len(needs) == 0 {
 		return x
 	}
 	y := *x
-	y.Needs = union(x.Needs, needs)
+	y.Needs = Union(x.Needs, needs)
 	return &y
 }
 
-func union(a, b []*Need) []*Need {
+// Union returns the needs of a and b, each once.
+func Union(a, b []*Need) []*Need {
 	if len(a) == 0 {
 		return b
 	}
@@ -254,7 +255,7 @@ func within(x *Value, r interval.Interval) *Value {
 	}
 	y := *x
 	if !x.Poly.Known().Within(r) {
-		y.Needs = union(x.Needs, []*Need{{Guard: sym.True, Poly: x.Poly, Range: r}})
+		y.Needs = Union(x.Needs, []*Need{{Guard: sym.True, Poly: x.Poly, Range: r}})
 	}
 	return &y
 }
@@ -294,26 +295,26 @@ func asUnsigned(x *Value, width int) *Value {
 }
 
 // choose describes x where c holds and y elsewhere.
-func (n *Nest) choose(c *sym.Cond, x, y *Value) *Value {
+func (ev *Evaluator) choose(c *sym.Cond, x, y *Value) *Value {
 	if x == nil || y == nil || x.Base != y.Base || c.Traits&sym.NotAffine != 0 {
 		return nil
 	}
 	return &Value{
-		Base: x.Base, Poly: n.Select(c, x.Poly, y.Poly), Needs: n.guardEach(c, x.Needs, y.Needs),
+		Base: x.Base, Poly: ev.Select(c, x.Poly, y.Poly), Needs: ev.guardEach(c, x.Needs, y.Needs),
 		signed: x.signed && y.signed, unsigned: x.unsigned && y.unsigned,
 	}
 }
 
 // guardEach joins the needs of the two sides of a choice.
-func (n *Nest) guardEach(c *sym.Cond, then, otherwise []*Need) []*Need {
+func (ev *Evaluator) guardEach(c *sym.Cond, then, otherwise []*Need) []*Need {
 	var all []*Need
-	for _, need := range union(then, otherwise) {
-		if inThen := slices.Contains(then, need); need.at == nil && inThen != slices.Contains(otherwise, need) {
+	for _, need := range Union(then, otherwise) {
+		if inThen := slices.Contains(then, need); need.At == nil && inThen != slices.Contains(otherwise, need) {
 			side := c
 			if !inThen {
-				side = n.Not(c)
+				side = ev.Not(c)
 			}
-			need = &Need{Guard: n.And(side, need.Guard), Poly: need.Poly, Range: need.Range}
+			need = &Need{Guard: ev.And(side, need.Guard), Poly: need.Poly, Range: need.Range}
 		}
 		all = append(all, need)
 	}
@@ -321,22 +322,24 @@ func (n *Nest) guardEach(c *sym.Cond, then, otherwise []*Need) []*Need {
 }
 
 // Merge describes what a phi receives along whichever of some edges to one node is taken.
-func (n *Nest) Merge(phi *ir.Instr, edges []*Edge) *Value {
+func (ev *Evaluator) Merge(phi *ir.Instr, edges []*flow.Edge) *Value {
 	var merged *Value
 	for i, e := range slices.Backward(edges) {
-		switch x := n.ValueAt(e.Value(phi), e.From); {
+		switch x := ev.ValueAt(e.Value(phi), e.From); {
 		case x == nil:
 			return nil
 		case i == len(edges)-1:
 			merged = x
 		case x.Base == merged.Base && x.Poly.Equal(merged.Poly) && x.Poly.Traits()&sym.Loaded == 0:
 			merged = &Value{
-				Base: x.Base, Poly: x.Poly, Needs: union(x.Needs, merged.Needs), signed: x.signed && merged.signed, unsigned: x.unsigned && merged.unsigned,
+				Base: x.Base, Poly: x.Poly, Needs: Union(x.Needs, merged.Needs),
+				signed: x.signed && merged.signed, unsigned: x.unsigned && merged.unsigned,
 			}
 		case (x.Poly.Traits()|merged.Poly.Traits())&sym.Loaded != 0:
 			return nil // each load was made on one path only
 		default:
-			if merged = n.choose(n.Taken(e), x, merged); merged == nil {
+			merged = ev.choose(ev.Taken(e), x, merged)
+			if merged == nil {
 				return nil
 			}
 		}

@@ -37,6 +37,8 @@ const (
 	OnData                        // of a condition: tests a value that is not modelled
 	overflowed                    // has a number that does not fit a word
 
+	// FromData are the traits of what depends on the contents of memory.
+	FromData = Loaded | Unresolved
 	// NotAffine are the traits that integer sets cannot express.
 	NotAffine = Nonlinear | Loaded | Unresolved | OnData
 )
