@@ -56,6 +56,7 @@ func TestBudgetsBoundMemory(t *testing.T) {
 	for name, source := range map[string]string{
 		"conflicts":  kernel(150, "for (int t = 0; t < n; t++) {"+repeat(150, "for (int i = 0; i < p#; i++) c[i] += c[i + 1];")+"}"),
 		"offsets":    kernel(60, single+"{"+copies+"}"),
+		"levels":     kernel(0, repeat(140, "for (int i@ = 0; i@ < n; i@++) ")+"a[i1][i140] += b[i5][i6];"),
 		"generators": ownArrays + "{" + square + "{" + repeat(150, "x@[j][i] = x#[j][i + p#] + 1;") + "}}",
 		"subscripts": kernel(2000, square+"a[j][i] = 0"+repeat(2000, " + b[j][i + p#]")+";"),
 	} {

@@ -100,6 +100,11 @@ func (d *finder) inside(s *Scop) []*Scop {
 	if s.inside == nil {
 		d.bench.begin("detect", s.Owner())
 		s.inside = d.newSearch(s.foundBy.Inside(s.region), s)
+		if s.givenUp() {
+			// Only its outline is needed from now on; the description would pile up in a deep nest.
+			r := s.region
+			*r = detect.Region{Func: r.Func, Entry: r.Entry, Exit: r.Exit, Blocks: r.Blocks, Loops: r.Loops, Depth: r.Depth}
+		}
 	}
 	return s.inside.scops
 }
