@@ -58,6 +58,7 @@ func TestBudgetsBoundMemory(t *testing.T) {
 		"offsets":    kernel(60, single+"{"+copies+"}"),
 		"levels":     kernel(0, repeat(140, "for (int i@ = 0; i@ < n; i@++) ")+"a[i1][i140] += b[i5][i6];"),
 		"generators": ownArrays + "{" + square + "{" + repeat(150, "x@[j][i] = x#[j][i + p#] + 1;") + "}}",
+		"streams":    kernel(500, square+"a[j][i] = 0"+repeat(500, " + b[j][i + p#]")+";"),
 		"subscripts": kernel(2000, square+"a[j][i] = 0"+repeat(2000, " + b[j][i + p#]")+";"),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
@@ -96,6 +97,19 @@ func (p *planner) withMemory(busy float64, s *stmt, steps []motion.Direction, v 
 	}
 	innermost := steps[len(steps)-1]
 	sweeps := s.sweeps(innermost)
+	const stepsPerSweep = 50 // for its formulas, a few of which are kept
+	bail.Out(p.budget.Spend(stepsPerSweep * len(sweeps)))
+	prices := map[int]*formula.Expr{} // of a byte, by the loop that comes back to it
+	perByte := func(reuse int) *formula.Expr {
+		if prices[reuse] == nil {
+			workingSet := formula.Zero
+			for _, a := range sweeps {
+				workingSet = workingSet.Plus(s.footprint(a, steps[reuse+1:]))
+			}
+			prices[reuse] = p.byteCycles(workingSet)
+		}
+		return prices[reuse]
+	}
 	streams := formula.Zero
 	misses := formula.Zero
 	for _, a := range sweeps {
@@ -109,7 +123,7 @@ func (p *planner) withMemory(busy float64, s *stmt, steps []motion.Direction, v 
 			}
 			share /= float64(s.sharers(a, a.Along(innermost)))
 		}
-		streams = streams.Plus(p.streamCycles(s, a, sweeps, steps, v).Scale(share))
+		streams = streams.Plus(p.streamCycles(s, a, steps, v, perByte).Scale(share))
 		if a.Along(innermost) == motion.AcrossRows {
 			misses = misses.Plus(p.missCycles(s, a, sweeps, steps, v).Scale(share))
 		}
@@ -121,16 +135,12 @@ func (p *planner) withMemory(busy float64, s *stmt, steps []motion.Direction, v 
 }
 
 // streamCycles prices the bytes that one of a statement's sweeps takes in an instance.
-func (p *planner) streamCycles(s *stmt, a *motion.Access, sweeps motion.Accesses, steps []motion.Direction, v view) *formula.Expr {
+func (p *planner) streamCycles(s *stmt, a *motion.Access, steps []motion.Direction, v view, price func(reuse int) *formula.Expr) *formula.Expr {
 	if s.rank < p.deepest {
 		return formula.Const(p.core.L3Byte * float64(a.Bytes()))
 	}
 	reuse := reuseLoop(a, steps)
-	workingSet := formula.Zero
-	for _, other := range sweeps {
-		workingSet = workingSet.Plus(s.footprint(other, steps[reuse+1:]))
-	}
-	perByte := p.byteCycles(workingSet)
+	perByte := price(reuse)
 	switch {
 	case v == inTiles && reuse >= 0:
 		perByte = perByte.AtMost(p.core.L2Byte).Max(perByte.Over(s.tripsAlong(steps[reuse]).AtMost(reuseSteps / 4)))

@@ -34,7 +34,7 @@ type Prediction struct {
 // Cycles returns the time of the original and of the new code with its check, for the given values of the
 // model's Params. It takes all conditions on data to hold.
 func (p *Prediction) Cycles(params []int64) (before, after float64) {
-	return p.before.open.Eval(params), p.after.open.Eval(params)
+	return p.before.open.Func()(params), p.after.open.Func()(params)
 }
 
 // SpeedUp returns the ratio of those for loops of some hundred trips.
@@ -58,25 +58,66 @@ func (p *Prediction) everGains() bool {
 
 func (p *planner) predict(best candidate, tree *schedule.Tree) *Prediction {
 	before := sourceOf(p.ordered)
-	after := best.cost().plus(always(p.checkCycles().Plus(p.scratchCycles(tree))))
-	w := formula.NewWriter(p.scop.ParamValues)
-	w.AtMost(after.open, before.open) // to learn how long the question takes
-	asking := compilerOf(p.opts.Target).call + float64(w.Operations())*p.core.Access
-	after = after.plus(always(formula.Const(asking)))
-
-	gain := &scop.Gain{Enough: p.enough(asking / askShare)}
-	margin := before.open.Minus(after.open.Scale(RunGain))
-	if before.open != before.shut {
-		margin = margin.Min(before.shut.Scale(shutLoss).Minus(after.shut))
-	}
-	if _, settled := margin.Constant(); !settled {
-		gain.Pays = w.AtMost(formula.Zero, margin)
+	call := compilerOf(p.opts.Target).call
+	after := best.cost().plus(always(p.checkCycles().Plus(p.scratchCycles(tree)).Add(call)))
+	gain := p.threshold(margin(before, after))
+	if gain == nil {
+		w := formula.NewWriter(p.scop.ParamValues)
+		asking := float64(formula.Operations(w.AtMost(after.open, before.open))) * p.core.Access
+		after = after.plus(always(formula.Const(asking)))
+		gain = &scop.Gain{Enough: p.enough((call + asking) / askShare)}
+		if _, settled := margin(before, after).Constant(); !settled {
+			gain.Pays = w.AtMost(formula.Zero, margin(before, after))
+		}
 	}
 	prediction := &Prediction{before: before, after: after, gain: gain, shares: map[*scop.Stmt]float64{}}
 	for _, s := range p.ordered {
 		prediction.shares[s.Stmt] = s.source.open.Values()[0] / max(before.open.Values()[0], 1)
 	}
 	return prediction
+}
+
+// margin is not negative where the plan should run.
+func margin(before, after cost) *formula.Expr {
+	open := before.open.Minus(after.open.Scale(RunGain))
+	if before.open == before.shut {
+		return open
+	}
+	return open.Min(before.shut.Scale(shutLoss).Minus(after.shut))
+}
+
+// threshold returns a single comparison, if the margin depends on one size and stays positive from some value on.
+// It gives up the gains below that value only if none lies below its half.
+func (p *planner) threshold(margin *formula.Expr) *scop.Gain {
+	params := margin.Params()
+	if len(params) != 1 {
+		return nil
+	}
+	// Every small size is tried, since remainders matter there. Larger ones are sampled.
+	const (
+		dense   = 160
+		largest = 1 << 24
+	)
+	marginAt := margin.Func()
+	sizes := make([]int64, len(p.scop.Params))
+	var firstGain, lastRun int64 // where gains begin, and where they last began
+	for size := int64(1); size < largest; size += 1 + size/dense*dense/8 {
+		sizes[params[0]] = size
+		if marginAt(sizes) < 0 {
+			lastRun = 0
+			continue
+		}
+		firstGain = cmp.Or(firstGain, size)
+		lastRun = cmp.Or(lastRun, size)
+	}
+	if lastRun == 0 || lastRun > 2*firstGain {
+		return nil
+	}
+	return &scop.Gain{Enough: p.atLeast(params[0], lastRun)}
+}
+
+func (p *planner) atLeast(param int, least int64) *scop.Expr {
+	return formula.NewWriter(p.scop.ParamValues).AtMost(formula.Const(float64(least)), formula.Param(param, formula.Values{}))
 }
 
 // The cycles of the check for one row of a table. Rows that are written must be sorted, and may come in any order.
@@ -168,21 +209,21 @@ func (p *planner) enough(cycles float64) *scop.Expr {
 		work = work.Plus(t.count.Scale(math.Round(t.cycles / unit)))
 	}
 	needed := math.Ceil(cycles / unit)
-	w := formula.NewWriter(p.scop.ParamValues)
 	switch params := work.Params(); {
 	case len(params) == 0:
 		return nil
 	case len(params) == 1 && work.Values()[0] > work.Values()[1]:
 		// With one size, a comparison is all that it takes.
 		at := make([]int64, len(p.scop.Params))
+		workAt := work.Func()
 		const largest = 1 << 20
 		least := sort.Search(largest, func(size int) bool {
 			at[params[0]] = int64(size)
-			return work.Eval(at) >= needed
+			return workAt(at) >= needed
 		})
-		return w.AtMost(formula.Const(float64(least)), formula.Param(params[0], formula.Values{}))
+		return p.atLeast(params[0], int64(least))
 	}
-	return w.AtMost(formula.Const(needed), work)
+	return formula.NewWriter(p.scop.ParamValues).AtMost(formula.Const(needed), work)
 }
 
 // sureWork returns the leading terms of the work that no gate can skip.

@@ -26,6 +26,7 @@ const (
 	minimum
 	maximum
 	floor
+	exceeds
 	assumed
 )
 
@@ -77,6 +78,11 @@ func (op operation) apply(x, y float64) float64 {
 		return max(x, y)
 	case floor:
 		return math.Floor(x / y)
+	case exceeds:
+		if x > y {
+			return 1
+		}
+		return 0
 	}
 	return x
 }
@@ -189,8 +195,8 @@ func (e *Expr) CeilDiv(n int64) *Expr { return e.Add(float64(n - 1)).FloorDiv(n)
 // Mod returns the remainder of the whole number e, from 0 to n-1.
 func (e *Expr) Mod(n int64) *Expr { return e.Minus(e.FloorDiv(n).Scale(float64(n))) }
 
-// Exceeds is 1 where the whole number e is greater than limit, and 0 elsewhere.
-func (e *Expr) Exceeds(limit float64) *Expr { return e.Add(-limit).AtLeast(0).AtMost(1) }
+// Exceeds is 1 where e is greater than limit, and 0 elsewhere.
+func (e *Expr) Exceeds(limit float64) *Expr { return combine(exceeds, e, Const(limit)) }
 
 // Assumed is e, a condition of 0 or 1, but holds in every sample. So the branches of a test of a flag are
 // all planned as if they ran.
@@ -201,20 +207,32 @@ func (e *Expr) Assumed() *Expr {
 	return &Expr{op: assumed, x: e, y: Zero, values: One.values}
 }
 
-// Eval returns e for the given values of the parameters.
-func (e *Expr) Eval(params []int64) float64 {
-	known := map[*Expr]float64{}
+// Func returns e as a function of the parameters, which is not safe for concurrent use.
+func (e *Expr) Func() func(params []int64) float64 {
+	type step struct {
+		*Expr
+		left, right int // the places of the operands
+	}
+	var steps []step
+	place := map[*Expr]int{}
 	e.walk(func(part *Expr) {
-		switch part.op {
-		case constant:
-			known[part] = part.values[0]
-		case parameter:
-			known[part] = float64(params[part.param])
-		default:
-			known[part] = part.op.apply(known[part.x], known[part.y])
-		}
+		place[part] = len(steps)
+		steps = append(steps, step{part, place[part.x], place[part.y]})
 	})
-	return known[e]
+	values := make([]float64, len(steps))
+	return func(params []int64) float64 {
+		for i, s := range steps {
+			switch s.op {
+			case constant:
+				values[i] = s.values[0]
+			case parameter:
+				values[i] = float64(params[s.param])
+			default:
+				values[i] = s.op.apply(values[s.left], values[s.right])
+			}
+		}
+		return values[len(steps)-1]
+	}
 }
 
 // Params lists the indices of the parameters that e uses.

@@ -22,8 +22,8 @@ func TestConstantsFold(t *testing.T) {
 func TestAssumedConditionsHoldOnlyInTheSamples(t *testing.T) {
 	flag := Param(0, Values{}).Exceeds(0).Assumed()
 	assert.Equal(t, One.Values(), flag.Values())
-	assert.InDelta(t, 0, flag.Eval([]int64{0}), 0)
-	assert.InDelta(t, 1, flag.Eval([]int64{7}), 0)
+	assert.InDelta(t, 0, flag.Func()([]int64{0}), 0)
+	assert.InDelta(t, 1, flag.Func()([]int64{7}), 0)
 }
 
 // random returns a positive formula in two parameters.
@@ -33,7 +33,8 @@ func random(r *rand.Rand, depth int) *Expr {
 	}
 	x := random(r, depth-1)
 	y := random(r, depth-1)
-	return []*Expr{x.Plus(y), x.Times(y), x.Min(y), x.Max(y), x.Over(Param(1, Values{})).Plus(y)}[r.IntN(5)]
+	return []*Expr{x.Plus(y), x.Times(y), x.Min(y), x.Max(y), x.Over(Param(1, Values{})).Plus(y),
+		Param(0, Values{}).Exceeds(20).Times(x).Plus(y)}[r.IntN(6)]
 }
 
 func evaluate(e *scop.Expr) int64 {
@@ -53,6 +54,8 @@ func evaluate(e *scop.Expr) int64 {
 		return x / y
 	case scop.ExprMin:
 		return min(x, y)
+	case scop.ExprSelect:
+		return evaluate(e.Args[2-x])
 	case scop.ExprLE:
 		return min(max(y-x+1, 0), 1)
 	}
@@ -65,7 +68,7 @@ func TestIntegerTestsAgreeWithTheFormula(t *testing.T) {
 		e := random(r, 3)
 		sizes := []int64{1 + r.Int64N(40), 1 + r.Int64N(40)}
 		w := NewWriter([]*scop.Expr{{Op: scop.ExprConst, Int: sizes[0]}, {Op: scop.ExprConst, Int: sizes[1]}})
-		value := e.Eval(sizes)
+		value := e.Func()(sizes)
 		require.EqualValues(t, 1, evaluate(w.AtMost(e, Const(1.03*value))), "%v at %v", value, sizes)
 		require.EqualValues(t, 0, evaluate(w.AtMost(e, Const(0.97*value))), "%v at %v", value, sizes)
 	}

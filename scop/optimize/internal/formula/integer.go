@@ -2,6 +2,7 @@ package formula
 
 import (
 	"math"
+	"slices"
 
 	"github.com/facet/facet/scop"
 )
@@ -26,9 +27,9 @@ type number struct {
 }
 
 type recipe struct {
-	op    scop.ExprOp
-	x, y  *scop.Expr
-	value int64
+	op      scop.ExprOp
+	x, y, z *scop.Expr
+	value   int64
 }
 
 // NewWriter returns a writer for formulas whose parameters have the given values.
@@ -36,14 +37,16 @@ func NewWriter(params []*scop.Expr) *Writer {
 	return &Writer{params: params, written: map[*Expr]number{}, shared: map[recipe]*scop.Expr{}}
 }
 
-// Operations counts the arithmetic that has been written.
-func (w *Writer) Operations() (count int) {
-	for r := range w.shared {
-		if r.op != scop.ExprConst {
-			count++
+// Operations counts the arithmetic in an expression.
+func Operations(e *scop.Expr) int {
+	seen := map[*scop.Expr]bool{}
+	for work := []*scop.Expr{e}; len(work) > 0; work = work[1:] {
+		if next := work[0]; len(next.Args) > 0 && !seen[next] {
+			seen[next] = true
+			work = append(work, next.Args...)
 		}
 	}
-	return count
+	return len(seen)
 }
 
 // AtMost returns the condition x <= y.
@@ -54,9 +57,7 @@ func (w *Writer) AtMost(x, y *Expr) *scop.Expr {
 func (w *Writer) make(r recipe) *scop.Expr {
 	if w.shared[r] == nil {
 		w.shared[r] = &scop.Expr{Op: r.op, Int: r.value}
-		if r.x != nil {
-			w.shared[r].Args = []*scop.Expr{r.x, r.y}
-		}
+		w.shared[r].Args = slices.DeleteFunc([]*scop.Expr{r.x, r.y, r.z}, func(arg *scop.Expr) bool { return arg == nil })
 	}
 	return w.shared[r]
 }
@@ -70,14 +71,34 @@ func (w *Writer) binary(op scop.ExprOp, x, y *scop.Expr) *scop.Expr {
 	return w.make(recipe{op: op, x: x, y: y})
 }
 
-func (w *Writer) scale(n number) *scop.Expr {
+func isConst(e *scop.Expr) bool { return e.Op == scop.ExprConst }
+
+// times multiplies, and puts a factor into a constant or a choice where that saves an operation.
+func (w *Writer) times(x, y *scop.Expr) *scop.Expr {
 	switch {
-	case n.scaled:
-		return n.Expr
-	case n.Op == scop.ExprConst:
-		return w.whole(float64(n.Int) * unit)
+	case isConst(x) && isConst(y):
+		return w.whole(float64(x.Int) * float64(y.Int))
+	case isConst(x) && x.Int == 0:
+		return x
+	case isConst(x) && x.Int == 1:
+		return y
+	case x.Op == scop.ExprMul && isConst(x.Args[1]) && isConst(y):
+		return w.times(x.Args[0], w.times(x.Args[1], y))
+	case x.Op == scop.ExprSelect && isConst(x.Args[1]) && isConst(x.Args[2]) && (isConst(y) || x.Args[1].Int == 0 && x.Args[2].Int == 1):
+		return w.choose(x.Args[0], w.times(x.Args[1], y), w.times(x.Args[2], y))
 	}
-	return w.binary(scop.ExprMul, n.Expr, w.whole(unit))
+	return w.binary(scop.ExprMul, x, y)
+}
+
+func (w *Writer) choose(condition, x, y *scop.Expr) *scop.Expr {
+	return w.make(recipe{op: scop.ExprSelect, x: condition, y: x, z: y})
+}
+
+func (w *Writer) scale(n number) *scop.Expr {
+	if n.scaled {
+		return n.Expr
+	}
+	return w.times(n.Expr, w.whole(unit))
 }
 
 func (w *Writer) unscale(n number) *scop.Expr {
@@ -125,13 +146,15 @@ func (w *Writer) translate(e *Expr) number {
 	case maximum:
 		return w.aligned(scop.ExprMax, x, y)
 	case multiply:
-		product := number{w.binary(scop.ExprMul, x.Expr, y.Expr), x.scaled || y.scaled}
+		product := number{w.times(x.Expr, y.Expr), x.scaled || y.scaled}
 		if x.scaled && y.scaled {
 			product.Expr = w.unscale(product)
 		}
 		return product
 	case divide:
 		return number{w.binary(scop.ExprFloorDiv, w.scale(x), w.binary(scop.ExprMax, w.unscale(y), w.whole(1))), true}
+	case exceeds:
+		return number{w.choose(w.aligned(scop.ExprLE, x, y).Expr, w.whole(0), w.whole(1)), false}
 	case floor:
 		return number{w.binary(scop.ExprFloorDiv, w.unscale(x), y.Expr), false}
 	}
