@@ -16,6 +16,8 @@ type assembly struct {
 	constants  map[string]string // from the bytes of read-only data to their symbol
 	// converts says that some code turns a float into an integer.
 	converts bool
+	// pauses says that some code calls the function that pauses.
+	pauses bool
 
 	// Where the arguments and results of the current function are, by their numbers.
 	arguments, results map[int64]string
@@ -64,19 +66,26 @@ func (a *assembly) function(name string, f *ir.Func, code *machine.Func) (declar
 	for i, t := range f.Sig().Result().Fields() {
 		a.results[int64(i)] = s.add(fmt.Sprint("r", i), t)
 	}
-	fmt.Fprintf(&a.text, "\nTEXT ·%s(SB), $%d-%d\n", name, max(code.Frame+framePadding, minFrame), s.bytes)
+	a.begin("·"+name, fmt.Sprintf("$%d-%d", max(code.Frame+framePadding, minFrame), s.bytes))
 	a.blocks(code.Blocks)
 	return fmt.Sprintf("//go:noescape\nfunc %s(%s) (%s)\n\n", name, strings.Join(s.declared[:params], ", "), strings.Join(s.declared[params:], ", "))
 }
 
+// begin starts a function. No frame holds a pointer that the runtime must know of.
+func (a *assembly) begin(symbol, flagsAndSizes string) {
+	fmt.Fprintf(&a.text, "\nTEXT %s(SB), %s\n", symbol, flagsAndSizes)
+	a.line("NO_LOCAL_POINTERS")
+}
+
 func (a *assembly) blocks(blocks []*machine.Block) {
 	isTarget := make([]bool, len(blocks))
-	startsLoop := make([]bool, len(blocks))
+	startsLoop := make([]bool, len(blocks)) // an innermost one
 	for _, b := range blocks {
 		for _, target := range []*machine.Block{b.Jumps().Taken, b.Jumps().Always} {
 			if target != nil {
 				isTarget[target.Index()] = true
-				startsLoop[target.Index()] = startsLoop[target.Index()] || target.Index() <= b.Index()
+				closes := target.Index() <= b.Index() && b.Preheader != nil
+				startsLoop[target.Index()] = startsLoop[target.Index()] || closes
 			}
 		}
 	}
@@ -134,7 +143,10 @@ func (a *assembly) constant(bytes string) string {
 	return symbol
 }
 
-// String returns the file, from its #include on.
-func (a *assembly) String() string {
-	return "#include \"textflag.h\"\n" + a.data.String() + a.text.String()
+// finish returns the file, from its #include on.
+func (a *assembly) finish() string {
+	if a.pauses {
+		a.pauseFunctions()
+	}
+	return "#include \"funcdata.h\"\n#include \"textflag.h\"\n" + a.data.String() + a.text.String()
 }

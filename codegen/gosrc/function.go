@@ -9,6 +9,7 @@ import (
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/ir/intrinsic"
+	"github.com/facet/facet/ir/transform"
 )
 
 // A printer writes one function. Every scalar and every lane is a variable, and control flow is gotos.
@@ -36,6 +37,9 @@ func printFunction(o *output, v variant, name string) string {
 		unfuse(f)
 	}
 	widenMaskBits(f)
+	if v.assembly && !o.checking { // Go's compiler does this for itself
+		transform.CSE(f)
+	}
 	separateOffsets(f)
 	p := &printer{
 		output: o, body: body{types: map[string]string{}}, withAssembly: v.assembly, layout: f.Module().Layout,

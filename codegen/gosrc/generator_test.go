@@ -285,7 +285,10 @@ func (g *generator) fromVector(t ir.Type) ir.Value {
 
 func (g *generator) floatOperation(t ir.Type) ir.Value {
 	x := g.value(t)
-	switch g.IntN(9) {
+	switch g.IntN(10) {
+	case 9:
+		y := g.value(t)
+		return g.Select(g.FCmp(ir.FFalse+ir.Pred(g.IntN(16)), x, y), oneOf(g, x, y), oneOf(g, x, y))
 	case 0:
 		return g.FNeg(x)
 	case 1, 2:

@@ -1,4 +1,4 @@
-// Package gosrc prints IR functions as Go source without bounds checks, and their vector code as AVX2 assembly.
+// Package gosrc prints IR functions as Go source without bounds checks, and their loops and vector code as assembly.
 //
 // The output needs no language feature newer than Go 1.12's. Of the packages that take part in initialization it imports
 // only math, for the intrinsics that are functions of it, and runtime, for facet.parallel_for. i1 becomes bool,
@@ -24,9 +24,9 @@ import (
 type Func struct {
 	// Name is the name of the Go function. It defaults to that of IR.
 	Name string
-	// IR is what the function does. Its vector code runs as assembly where it can, and otherwise lane by lane.
+	// IR is what the function does. If it has vector code, it runs as assembly where it can, and otherwise lane by lane.
 	IR *ir.Func
-	// AVX2, if set, runs instead of IR where assembly can. It must have the same type.
+	// AVX2, if set, runs as assembly, instead of IR, on processors that have AVX2. It must have the same type.
 	AVX2 *ir.Func
 }
 

@@ -86,6 +86,50 @@ define i32 @wide() { ret i32 2 }`)
 	}
 }
 
+func TestTheCollectorCanStopAssembly(t *testing.T) {
+	t.Parallel()
+	// It counts in a row of a table until a flag is set, which only a goroutine on the same processor does.
+	module := parse(t, `
+define void @plain(ptr %rows, ptr %stop) { ret void }
+define void @count(ptr %rows, ptr %stop) {
+entry:
+  br label %outer
+outer:
+  %row = load ptr, ptr %rows
+  br label %inner
+inner:
+  %i = phi i64 [ 0, %outer ], [ %next, %inner ]
+  %next = add i64 %i, 1
+  store i64 %next, ptr %row
+  %flag = load i64, ptr %stop
+  %go = icmp eq i64 %flag, 0
+  br i1 %go, label %inner, label %latch
+latch:
+  %total = getelementptr i64, ptr %row, i64 1
+  store i64 %next, ptr %total
+  %again = icmp eq i64 %flag, 2
+  br i1 %again, label %outer, label %exit
+exit:
+  ret void
+}`)
+	dir, _ := build(t, []gosrc.Func{{Name: "count", IR: module.Func("plain"), AVX2: module.Func("count")}}, gosrc.Options{}, `
+		import ("fmt"; "runtime"; "unsafe")
+		var stop int64
+		func descend(n int) byte { var kib [1024]byte; if n > 0 { kib[n%1024] = descend(n - 1) }; return kib[stop] }
+		func main() {
+			runtime.GOMAXPROCS(1)
+			descend(4096) // each collection will halve the stack, and so move it
+			go func() { for i := 0; i < 5; i++ { runtime.GC() }; stop = 1 }()
+			var row [2]int64
+			rows := [1]*[2]int64{&row}
+			before := uintptr(unsafe.Pointer(&row))
+			count(unsafe.Pointer(&rows), unsafe.Pointer(&stop))
+			fmt.Print(stop == 0 || row[0] > 0 && row[0] == row[1] && before != uintptr(unsafe.Pointer(&row)))
+		}`)
+	testkit.Go(t, dir, nil, "vet", ".")
+	require.Equal(t, "true", testkit.Go(t, dir, nil, "run", "."))
+}
+
 func TestEscapeAnalysisSeesThroughAssembly(t *testing.T) {
 	t.Parallel()
 	module := parse(t, `

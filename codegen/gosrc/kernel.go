@@ -6,17 +6,11 @@ import (
 	"github.com/facet/facet/codegen/internal/machine/amd64"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
-	"github.com/facet/facet/ir/analysis/loops"
 )
 
-const (
-	// tripsPerCall is how often assembly repeats a loop that holds other loops before it returns to Go, where the
-	// goroutine can be stopped.
-	tripsPerCall = 16
-	// offsetDepth is how much of the arithmetic before a region is done again inside it, to find addresses that differ
-	// only by a constant.
-	offsetDepth = 6
-)
+// offsetDepth is how much of the arithmetic before a region is done again inside it, to find addresses that differ
+// only by a constant.
+const offsetDepth = 6
 
 // A kernel is a compiled region. Its results are the number of the exit that it took, and then its outputs.
 type kernel struct {
@@ -29,11 +23,12 @@ type kernel struct {
 
 type edge struct{ from, to *ir.Block }
 
-// compileKernels turns the vector code of f into assembly, and returns the kernel that each block went into.
+// compileKernels turns the loops and the vector code of f into assembly, and returns the kernel that each block went into.
 func (o *output) compileKernels(f *ir.Func) map[*ir.Block]*kernel {
 	sinkSplats(f)
 	isolateCalls(f)
-	regions, tree, forest := findRegions(f)
+	tree := dom.New(f)
+	regions := findRegions(f, tree)
 	inRegion := map[*ir.Block]bool{}
 	for _, r := range regions {
 		for b := range r.blocks {
@@ -43,7 +38,7 @@ func (o *output) compileKernels(f *ir.Func) map[*ir.Block]*kernel {
 	// Outputs are found for all regions first, since outlining adds uses.
 	outliners := make([]*outliner, len(regions))
 	for i, r := range regions {
-		outliners[i] = newOutliner(r, tree, forest, inRegion)
+		outliners[i] = newOutliner(r, tree, inRegion)
 	}
 	kernels := map[*ir.Block]*kernel{}
 	for _, k := range outliners {
@@ -72,28 +67,25 @@ type outliner struct {
 	tree     *dom.Tree
 	inRegion map[*ir.Block]bool // this one or another
 	blocks   []*ir.Block
-	pausing  bool // the edges back to the entry are exits too, taken after tripsPerCall trips
 
 	f        *ir.Func
 	prologue *ir.Builder
 	mapping  ir.CloneMap
 }
 
-func newOutliner(r *region, tree *dom.Tree, forest *loops.Forest, inRegion map[*ir.Block]bool) *outliner {
+func newOutliner(r *region, tree *dom.Tree, inRegion map[*ir.Block]bool) *outliner {
 	o := &outliner{kernel: kernel{region: r}, tree: tree, inRegion: inRegion}
 	o.blocks = slices.DeleteFunc(slices.Clone(tree.Order()), func(b *ir.Block) bool { return !r.blocks[b] })
-	o.pausing = forest.IsHeader(r.entry) && len(forest.Of(r.entry).Children) > 0
-	leaves := func(to *ir.Block) bool { return !r.blocks[to] || o.pausing && to == r.entry }
 	for _, b := range o.blocks {
 		for _, to := range b.Succs() {
-			if leaves(to) && !slices.Contains(o.exits, edge{b, to}) {
+			if !r.blocks[to] && !slices.Contains(o.exits, edge{b, to}) {
 				o.exits = append(o.exits, edge{b, to})
 			}
 		}
 		for in := range b.Instrs() {
 			if slices.ContainsFunc(in.Uses(), func(use ir.Use) bool {
 				user := use.User.Block()
-				return !r.blocks[user] || use.User.Op == ir.OpPhi && (leaves(user) || !r.blocks[use.Block()])
+				return !r.blocks[user] || !r.blocks[use.Block()]
 			}) {
 				o.outputs = append(o.outputs, in)
 			}
@@ -132,26 +124,10 @@ func (o *outliner) outline(m *ir.Module) *ir.Func {
 		clone.AddIncoming(o.input(phi), o.prologue.Block())
 	}
 
-	var pauses, returns []*ir.Block
 	for i, exit := range o.exits {
-		if from := o.mapping.Block(exit.from); exit.to == o.region.entry {
-			pauses = append(pauses, entry.SplitPreds([]*ir.Block{from}, "pause"))
-			returns = append(returns, o.returnBlock(i))
-		} else {
-			from.ReplaceSucc(exit.to, o.returnBlock(i))
-		}
+		o.mapping.Block(exit.from).ReplaceSucc(exit.to, o.returnBlock(i))
 	}
-	if len(pauses) > 0 {
-		tripsLeft := ir.NewBuilder(entry).Phi(ir.I64)
-		tripsLeft.AddIncoming(ir.Int(ir.I64, tripsPerCall), o.prologue.Block())
-		for i, pause := range pauses {
-			pause.Term().Erase()
-			b := ir.NewBuilder(pause)
-			fewer := b.Add(tripsLeft, ir.Int(ir.I64, -1))
-			b.CondBr(b.ICmp(ir.NE, fewer, ir.Int(ir.I64, 0)), entry, returns[i])
-			tripsLeft.AddIncoming(fewer, pause)
-		}
-	}
+	addPauses(o.f, func() *ir.Param { return o.input(ir.Zero(ir.Ptr)) })
 	return o.f
 }
 

@@ -3,6 +3,7 @@ package gosrc_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -16,7 +17,7 @@ import (
 	"github.com/facet/facet/ir/transform"
 )
 
-// A nester writes a random function i32(ptr data, i64 n) of loops, branches and calls around simple vector code.
+// A nester writes a random function i32(ptr data, i64 n, ptr other) of loops, branches and calls around simple vector code.
 // It tries the choice of regions, what passes between them and Go, and the forms of addresses.
 type nester struct {
 	*generator
@@ -31,7 +32,7 @@ const (
 )
 
 func randomNest(m *ir.Module, seed uint64) *ir.Func {
-	b := m.Define(fmt.Sprint("seed", seed), ir.I32, ir.Ptr, ir.I64)
+	b := m.Define(fmt.Sprint("seed", seed), ir.I32, ir.Ptr, ir.I64, ir.Ptr)
 	n := &nester{generator: &generator{Rand: rand.New(rand.NewPCG(seed, 3)), Builder: b}}
 	n.total, n.cursor = b.Var(ir.Int(ir.I32, 1)), b.Var(b.GEP(0, ir.I32, b.Param(0), i64(nestElements/2)))
 	n.statements(0)
@@ -75,7 +76,7 @@ func (n *nester) sometimes(oneIn int64) ir.Value {
 func (n *nester) statements(depth int) {
 	vector := ir.VectorType(4, ir.I32)
 	for range 1 + n.IntN(3) {
-		switch choice := n.IntN(20); {
+		switch choice := n.IntN(23); {
 		case choice < 11-3*depth:
 			n.loop(depth)
 		case choice == 11 && depth < 4:
@@ -88,6 +89,10 @@ func (n *nester) statements(depth int) {
 			n.cursor.Set(n.GEP(0, ir.I32, n.cursor.Get(), oneOf(n.generator, i64(1), i64(-1))))
 		case choice == 15:
 			n.mix(n.Load(ir.I32, n.address()))
+		case choice == 16:
+			n.If(n.sometimes(3), func() { n.cursor.Set(n.GEP(0, ir.I32, n.Param(oneOf(n.generator, 0, 2)), i64(nestElements/2))) })
+		case choice > 20:
+			n.Store(n.total.Get(), n.address())
 		case choice%2 == 0 && len(n.sums) > 0:
 			sum := oneOf(n.generator, n.sums...)
 			sum.Set(n.Add(sum.Get(), n.Load(vector, n.address())))
@@ -140,16 +145,39 @@ func TestRandomNestsAgreeWithTheInterpreter(t *testing.T) {
 	dir, files := build(t, funcs, gosrc.Options{}, fmt.Sprintf(`
 		import ("fmt"; "unsafe")
 		func halve(x int32) int32 { return x >> 1 }
-		func run(f func(unsafe.Pointer, int64) int32) {
-			data := make([]int32, %d)
-			for i := range data { data[i] = int32(i * i) }
-			digest := f(unsafe.Pointer(&data[0]), %d)
-			for _, x := range data { digest = digest*31 + x }
-			fmt.Println(digest)
+		func digest(f func(unsafe.Pointer, int64, unsafe.Pointer) int32, done chan int32) {
+			var data [2][%d]int32
+			for i := range data[0] { data[0][i] = int32(i * i) }
+			sum := f(hide(unsafe.Pointer(&data[0])), %d, hide(unsafe.Pointer(&data[1])))
+			for i, x := range data[0] { sum = sum*31 + x + 7*data[1][i] }
+			done <- sum
+		}
+		//go:linkname hide runtime.noescape
+		//go:noescape
+		func hide(unsafe.Pointer) unsafe.Pointer
+		var pauses, depth int
+		func moveStack() {
+			switch pauses++; pauses {
+			case 1, 4, 15, 50: depth *= 2; descend(depth)
+			}
+		}
+		func descend(n int) byte { var kib [1024]byte; if n > 0 { kib[n%%1024] = descend(n - 1) }; return kib[pauses%%1024] }
+		func run(f func(unsafe.Pointer, int64, unsafe.Pointer) int32) {
+			pauses, depth = 0, 128
+			done := make(chan int32)
+			go digest(f, done)
+			fmt.Println(<-done)
 		}
 		func main() { %s }`, nestElements, nestN, &calls))
-	require.Greater(t, strings.Count(files["facet_amd64.s"], "PCALIGN"), len(funcs))
+	assembly := files["facet_amd64.s"]
+	require.Greater(t, strings.Count(assembly, "PCALIGN"), len(funcs)/2)
 	got := strings.Fields(testkit.Go(t, dir, nil, "run", "-gcflags=-d=checkptr", "."))
+
+	// Now every loop pauses in every trip, and some of the pauses move the stack with the data on it.
+	require.Greater(t, strings.Count(assembly, "CALL pause<>"), len(funcs)/3)
+	assembly = regexp.MustCompile(`CMPQ SP, .*`).ReplaceAllString(assembly, "CMPQ SP, SP")
+	files["facet_amd64.s"] = strings.Replace(assembly, "CALL checkStack<>", "CALL ·moveStack", 1)
+	require.Equal(t, got, strings.Fields(testkit.Go(t, testkit.WriteFiles(t, files), nil, "run", ".")))
 
 	machine, err := interp.New(module, interp.Options{Externals: map[string]interp.External{
 		"halve": func(_ *interp.Machine, args []interp.Value) (interp.Value, error) {
@@ -162,11 +190,12 @@ func TestRandomNestsAgreeWithTheInterpreter(t *testing.T) {
 		for i := range data {
 			data[i] = int32(i * i)
 		}
-		result, err := machine.Call(f.IR.Name(), interp.Slice(data), interp.Int(nestN))
+		other := make([]int32, nestElements)
+		result, err := machine.Call(f.IR.Name(), interp.Slice(data), interp.Int(nestN), interp.Slice(other))
 		require.NoError(t, err)
 		digest := int32(result.Int())
-		for _, x := range data {
-			digest = digest*31 + x
+		for i, x := range data {
+			digest = digest*31 + x + 7*other[i]
 		}
 		require.Equal(t, fmt.Sprint(digest), got[i], "%s", f.IR)
 	}

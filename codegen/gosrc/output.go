@@ -23,7 +23,7 @@ type output struct {
 	assembly                assembly
 
 	funcs   map[variant]string
-	vectors map[*ir.Func]bool // what is known of reachesVectors
+	gains   map[*ir.Func]bool // whether each reaches something that needsAssembly
 	globals map[*ir.Global]string
 	imports map[string]string // alias to path
 	names   map[string]bool
@@ -39,7 +39,7 @@ type variant struct {
 
 func newOutput(options Options) *output {
 	o := &output{
-		Options: options, funcs: map[variant]string{}, vectors: map[*ir.Func]bool{}, globals: map[*ir.Global]string{},
+		Options: options, funcs: map[variant]string{}, gains: map[*ir.Func]bool{}, globals: map[*ir.Global]string{},
 		imports: map[string]string{}, names: map[string]bool{}, assembly: assembly{constants: map[string]string{}},
 	}
 	for _, path := range []string{"math", "math/bits", "runtime", "sync/atomic", "unsafe"} {
@@ -75,7 +75,7 @@ func (o *output) importAlias(path string) string {
 
 func (o *output) add(f Func) {
 	fast := cmp.Or(f.AVX2, f.IR)
-	if o.NoAssembly || f.AVX2 == nil && !o.reachesVectors(fast) {
+	if o.NoAssembly || f.AVX2 == nil && !reaches(fast, touchesVectors, map[*ir.Func]bool{}) {
 		if !isLocalName(f.Name) { // otherwise its callers get a copy under a private name
 			o.funcs[variant{f: f.IR}] = f.Name
 		}
@@ -96,8 +96,11 @@ func (o *output) add(f Func) {
 	fmt.Fprintf(&o.fallback, "%s%s}\n\n", head, plain)
 }
 
-// reachesVectors reports whether f, or a function that it leads to, has vector code.
-func (o *output) reachesVectors(f *ir.Func) bool {
+// needsAssembly holds for vector code, and for the phis without which there is no loop worth compiling.
+func needsAssembly(in *ir.Instr) bool { return touchesVectors(in) || in.Op == ir.OpPhi }
+
+// reaches reports whether f, or a function that it leads to, has an instruction that is wanted. It adds to known what it learns.
+func reaches(f *ir.Func, wanted func(*ir.Instr) bool, known map[*ir.Func]bool) bool {
 	seen := map[*ir.Func]bool{}
 	var search func(v ir.Value) bool
 	search = func(v ir.Value) bool {
@@ -105,13 +108,13 @@ func (o *output) reachesVectors(f *ir.Func) bool {
 		if !isFunc {
 			return false
 		}
-		if known, ok := o.vectors[f]; ok || seen[f] {
-			return known
+		if answer, ok := known[f]; ok || seen[f] {
+			return answer
 		}
 		seen[f] = true
 		for in := range f.Instrs() {
-			if touchesVectors(in) || slices.ContainsFunc(in.Args(), search) {
-				o.vectors[f] = true
+			if wanted(in) || slices.ContainsFunc(in.Args(), search) {
+				known[f] = true
 				return true
 			}
 		}
@@ -121,14 +124,14 @@ func (o *output) reachesVectors(f *ir.Func) bool {
 		return true
 	}
 	for g := range seen { // only a search that failed has seen all that they lead to
-		o.vectors[g] = false
+		known[g] = false
 	}
 	return false
 }
 
 // function returns the name of a defined function, and prints it if that has not been done.
 func (o *output) function(v variant) string {
-	v.assembly = v.assembly && o.reachesVectors(v.f)
+	v.assembly = v.assembly && reaches(v.f, needsAssembly, o.gains)
 	if _, ok := o.funcs[v]; !ok {
 		hint := v.f.Name()
 		if v.assembly {
@@ -163,7 +166,7 @@ func (o *output) files() ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	text := o.heading(assemblyConstraint) + o.assembly.String() + strings.ReplaceAll(cpuAssembly, prefixMark, o.Prefix)
+	text := o.heading(assemblyConstraint) + o.assembly.finish() + strings.ReplaceAll(cpuAssembly, prefixMark, o.Prefix)
 	return append(files, File{o.FileBase + "_amd64.s", []byte(text)}), nil
 }
 

@@ -1,7 +1,6 @@
 package gosrc
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/facet/facet/codegen/internal/machine/amd64"
@@ -21,57 +20,8 @@ func touchesVectors(in *ir.Instr) bool {
 	return in.Type().IsVector() || slices.ContainsFunc(in.Args(), func(v ir.Value) bool { return v.Type().IsVector() })
 }
 
-// sinkSplats copies each vector that is computed from scalars alone into the blocks that use it. However far it was
-// hoisted, it then ties no blocks together; the assembly back end hoists it again within its region.
-func sinkSplats(f *ir.Func) {
-	cheap := map[ir.Value]bool{}
-	for _, b := range dom.New(f).Order() {
-		copies := map[ir.Value]*ir.Instr{}
-		var local func(v ir.Value, before *ir.Instr) ir.Value
-		local = func(v ir.Value, before *ir.Instr) ir.Value {
-			if !cheap[v] || v.(*ir.Instr).Block() == b {
-				return v
-			}
-			if copies[v] == nil {
-				clone := v.(*ir.Instr).Clone()
-				for i, arg := range clone.Args() {
-					clone.SetArg(i, local(arg, before))
-				}
-				clone.InsertBefore(before)
-				copies[v] = clone
-				cheap[clone] = true
-			}
-			return copies[v]
-		}
-		for in := range b.Instrs() {
-			if in.Op == ir.OpPhi {
-				continue
-			}
-			cheap[in] = in.Type().IsVector() && in.IsSpeculatable()
-			for i, arg := range in.Args() {
-				if _, isConst := arg.(*ir.Const); arg.Type().IsVector() && !isConst {
-					cheap[in] = cheap[in] && cheap[arg]
-					in.SetArg(i, local(arg, in))
-				}
-			}
-		}
-		for _, next := range b.Succs() {
-			for phi := range next.Phis() {
-				for i, pred := range phi.IncomingBlocks() {
-					if pred == b {
-						phi.SetArg(i, local(phi.Arg(i), b.Term()))
-					}
-				}
-			}
-		}
-	}
-	for _, b := range slices.Backward(dom.New(f).Order()) {
-		for _, in := range slices.Backward(slices.Collect(b.Instrs())) {
-			if len(in.Uses()) == 0 && !in.HasSideEffects() && !in.IsTerminator() {
-				in.Erase()
-			}
-		}
-	}
+func hasVectors(b *ir.Block) bool {
+	return slices.ContainsFunc(slices.Collect(b.Instrs()), touchesVectors)
 }
 
 // isolateCalls splits the blocks with vector code around what cannot be assembly, such as calls and returns.
@@ -81,7 +31,7 @@ func isolateCalls(f *ir.Func) {
 		feedsPhi := slices.ContainsFunc(b.Succs(), func(next *ir.Block) bool {
 			return slices.ContainsFunc(slices.Collect(next.Phis()), touchesVectors)
 		})
-		if !feedsPhi && !slices.ContainsFunc(instrs, touchesVectors) {
+		if !feedsPhi && !hasVectors(b) {
 			continue
 		}
 		for i, in := range instrs[1:] {
@@ -96,40 +46,136 @@ func isolateCalls(f *ir.Func) {
 	}
 }
 
+// maxRegionSize is the number of instructions above which a region is cut, where that parts no vectors. It bounds the
+// time and memory that allocating registers takes.
+const maxRegionSize = 3000
+
 type regionFinder struct {
-	tree    *dom.Tree
-	forest  *loops.Forest
-	regions []*region // disjoint
+	tree   *dom.Tree
+	forest *loops.Forest
+	inGo   map[*ir.Block]bool // the blocks that cannot be assembly
+	// groups leads from each other block to the first of the largest set with one entry that it could be compiled with.
+	groups map[*ir.Block]*ir.Block
 }
 
-// findRegions returns the regions that hold the vector code of f and can be compiled. Each is first as small as its
-// vector values and innermost loops allow, and then takes in the loop around it if that holds little else.
-func findRegions(f *ir.Func) ([]*region, *dom.Tree, *loops.Forest) {
-	r := regionFinder{tree: dom.New(f)}
-	r.forest = loops.New(f, r.tree)
+// findRegions returns the regions that hold the loops and the vector code of f, as far as those can be compiled.
+// Each is as large as it can be, but has no straight code at its ends.
+func findRegions(f *ir.Func, tree *dom.Tree) []*region {
+	r := regionFinder{tree: tree, forest: loops.New(f, tree), inGo: map[*ir.Block]bool{}}
 	if len(r.forest.Irreducible()) > 0 {
-		return nil, r.tree, r.forest
+		return nil
 	}
-	for _, b := range r.tree.Order() {
-		if tied := tiedBlocks(b); len(tied) > 0 {
-			if l := r.forest.Of(b); l != nil && len(l.Children) == 0 && !slices.ContainsFunc(l.Blocks(), hasUnsupported) {
-				tied = append(tied, l.Blocks()...)
-			}
-			r.join(tied)
+	for _, b := range r.forest.Order() {
+		r.inGo[b] = hasUnsupported(b)
+	}
+	for r.group(); r.giveUpPartedVectors(); {
+		r.group()
+	}
+	wanted := map[*ir.Block][]*ir.Block{} // by group
+	for _, b := range r.forest.Order() {
+		group := r.groups[b]
+		wanted[group] = append(wanted[group], tiedBlocks(b)...)
+		if r.forest.IsHeader(b) && r.fits(r.forest.Of(b)) {
+			wanted[group] = append(wanted[group], r.forest.Of(b).Blocks()...)
 		}
 	}
-	var wider []*loops.Loop
-	for _, inner := range r.regions {
-		if l := r.loopAround(inner); l != nil && r.holdsOnlyRegions(l) {
-			wider = append(wider, l)
+	var regions []*region
+	for _, b := range r.forest.Order() {
+		if len(wanted[b]) > 0 {
+			regions = append(regions, r.enclose(wanted[b]))
 		}
 	}
-	for _, l := range wider {
-		r.join(l.Blocks())
+	return regions
+}
+
+// group lets each block join the group of its predecessors, if they have the same one. A loop joins whole or not at all.
+func (r *regionFinder) group() {
+	r.groups = map[*ir.Block]*ir.Block{}
+	sizes := map[*ir.Block]int{}
+	for _, b := range r.forest.Order() {
+		if r.inGo[b] || r.groups[b] != nil {
+			continue
+		}
+		blocks := []*ir.Block{b}
+		preds := b.Preds()
+		if l := r.forest.Of(b); r.forest.IsHeader(b) && r.fits(l) {
+			blocks = l.Blocks()
+			preds = slices.DeleteFunc(slices.Clone(preds), l.Contains)
+		}
+		group := r.commonGroup(preds)
+		if group == nil || r.forest.IsHeader(b) && sizes[group]+size(blocks) > maxRegionSize && isSealed(r.forest.Of(b)) {
+			group = b
+		}
+		sizes[group] += size(blocks)
+		for _, member := range blocks {
+			r.groups[member] = group
+		}
 	}
-	return slices.DeleteFunc(r.regions, func(r *region) bool {
-		return slices.ContainsFunc(slices.Collect(maps.Keys(r.blocks)), hasUnsupported)
-	}), r.tree, r.forest
+}
+
+// commonGroup returns the group that all of blocks are in, or nil.
+func (r *regionFinder) commonGroup(blocks []*ir.Block) *ir.Block {
+	if len(blocks) == 0 || slices.ContainsFunc(blocks, func(b *ir.Block) bool { return r.groups[b] != r.groups[blocks[0]] }) {
+		return nil
+	}
+	return r.groups[blocks[0]]
+}
+
+// fits reports whether all of l can be in one region.
+func (r *regionFinder) fits(l *loops.Loop) bool {
+	if slices.ContainsFunc(l.Blocks(), func(b *ir.Block) bool { return r.inGo[b] }) {
+		return false
+	}
+	return len(l.Children) == 0 || size(l.Blocks()) <= maxRegionSize || !isSealed(l)
+}
+
+// isSealed reports whether no vector enters l.
+func isSealed(l *loops.Loop) bool {
+	return !slices.ContainsFunc(l.Blocks(), func(b *ir.Block) bool {
+		return slices.ContainsFunc(tiedBlocks(b), func(tied *ir.Block) bool { return !l.Contains(tied) })
+	})
+}
+
+func size(blocks []*ir.Block) (instrs int) {
+	for _, b := range blocks {
+		for range b.Instrs() {
+			instrs++
+		}
+	}
+	return instrs
+}
+
+// giveUpPartedVectors leaves to Go the blocks between which a vector would enter or leave assembly. It reports whether
+// there were any.
+func (r *regionFinder) giveUpPartedVectors() (found bool) {
+	for _, b := range r.forest.Order() {
+		tied := tiedBlocks(b)
+		if r.commonGroup(tied) != nil {
+			continue
+		}
+		for _, other := range tied {
+			found = found || !r.inGo[other]
+			r.inGo[other] = true
+		}
+	}
+	return found
+}
+
+// enclose returns the region of some blocks of one group, and of all that lies between them and their dominator.
+func (r *regionFinder) enclose(blocks []*ir.Block) *region {
+	enclosed := &region{entry: blocks[0], blocks: map[*ir.Block]bool{}}
+	for _, b := range blocks {
+		enclosed.entry = r.tree.Common(enclosed.entry, b)
+	}
+	for work := slices.Clone(blocks); len(work) > 0; {
+		b := work[len(work)-1]
+		work = work[:len(work)-1]
+		if !enclosed.blocks[b] && b != enclosed.entry {
+			work = append(work, b.Preds()...)
+		}
+		enclosed.blocks[b] = true
+	}
+	return enclosed
 }
 
 // tiedBlocks returns b, if it has vector code, with the blocks that its vector operands come from.
@@ -163,54 +209,4 @@ func hasUnsupported(b *ir.Block) bool {
 		}
 	}
 	return false
-}
-
-// join makes one region of blocks, of all that lies between them and their dominator, and of the regions that this meets.
-func (r *regionFinder) join(blocks []*ir.Block) {
-	joined := &region{entry: blocks[0], blocks: map[*ir.Block]bool{}}
-	for _, b := range blocks {
-		joined.entry = r.tree.Common(joined.entry, b)
-	}
-	var include func(b *ir.Block)
-	include = func(b *ir.Block) {
-		if joined.blocks[b] {
-			return
-		}
-		if joined.blocks[b] = true; b != joined.entry {
-			for _, pred := range b.Preds() {
-				include(pred)
-			}
-		}
-	}
-	for _, b := range blocks {
-		include(b)
-	}
-	for i, other := range r.regions {
-		if others := slices.Collect(maps.Keys(other.blocks)); slices.ContainsFunc(others, func(b *ir.Block) bool { return joined.blocks[b] }) {
-			r.regions = slices.Delete(r.regions, i, i+1)
-			r.join(slices.AppendSeq(others, maps.Keys(joined.blocks)))
-			return
-		}
-	}
-	r.regions = append(r.regions, joined)
-}
-
-// loopAround returns the loop that calls a region, or nil if the region already repeats a loop of its own.
-func (r *regionFinder) loopAround(inner *region) *loops.Loop {
-	l := r.forest.Of(inner.entry)
-	if l == nil || l.Header != inner.entry || !slices.ContainsFunc(l.Latches, func(b *ir.Block) bool { return inner.blocks[b] }) {
-		return l
-	}
-	if len(l.Children) == 0 {
-		return l.Parent
-	}
-	return nil
-}
-
-// holdsOnlyRegions reports whether l can be assembly without bringing in another loop, whose length nothing would bound.
-func (r *regionFinder) holdsOnlyRegions(l *loops.Loop) bool {
-	return !slices.ContainsFunc(l.Blocks(), func(b *ir.Block) bool {
-		covered := slices.ContainsFunc(r.regions, func(r *region) bool { return r.blocks[b] })
-		return hasUnsupported(b) || !covered && r.forest.Of(b) != l
-	})
 }

@@ -10,6 +10,22 @@ import (
 // This file spells amd64 machine code as Go's assembler does.
 
 func (a *assembly) instr(in machine.Instr) {
+	switch in.Op {
+	case amd64.Thread:
+		a.line("MOVQ", "(TLS)", a.operand(in.Args[0]))
+	case amd64.MustPause:
+		// This is the test with which every Go function begins. The runtime stops a goroutine by making it fail.
+		const stackGuard = 16
+		a.line("CMPQ", "SP", memory(machine.Mem(in.Args[0].Base, 0, 0, stackGuard)))
+	case amd64.Pause:
+		a.pauses = true
+		a.line("CALL", "pause<>(SB)")
+	default:
+		a.plainInstr(in)
+	}
+}
+
+func (a *assembly) plainInstr(in machine.Instr) {
 	name := in.Op.Name
 	if in.Op.Has(machine.ReadsFlags) {
 		name += amd64.CondName(in.Cond)
@@ -35,6 +51,34 @@ func (a *assembly) leave(b *machine.Block) {
 		a.line("VZEROUPPER") // Go's own instructions are slow while the upper halves are in use
 		a.line("RET")
 	}
+}
+
+// pauseFunctions writes the function that saves all registers, and the one whose stack check then stops the goroutine.
+func (a *assembly) pauseFunctions() {
+	var moves [][3]string // opcode, register, slot
+	frame := 0
+	for i := range 16 {
+		moves = append(moves, [3]string{"VMOVUPS", fmt.Sprint("Y", i), fmt.Sprintf("%d(SP)", frame)})
+		frame += 32
+	}
+	for _, name := range generalNames {
+		if name != "SP" && name != "BP" {
+			moves = append(moves, [3]string{"MOVQ", name, fmt.Sprintf("%d(SP)", frame)})
+			frame += wordBytes
+		}
+	}
+	a.begin("pause<>", fmt.Sprintf("NOSPLIT, $%d-0", frame))
+	for _, m := range moves {
+		a.line(m[0], m[1], m[2])
+	}
+	a.line("VZEROUPPER")
+	a.line("CALL", "checkStack<>(SB)")
+	for _, m := range moves {
+		a.line(m[0], m[2], m[1])
+	}
+	a.line("RET")
+	a.begin("checkStack<>", fmt.Sprintf("$%d-0", minFrame))
+	a.line("RET")
 }
 
 var generalNames = [...]string{"AX", "CX", "DX", "BX", "SP", "BP", "SI", "DI", "R8", "R9", "R10", "R11", "R12", "R13", "R14", "R15"}

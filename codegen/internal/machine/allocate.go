@@ -6,8 +6,8 @@ import (
 	"slices"
 )
 
-// maxRegs bounds the interference matrix at 32 MB.
-const maxRegs = 1 << 14
+// maxRegs bounds the interference matrix at 128 MB.
+const maxRegs = 1 << 15
 
 // ErrTooLarge is the error for a function with more values than the allocator takes.
 var ErrTooLarge = errors.New("too many values for the register allocator")
@@ -32,6 +32,9 @@ var ErrTooLarge = errors.New("too many values for the register allocator")
 //	    b and c take both, and none is left for a.
 //	 4. Spill. What has no colour lives in memory: a is stored once it is written, and loaded where it is read, through
 //	    registers that are too short-lived to be in the way. Then all starts again at step 2.
+//
+// An innermost loop that only reads a spilled value loads it once, in its preheader, into a register of its own. So
+// what one loop needs never waits in memory for the sake of another. That register may be spilled in its turn.
 func (f *Func) Allocate() error {
 	for _, b := range f.Blocks {
 		b.Instrs = append(b.Instrs, b.Test...)
@@ -52,7 +55,8 @@ func (f *Func) Allocate() error {
 		colours, uncoloured := g.colour(g.order())
 		if len(uncoloured) == 0 {
 			f.renameAll(func(r Reg) Reg { return colours[r] })
-			f.threadJumps()
+			f.forwardSpills()
+			f.layOut()
 			return nil
 		}
 		victims, err := g.victims(uncoloured)
@@ -94,6 +98,8 @@ func (f *Func) interference() *graph {
 			g.edges[r] = f.newSet()
 		}
 	}
+	changes := f.changesOfLoops()
+	charged := map[regInLoop]bool{}
 	f.walkBack(func(b *Block, in *Instr, live regSet) {
 		var source Reg // holds the same value, so it may share the register
 		if in.isCopy {
@@ -102,7 +108,13 @@ func (f *Func) interference() *graph {
 		}
 		in.eachUse(func(r Reg) {
 			occur(r)
-			g.cost[r] += b.Weight
+			switch key := (regInLoop{r, b.Preheader}); {
+			case !f.loadsAhead(r, b, changes):
+				g.cost[r] += b.Weight
+			case !charged[key]:
+				charged[key] = true
+				g.cost[r] += b.Preheader.Weight
+			}
 		})
 		in.eachDef(func(def Reg) {
 			occur(def)

@@ -138,6 +138,26 @@ func TestWhatALoopUsesStaysInRegisters(t *testing.T) {
 	require.Equal(t, 8, r.counts[move], "only the constants are moved")
 }
 
+func TestLoopsDoNotCrowdEachOtherOut(t *testing.T) {
+	w := newWriter()
+	var steps []machine.Operand
+	for k := range int64(6) {
+		steps = append(steps, w.number(plain, k))
+	}
+	total := w.number(plain, 0)
+	for pair := range slices.Chunk(steps, 2) {
+		w.repeat(100, func() {
+			w.emit(sub, total, total, pair[0])
+			w.emit(sub, total, total, pair[1])
+		})
+	}
+	w.emit(say, total)
+	require.NoError(t, w.Allocate())
+	r := execute(w.Func)
+	require.Equal(t, []int64{-1500}, r.said)
+	require.LessOrEqual(t, r.counts[load], len(steps))
+}
+
 func TestWhatHasAHomeIsNeverStored(t *testing.T) {
 	w := newWriter()
 	var arguments []machine.Operand

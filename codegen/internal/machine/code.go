@@ -24,8 +24,10 @@ type Block struct {
 	Test        []Instr
 	Cond        Cond
 	Taken, Next *Block
-	// Weight is how often the block is thought to run, compared with the others.
+	// Weight is how often the block is thought to run, compared with the others. Blocks of weight zero are laid out last.
 	Weight float64
+	// Preheader, if the block is in a loop that holds no other, is the block that always runs right before that loop.
+	Preheader *Block
 
 	index int
 }
@@ -36,13 +38,15 @@ type Instr struct {
 	Args []Operand // one for each of Op.Roles
 	Cond Cond      // if Op reads the flags
 
-	isCopy bool // from the register in Args[0] to that in Args[1]
+	isCopy  bool // from the register in Args[0] to that in Args[1]
+	isSpill bool // likewise, but one of the two is the memory of a spilled or cached value
 }
 
 type regInfo struct {
 	class Class
 	bytes int
 	home  Operand // memory that always holds the value, if any
+	local bool    // it holds a spilled value for the length of one loop
 	short bool    // spilling it gains nothing: it is a machine register, or was made by spilling
 }
 
@@ -115,7 +119,7 @@ func (f *Func) move(r Reg, from, to Operand) Instr {
 	case to.IsMem():
 		op = file.Store
 	}
-	return Instr{Op: op, Args: []Operand{from, to}}
+	return Instr{Op: op, Args: []Operand{from, to}, isSpill: from.IsMem() || to.IsMem()}
 }
 
 func (b *Block) successors() []*Block {

@@ -2,8 +2,8 @@ package machine
 
 import "slices"
 
-// threadJumps makes branches skip empty blocks, and drops those.
-func (f *Func) threadJumps() {
+// layOut makes branches skip empty blocks and drops those, and moves the blocks that hardly run out of the way.
+func (f *Func) layOut() {
 	skip := func(b *Block) *Block {
 		// The count ends a loop of empty blocks.
 		for range f.Blocks {
@@ -29,7 +29,17 @@ func (f *Func) threadJumps() {
 		}
 	}
 	reach(f.Blocks[0])
-	f.Blocks = slices.DeleteFunc(f.Blocks, func(b *Block) bool { return !reached[b] })
+	var usual, rare []*Block
+	for _, b := range f.Blocks {
+		switch {
+		case !reached[b]:
+		case b.Weight == 0 && b != f.Blocks[0]:
+			rare = append(rare, b)
+		default:
+			usual = append(usual, b)
+		}
+	}
+	f.Blocks = slices.Concat(usual, rare)
 	for i, b := range f.Blocks {
 		b.index = i
 	}

@@ -21,6 +21,7 @@ func (f *Func) spill(victims []Reg) {
 		}
 	}
 	f.deleteInstrs(s.loadsFromHome)
+	s.loadBeforeLoops()
 	for _, b := range f.Blocks {
 		out := make([]Instr, 0, len(b.Instrs))
 		for _, in := range b.Instrs {
@@ -36,6 +37,55 @@ func (s spiller) isSpilled(r Reg) bool { return int(r) < len(s.slots) && s.slots
 func (s spiller) loadsFromHome(in Instr) (found bool) {
 	in.eachDef(func(r Reg) { found = found || s.isSpilled(r) && s.regs[r].home.IsMem() })
 	return found
+}
+
+// A regInLoop names its loop by the preheader.
+type regInLoop struct {
+	reg       Reg
+	preheader *Block
+}
+
+// changesOfLoops returns, by preheader, the registers that each innermost loop writes.
+func (f *Func) changesOfLoops() map[*Block]regSet {
+	changes := map[*Block]regSet{}
+	for _, b := range f.Blocks {
+		if b.Preheader == nil {
+			continue
+		}
+		if changes[b.Preheader] == nil {
+			changes[b.Preheader] = f.newSet()
+		}
+		for i := range b.Instrs {
+			b.Instrs[i].eachDef(changes[b.Preheader].add)
+		}
+	}
+	return changes
+}
+
+// loadsAhead reports whether r, if it were spilled, would be loaded for b before the loop that b is in.
+func (f *Func) loadsAhead(r Reg, b *Block, changes map[*Block]regSet) bool {
+	return b.Preheader != nil && !f.regs[r].local && !changes[b.Preheader].has(r)
+}
+
+func (s spiller) loadBeforeLoops() {
+	changes := s.changesOfLoops()
+	locals := map[regInLoop]Reg{}
+	for _, b := range s.Blocks {
+		local := func(r Reg) Reg {
+			if !s.isSpilled(r) || !s.loadsAhead(r, b, changes) {
+				return r
+			}
+			key := regInLoop{r, b.Preheader}
+			if locals[key] == 0 {
+				locals[key] = s.Cache(b.Preheader, s.slots[r], s.regs[r].class, s.regs[r].bytes)
+				s.regs[locals[key]].local = true
+			}
+			return locals[key]
+		}
+		for i := range b.Instrs {
+			b.Instrs[i].rename(local)
+		}
+	}
 }
 
 // appendRewritten appends in, with the loads and stores that it needs.

@@ -118,6 +118,7 @@ func (r *run) step(in machine.Instr) {
 type writer struct {
 	*machine.Func
 	block *machine.Block
+	loops int
 }
 
 func newWriter() *writer {
@@ -159,8 +160,17 @@ func (w *writer) branchIfLess(x, y machine.Operand, to *machine.Block, weight fl
 func (w *writer) repeat(trips int64, body func()) {
 	outside := w.block.Weight
 	counter := w.number(plain, 0)
+	preheader := w.block
+	first := len(w.Blocks)
 	header := w.follow(16 * outside)
+	loops := w.loops
 	body()
 	w.emit(bump, counter, machine.Imm(1))
+	if w.loops == loops {
+		for _, b := range w.Blocks[first:] {
+			b.Preheader = preheader
+		}
+	}
+	w.loops++
 	w.branchIfLess(counter, machine.Imm(trips), header, outside)
 }

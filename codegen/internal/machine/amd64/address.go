@@ -46,7 +46,7 @@ const maxDisplacement = 1 << 30
 
 // address returns the memory operand for an access in block b.
 func (c *compiler) address(pointer ir.Value, b *ir.Block) machine.Operand {
-	l := c.forest.Of(b)
+	l := c.forest.Repeating(b)
 	a := c.expander.Address(pointer, l)
 	if a.Constant < -maxDisplacement || a.Constant > maxDisplacement {
 		return machine.Mem(c.inRegister(c.computed(pointer)).reg, 0, 0, 0)
@@ -109,7 +109,7 @@ func (c *compiler) before(l *loops.Loop, terms []term) machine.Reg {
 		return c.parts[key]
 	}
 	start := splat(word, 0)
-	if outer := l.Parent; outer != nil {
+	if outer := c.forest.Repeating(l.Preheader()); outer != nil {
 		changes := func(t term) bool { return !outer.Invariant(t.X) || t.Factor != nil && !outer.Invariant(t.Factor) }
 		if fixed := slices.DeleteFunc(slices.Clone(terms), changes); len(fixed) > 0 {
 			start = value{shape: word, reg: c.before(outer, fixed)}

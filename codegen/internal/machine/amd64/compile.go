@@ -2,8 +2,6 @@
 package amd64
 
 import (
-	"math"
-
 	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/codegen/internal/machine/selection"
 	"github.com/facet/facet/ir"
@@ -12,11 +10,14 @@ import (
 
 type compiler struct {
 	out      *machine.Func
-	forest   *loops.Forest
+	forest   selection.Loops
+	steering map[*ir.Instr]bool
+	thread   machine.Reg
 	prologue *machine.Block // loads parameters and constants
 	block    *machine.Block // receives new instructions
 	heads    map[*ir.Block]*machine.Block
 	tails    map[*ir.Block]*machine.Block
+	entries  map[*loops.Loop]*machine.Block // the edge into each innermost loop
 
 	values    map[ir.Value]value
 	waiting   []*ir.Instr // of the current block, put off until they are needed
@@ -30,20 +31,25 @@ type compiler struct {
 func Compile(f *ir.Func) (*machine.Func, error) {
 	c := &compiler{
 		out:        machine.NewFunc(set),
-		forest:     selection.HoistInvariants(f),
-		prologue:   &machine.Block{Weight: 1},
+		forest:     selection.Prepare(f),
+		prologue:   &machine.Block{},
 		heads:      map[*ir.Block]*machine.Block{},
 		tails:      map[*ir.Block]*machine.Block{},
+		entries:    map[*loops.Loop]*machine.Block{},
 		values:     map[ir.Value]value{},
 		constants:  map[string]machine.Reg{},
 		addressing: newAddressing(),
 	}
+	c.steering = c.forest.Steering()
+	weights := c.forest.Weights(f)
+	c.prologue.Weight = weights[f.Entry().ID()]
 	c.enter(c.prologue)
+	c.thread = c.emit(word, Thread).reg
 	for _, p := range f.Params {
-		c.values[p] = c.load(machine.Argument(p.Index()), shapeOf(p.Type()))
+		c.values[p] = c.parameter(p)
 	}
 	for _, b := range c.forest.Order() {
-		c.heads[b] = &machine.Block{Weight: math.Pow(16, float64(c.forest.Depth(b)))}
+		c.heads[b] = &machine.Block{Weight: weights[b.ID()]}
 		for phi := range b.Phis() {
 			c.values[phi] = c.fresh(shapeOf(phi.Type()))
 		}
@@ -56,6 +62,14 @@ func Compile(f *ir.Func) (*machine.Func, error) {
 	return c.out, c.out.Allocate()
 }
 
+func (c *compiler) parameter(p *ir.Param) value {
+	s := shapeOf(p.Type())
+	if s.isGeneral() && s.bits == 64 {
+		return value{shape: s, reg: c.out.Cache(c.prologue, machine.Argument(p.Index()), general, 8)}
+	}
+	return c.load(machine.Argument(p.Index()), s)
+}
+
 // enter lays out b next and makes it the current block.
 func (c *compiler) enter(b *machine.Block) {
 	c.out.Blocks = append(c.out.Blocks, b)
@@ -63,6 +77,7 @@ func (c *compiler) enter(b *machine.Block) {
 }
 
 func (c *compiler) compileBlock(b *ir.Block) {
+	c.heads[b].Preheader = c.entries[c.forest.Of(b)]
 	c.enter(c.heads[b])
 	for in := range b.Instrs() {
 		switch {
@@ -70,7 +85,7 @@ func (c *compiler) compileBlock(b *ir.Block) {
 		case canWait(in):
 			c.waiting = append(c.waiting, in)
 		default:
-			if in.MayWrite() {
+			if in.MayWrite() && selection.PrimitiveOf(in) == selection.NoPrimitive {
 				c.finishLoads()
 			}
 			c.values[in] = c.instr(in)
@@ -172,8 +187,15 @@ func (c *compiler) edge(from, to *ir.Block) *machine.Block {
 		assign = append(assign, c.out.Copy(c.copyOf(x).reg, target.reg))
 	}
 	c.block.Instrs = append(c.block.Instrs, assign...)
-	if l := c.forest.Of(to); l != nil && l.Header == to && l.Contains(from) {
-		c.backEdges[l] = append(c.backEdges[l], c.endOfTrip(l, from))
+	switch l := c.forest.Of(to); {
+	case l == nil:
+	case l.Contains(from):
+		c.block.Preheader = c.entries[l]
+		if l.Header == to {
+			c.backEdges[l] = append(c.backEdges[l], c.endOfTrip(l, from))
+		}
+	case len(l.Children) == 0:
+		c.entries[l] = c.block
 	}
 	return c.block
 }

@@ -49,6 +49,12 @@ func (c *compiler) quotient(x value, d uint64, signed bool) value {
 		return c.binaryK(ir.OpAShr, c.binary(ir.OpAdd, x, bias), log)
 	case powerOfTwo:
 		return c.binaryK(ir.OpLShr, x, log)
+	case !signed && x.isGeneral() && n < 64: // a reciprocal of twice the width is exact enough by itself
+		wide := c.extend(x, false)
+		if n == 32 {
+			return c.multiplyHigh(wide, reciprocal(1, 64, d), false).with(x.shape)
+		}
+		return c.binaryK(ir.OpLShr, c.binaryK(ir.OpMul, wide, reciprocal(1, 32, d)), 32).with(x.shape)
 	case signed:
 		t := c.binary(ir.OpAdd, x, c.multiplyHigh(x, reciprocal(1<<(log-1), n, d), true))
 		return c.binary(ir.OpSub, c.binaryK(ir.OpAShr, t, log-1), c.binaryK(ir.OpAShr, x, n-1))

@@ -2,8 +2,8 @@ package amd64
 
 import (
 	"github.com/facet/facet/codegen/internal/machine"
+	"github.com/facet/facet/codegen/internal/machine/selection"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/intrinsic"
 )
 
 // A test is a comparison that has yet to be emitted, and the condition after it that means "true".
@@ -30,14 +30,43 @@ func (c *compiler) testIntegers(p ir.Pred, x, y value) test {
 		x, y = y, x
 		p = p.Swapped()
 	}
-	x = c.extend(x, p.IsSigned())
-	y = c.extend(y, p.IsSigned())
-	return newTest(condOf[p], cmpq, c.r(x), c.ri(y))
+	if x.bits == 1 {
+		x = c.extend(x, p.IsSigned())
+		y = c.extend(y, p.IsSigned())
+	}
+	return newTest(condOf[p], icmp.of(x.shape), c.r(x), c.ri(y))
+}
+
+// testFloats tests whether x p y, for scalars. It reports false for a predicate that no one condition expresses.
+// A NaN sets the flags as if its operand were both below and equal.
+func (c *compiler) testFloats(p ir.Pred, x, y ir.Value) (test, bool) {
+	switch p {
+	case ir.FOLT, ir.FOLE, ir.FUGT, ir.FUGE:
+		return c.testFloats(p.Swapped(), y, x)
+	}
+	cond, ok := floatCondOf[p]
+	if !ok {
+		return test{}, false
+	}
+	return newTest(cond, vucomi.ofBits(x.Type().Bits()), c.r(c.computed(y)), c.r(c.computed(x))), true
+}
+
+var floatCondOf = map[ir.Pred]machine.Cond{
+	ir.FOGT: above, ir.FOGE: notBelow, ir.FULE: notAbove, ir.FULT: below, ir.FONE: notEqual, ir.FUEQ: equal,
 }
 
 // testBits tests whether x has one of the given bits.
 func (c *compiler) testBits(x value, bits uint32) test {
 	return newTest(notEqual, testl, machine.Imm(int64(int32(bits))), c.inRegister(x).reg.View(4))
+}
+
+// testLanes tests whether any lane of a mask is set if op is "or", and otherwise whether all are.
+func (c *compiler) testLanes(op ir.Op, m value) test {
+	bits, valid := c.maskBytes(m)
+	if op == ir.OpOr {
+		return c.testBits(bits, valid)
+	}
+	return c.testBits(c.binaryK(ir.OpXor, bits, -1), valid).not()
 }
 
 // testValue tests an i1 that is used in block b. One that is computed in that block need not pass through a register.
@@ -46,8 +75,16 @@ func (c *compiler) testValue(v ir.Value, b *ir.Block) test {
 		if in.Op == ir.OpICmp {
 			return c.testIntegers(in.Pred, c.computed(in.Arg(0)), c.computed(in.Arg(1)))
 		}
-		if in.Intrinsic() == intrinsic.ReduceOr {
-			return c.testBits(c.maskBytes(c.computed(in.Arg(0))))
+		if in.Op == ir.OpFCmp {
+			if t, ok := c.testFloats(in.Pred, in.Arg(0), in.Arg(1)); ok {
+				return t
+			}
+		}
+		if selection.PrimitiveOf(in) == selection.MustPause {
+			return newTest(notAbove, MustPause, c.thread.View(8))
+		}
+		if step, ok := ir.StepOf(in.Intrinsic()); ok && (step.Op == ir.OpOr || step.Op == ir.OpAnd) {
+			return c.testLanes(step.Op, c.computed(in.Arg(0)))
 		}
 	}
 	return c.testBits(c.computed(v), 1)
@@ -70,6 +107,14 @@ func (c *compiler) moveIf(t test, x, y value) value {
 	return result
 }
 
+// branchFor does the same for any scalar, by a branch.
+func (c *compiler) branchFor(t test, x, y value) value {
+	x = c.inRegister(x)
+	result := c.copyOf(y)
+	c.when(t, func() { c.add(c.out.Copy(x.reg, result.reg)) })
+	return result
+}
+
 // branch ends a block.
 func branch(b *machine.Block, t test, then, otherwise *machine.Block) {
 	b.Test = []machine.Instr{t.compare}
@@ -80,8 +125,8 @@ func branch(b *machine.Block, t test, then, otherwise *machine.Block) {
 
 // when emits body so that it runs only if t holds. Values that body makes must not be used after it.
 func (c *compiler) when(t test, body func()) {
-	then := &machine.Block{Weight: c.block.Weight}
-	after := &machine.Block{Weight: c.block.Weight}
+	then := &machine.Block{Weight: c.block.Weight, Preheader: c.block.Preheader}
+	after := &machine.Block{Weight: c.block.Weight, Preheader: c.block.Preheader}
 	branch(c.block, t, then, after)
 	c.enter(then)
 	body()

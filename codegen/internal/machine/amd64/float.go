@@ -63,6 +63,24 @@ func (c *compiler) minimum(x, y value) value {
 	return c.binary(ir.OpOr, c.floatBinary(vmin, t, x), t)
 }
 
+// selectExtreme does "compare ? x : y" in one instruction, if compare is x < y or x > y. It reports whether it was.
+func (c *compiler) selectExtreme(compare *ir.Instr, x, y ir.Value) (value, bool) {
+	p := compare.Pred
+	switch {
+	case compare.Arg(0) == y && compare.Arg(1) == x:
+		p = p.Swapped()
+	case compare.Arg(0) != x || compare.Arg(1) != y:
+		return value{}, false
+	}
+	switch p {
+	case ir.FOLT:
+		return c.floatBinary(vmin, c.computed(x), c.computed(y)), true
+	case ir.FOGT:
+		return c.floatBinary(vmax, c.computed(x), c.computed(y)), true
+	}
+	return value{}, false
+}
+
 // preferNumber does minnum and maxnum.
 func (c *compiler) preferNumber(ops byFloat, x, y value) value {
 	isNaN := c.floatMask(ir.FUNO, x, x)

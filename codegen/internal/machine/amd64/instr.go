@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"github.com/facet/facet/codegen/internal/machine"
+	"github.com/facet/facet/codegen/internal/machine/selection"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
 )
@@ -23,12 +25,7 @@ func (c *compiler) instr(in *ir.Instr) value {
 	case ir.OpICmp, ir.OpFCmp:
 		return c.compare(in.Pred, c.use(in.Arg(0)), c.use(in.Arg(1)))
 	case ir.OpSelect:
-		x := c.use(in.Arg(1))
-		y := c.use(in.Arg(2))
-		if x.isGeneral() {
-			return c.moveIf(c.testValue(in.Arg(0), in.Block()), x, y)
-		}
-		return c.choose(c.computed(in.Arg(0)), x, y)
+		return c.selectInstr(in)
 	case ir.OpGEP:
 		return c.binary(ir.OpAdd, c.use(in.Arg(0)), c.use(in.Arg(1)))
 	case ir.OpExtractElement:
@@ -53,8 +50,47 @@ func (c *compiler) instr(in *ir.Instr) value {
 		c.store(c.computed(in.Arg(0)), c.address(in.Addr(), in.Block()))
 		return value{}
 	default:
+		return c.call(in)
+	}
+}
+
+func (c *compiler) call(in *ir.Instr) value {
+	argument := func() machine.Operand {
+		number, _ := ir.AsInt(in.Arg(0))
+		return machine.Argument(int(number))
+	}
+	switch selection.PrimitiveOf(in) {
+	case selection.MustPause:
+		return c.outcome(c.testValue(in, in.Block()))
+	case selection.Pause:
+		c.run(Pause)
+	case selection.LoadArgument:
+		return c.load(argument(), word)
+	case selection.StoreArgument:
+		c.store(c.computed(in.Arg(1)), argument())
+	default:
 		return c.intrinsic(in)
 	}
+	return value{}
+}
+
+func (c *compiler) selectInstr(in *ir.Instr) value {
+	compare := ir.AsInstr(in.Arg(0), ir.OpFCmp)
+	if compare != nil && compare.Arg(0).Type() == in.Type() {
+		if result, ok := c.selectExtreme(compare, in.Arg(1), in.Arg(2)); ok {
+			return result
+		}
+	}
+	x := c.use(in.Arg(1))
+	y := c.use(in.Arg(2))
+	switch {
+	case x.isVector():
+		return c.choose(c.computed(in.Arg(0)), x, y)
+	case x.kind == float || c.steering[in]:
+		// So does the Go compiler. A blend would make a float that is carried from trip to trip wait for each test.
+		return c.branchFor(c.testValue(in.Arg(0), in.Block()), x, y)
+	}
+	return c.moveIf(c.testValue(in.Arg(0), in.Block()), x, y)
 }
 
 func (c *compiler) intrinsic(in *ir.Instr) value {

@@ -172,9 +172,9 @@ func (c *compiler) maskBits(m value) value {
 	}
 	bits := c.emitLow(shape{bits: 32}, 4, vmovmsk.of(m.shape), c.r(m))
 	if m.bytes() < m.width() {
-		return c.binaryK(ir.OpAnd, bits, 1<<m.lanes-1)
+		return c.binaryK(ir.OpAnd, bits, 1<<m.lanes-1).withZerosFrom(m.lanes)
 	}
-	return bits
+	return bits.withZerosFrom(m.lanes)
 }
 
 // extractAt returns the lane of x that index names. The vector passes through memory.
@@ -206,8 +206,8 @@ func (c *compiler) reduce(step ir.Step, args []value) value {
 			total = combine(total, c.extract(x, lane))
 		}
 		return total
-	case x.isMask() && step.Op == ir.OpOr:
-		return c.outcome(c.testBits(c.maskBytes(x)))
+	case x.isMask() && (step.Op == ir.OpOr || step.Op == ir.OpAnd):
+		return c.outcome(c.testLanes(step.Op, x))
 	}
 	for x = c.inRegister(x); x.lanes > 1; {
 		upper := make([]int, x.lanes/2)

@@ -8,7 +8,7 @@ import (
 func (c *compiler) load(from machine.Operand, s shape) value {
 	switch {
 	case s.isGeneral():
-		return c.emit(s, movzx.of(s), from)
+		return c.emit(s, movzx.of(s), from).withZerosFrom(s.bits)
 	case s.bytes() < 16:
 		return c.emit(s, vmovLow.ofBits(8*s.bytes()), from)
 	}

@@ -75,12 +75,22 @@ var (
 	lzcntq   = unary.named("LZCNTQ")
 	tzcntq   = unary.named("TZCNTQ")
 
+	// Pauses. Each way out of machine code spells these in its own way.
+
+	// Thread gives an address by which MustPause knows the running thread.
+	Thread = takes(write).named("THREAD")
+	// MustPause compares so that "not above" means that the host wants the thread.
+	MustPause = takes(read).with(machine.Compares).named("MUSTPAUSE")
+	// Pause lets the host have it, and keeps all registers but the flags.
+	Pause = takes().with(machine.HasEffect).named("PAUSE")
+
 	// Flags.
 
-	cmpq  = takes(readMem, readMem).with(machine.Compares).named("CMPQ")
-	testl = takes(read, readMem).with(machine.Compares).named("TESTL")
-	setcc = takes(write).with(machine.ReadsFlags).named("SET")
-	cmovq = inPlace.with(machine.ReadsFlags).named("CMOVQ")
+	icmp   = takes(readMem, readMem).with(machine.Compares).bySize("CMPB", "CMPW", "CMPL", "CMPQ")
+	vucomi = takes(readMem, read).with(machine.Compares).bySize("", "", "VUCOMISS", "VUCOMISD")
+	testl  = takes(read, readMem).with(machine.Compares).named("TESTL")
+	setcc  = takes(write).with(machine.ReadsFlags).named("SET")
+	cmovq  = inPlace.with(machine.ReadsFlags).named("CMOVQ")
 
 	// Moves of vector registers.
 

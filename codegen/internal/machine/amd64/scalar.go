@@ -18,6 +18,8 @@ func (c *compiler) extend(x value, signed bool) value {
 		return splat(word, k)
 	case isConstant:
 		return splat(word, k&(1<<x.bits-1))
+	case !signed && x.zeroFrom > 0 && x.zeroFrom <= x.bits:
+		return x.with(word)
 	case x.bits == 1:
 		bit := c.binaryK(ir.OpAnd, c.retag(x, word), 1)
 		if signed {

@@ -80,10 +80,17 @@ type value struct {
 	reg   machine.Reg
 	mem   machine.Operand
 	known []int64 // the lanes of a constant, sign-extended; one entry stands for all
+	// zeroFrom, unless it is zero, is the bit from which on a general register is known to hold zeros.
+	zeroFrom int
 }
 
 func (v value) with(s shape) value {
 	v.shape = s
+	return v
+}
+
+func (v value) withZerosFrom(bit int) value {
+	v.zeroFrom = bit
 	return v
 }
 

@@ -2,6 +2,7 @@
 package selection
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/facet/facet/ir"
@@ -9,29 +10,107 @@ import (
 	"github.com/facet/facet/ir/analysis/loops"
 )
 
-// HoistInvariants gives every loop a preheader, and moves there what the loop computes in the same way each time.
-// Addresses stay with their accesses.
-func HoistInvariants(f *ir.Func) *loops.Forest {
+// AddPreheaders gives every loop a preheader, and returns the loops.
+func AddPreheaders(f *ir.Func) *loops.Forest {
 	for _, l := range loops.New(f, dom.New(f)).All {
 		if l.Preheader() == nil {
 			isLatch := func(b *ir.Block) bool { return slices.Contains(l.Latches, b) }
 			l.Header.SplitPreds(slices.DeleteFunc(slices.Clone(l.Header.Preds()), isLatch), "preheader")
 		}
 	}
-	forest := loops.New(f, dom.New(f))
-	for _, b := range forest.Order() {
+	return loops.New(f, dom.New(f))
+}
+
+// Loops are those of a function that is ready for selection.
+type Loops struct {
+	*loops.Forest
+	tree *dom.Tree
+}
+
+// Prepare gives every loop a preheader, and moves there what the loop computes in the same way each time.
+// Addresses stay with their accesses.
+func Prepare(f *ir.Func) Loops {
+	all := Loops{AddPreheaders(f), dom.New(f)}
+	for _, b := range all.Order() {
 		for in := range b.Instrs() {
 			if in.Op == ir.OpPhi || in.Op == ir.OpGEP || in.IsTerminator() || !in.IsSpeculatable() {
 				continue
 			}
-			for l := forest.Of(b); l != nil && allInvariant(l, in.Args()); l = l.Parent {
+			for l := all.Repeating(b); l != nil && allInvariant(l, in.Args()); l = all.Repeating(l.Preheader()) {
 				in.InsertBefore(l.Preheader().Term())
 			}
 		}
 	}
-	return forest
+	return all
 }
+
+// Repeating returns the loop around b if work is worth moving from b to before it, and otherwise nil. It is if the loop
+// is an innermost one or runs b in every trip, unless it repeats only after a pause.
+func (all Loops) Repeating(b *ir.Block) *loops.Loop {
+	l := all.Of(b)
+	if l == nil || len(l.Children) == 0 {
+		return l
+	}
+	if slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return isPause(latch) || !all.tree.Dominates(b, latch) }) {
+		return nil
+	}
+	return l
+}
+
+func isPause(b *ir.Block) bool { return PrimitiveOf(b.First()) == Pause }
 
 func allInvariant(l *loops.Loop, values []ir.Value) bool {
 	return !slices.ContainsFunc(values, func(v ir.Value) bool { return !l.Invariant(v) })
+}
+
+// Weights returns, by block ID, how much each block should count when registers are handed out. It is zero for a pause.
+//
+// Depth would mislead: the loops at the edge of a tile lie deeper than the tile's own. So all innermost loops count
+// alike, and another loop counts the less, the more levels of loops it holds.
+func (all Loops) Weights(f *ir.Func) []float64 {
+	const innermost, perLevel = 1 << 16, 8
+	ofLoop := slices.Repeat([]float64{innermost}, len(all.All))
+	for _, l := range slices.Backward(all.All) {
+		if l.Parent != nil {
+			ofLoop[l.Parent.Index] = min(ofLoop[l.Parent.Index], ofLoop[l.Index]/perLevel)
+		}
+	}
+	outside := slices.Min(append(ofLoop, innermost)) / perLevel
+	weights := make([]float64, f.NumBlocks())
+	for _, b := range all.Order() {
+		switch l := all.Of(b); {
+		case isPause(b):
+		case l == nil:
+			weights[b.ID()] = outside
+		default:
+			weights[b.ID()] = ofLoop[l.Index]
+		}
+	}
+	return weights
+}
+
+// Steering returns the selects of innermost loops on which the address of a load in the same loop depends. These are
+// better done by a branch: the processor then guesses the address, and need not wait for the condition.
+func (all Loops) Steering() map[*ir.Instr]bool {
+	reached := map[*ir.Instr]bool{}
+	var follow func(v ir.Value, l *loops.Loop)
+	follow = func(v ir.Value, l *loops.Loop) {
+		in, isInstr := v.(*ir.Instr)
+		if !isInstr || l.Invariant(in) || reached[in] {
+			return
+		}
+		reached[in] = true
+		for _, arg := range in.Args() {
+			follow(arg, l)
+		}
+	}
+	for _, b := range all.Order() {
+		for in := range b.Instrs() {
+			if l := all.Of(b); in.Op == ir.OpLoad && l != nil && len(l.Children) == 0 {
+				follow(in.Addr(), l)
+			}
+		}
+	}
+	maps.DeleteFunc(reached, func(in *ir.Instr, _ bool) bool { return in.Op != ir.OpSelect })
+	return reached
 }
