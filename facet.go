@@ -32,6 +32,9 @@ func Optimize(ctx context.Context, module *ir.Module, options Options) (*Report,
 // It cleans up funcs and inlines into them, and then treats each as one SCoP and builds its fast version
 // as a new function of the module. Nothing is wired in, and calls of the facet.* run-time functions are
 // not lowered. A result is nil where the function was refused; the regions inside it are not tried.
+//
+// That is for the caller to do, also where a function with several nests is refused because they gain as much on their
+// own, and in the original code behind a kernel that is reported as Composite. See [OwnKernels].
 func Kernels(ctx context.Context, module *ir.Module, funcs []*ir.Func, options Options) ([]*codegen.Result, *Report, error) {
 	if err := options.check(); err != nil {
 		return nil, nil, err

@@ -41,8 +41,10 @@ func (j *judge) isComposite(r *detect.Region) bool {
 
 // comparePass gives up a composite region whose parts gain as much.
 func (j *judge) comparePass() scopPass {
-	return passmgr.When(func(s *Scop) bool { return s.plan.Gain != nil && j.isComposite(s.region) }, stage("polly-compare-parts", j.compare))
+	return passmgr.When(j.mayBeOutdone, stage("polly-compare-parts", j.compare))
 }
+
+func (j *judge) mayBeOutdone(s *Scop) bool { return s.plan.Gain != nil && j.isComposite(s.region) }
 
 func (j *judge) compare(m *passmgr.Manager, whole *Scop) error {
 	var err error
@@ -56,11 +58,60 @@ func (j *judge) compare(m *passmgr.Manager, whole *Scop) error {
 		}
 		return err == nil
 	})
-	if err == nil && len(whole.parts) > 0 && whole.plan.Prediction.SpeedUp() < wholeGain*speedUpByParts(whole) {
+	if err == nil {
+		giveUpIfOutdone(whole)
+	}
+	return err
+}
+
+func giveUpIfOutdone(whole *Scop) {
+	if len(whole.parts) > 0 && whole.plan.Prediction.SpeedUp() < wholeGain*speedUpByParts(whole) {
 		whole.declined = "the nests inside gain as much on their own"
 		whole.outdone = true
 	}
-	return err
+}
+
+// OwnKernels is the attribute by which a caller of [Kernels] says that it gives kernels to the loops of a function.
+const OwnKernels = "facet-own-kernels"
+
+// compareKernelPass is comparePass for [Kernels], and must be made before the walk. The caller guards the parts itself,
+// so each is one loop statement: of funcs, or of a callee that has OwnKernels.
+func (j *judge) compareKernelPass(m *passmgr.Manager, funcs []*ir.Func) scopPass {
+	guarded := map[Position]bool{}
+	for _, f := range m.Module().Funcs() {
+		isWhole := slices.Contains(funcs, f)
+		if f.IsDecl() || !isWhole && !f.Attrs.Has(OwnKernels) {
+			continue
+		}
+		positions := loopPositions(f, passmgr.Loops.Must(m, f).All)
+		for _, at := range positions {
+			guarded[at.place()] = true
+		}
+		if isWhole {
+			j.walker.of(f).loops = positions
+		}
+	}
+	compare := func(m *passmgr.Manager, whole *Scop) (err error) {
+		f := whole.Owner()
+		inside := detect.Find(f, detectAnalyses(m, f), j.options.Detect).Inside(whole.region)
+		j.finder.visit(m, j.finder.newSearch(inside, whole).scops, func(part *Scop) bool {
+			if !isOneNest(part.region) || j.isComposite(part.region) || !guarded[part.loops[0].place()] {
+				part.declined = "its own parts are tried"
+			} else if err = j.stages.schedule(m, part); !part.givenUp() {
+				whole.parts = append(whole.parts, part)
+			}
+			return err == nil
+		})
+		if err == nil {
+			giveUpIfOutdone(whole)
+		}
+		return err
+	}
+	return passmgr.When(j.mayBeOutdone, stage("polly-compare-parts", compare))
+}
+
+func isOneNest(r *detect.Region) bool {
+	return len(r.Loops) > 0 && !slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool { return !r.Loops[0].ContainsLoop(l) })
 }
 
 // speedUpByParts predicts the gain of a region in which only the parts are optimized.
@@ -107,9 +158,7 @@ func (j *judge) sharePass() funcPass {
 }
 
 func (j *judge) isOneInlinedNest(r *detect.Region) bool {
-	return len(r.Loops) > 0 && !slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool {
-		return !j.walker.isInlined(r.Func, l) || !r.Loops[0].Contains(l.Header)
-	})
+	return isOneNest(r) && !slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool { return !j.walker.isInlined(r.Func, l) })
 }
 
 // installPass wires in a function's new code, and then gives kernels to the parts in what have become its fallbacks.
@@ -156,10 +205,14 @@ func (j *judge) addKernel(m *passmgr.Manager, whole *Scop, entry, exit *ir.Block
 	if err := j.stages.generateAnyway(m, part); err != nil || part.givenUp() {
 		return err
 	}
+	noteBacking(whole)
+	defer m.Invalidate(f, passmgr.Keep())
+	return j.installer.install(f, part)
+}
+
+func noteBacking(whole *Scop) {
 	const remark = "backed by kernels of its parts"
 	if !slices.Contains(whole.plan.Transformations, remark) {
 		whole.plan.Transformations = append(whole.plan.Transformations, remark)
 	}
-	defer m.Invalidate(f, passmgr.Keep())
-	return j.installer.install(f, part)
 }

@@ -70,8 +70,9 @@ func (o *optimizer) defaultPipeline() modulePass {
 
 // kernelPipeline generates code for each of funcs as a whole, and puts it into results.
 func (o *optimizer) kernelPipeline(funcs []*ir.Func, results []*codegen.Result) modulePass {
-	generate := contained(o.bench, justFunc, o.finder.eachScop(passmgr.Sequence(o.stages.schedulePass(), o.stages.codegenPass())))
 	return passmgr.Compose("kernels", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
+		steps := passmgr.Sequence(o.stages.schedulePass(), o.judge.compareKernelPass(m, funcs), o.stages.codegenPass())
+		generate := contained(o.bench, justFunc, o.finder.eachScop(steps))
 		o.walker.selectCalled(funcs)
 		if _, err := o.walker.walk(m); err != nil {
 			return true, err
@@ -86,6 +87,9 @@ func (o *optimizer) kernelPipeline(funcs []*ir.Func, results []*codegen.Result) 
 			if pending := o.installer.pending(f); len(pending) > 0 && o.walker.worksOn(f) {
 				results[i] = pending[0].code
 				o.bench.job(f).kept = true // the result refers to the cleaned-up body
+				if len(pending[0].parts) > 0 {
+					noteBacking(pending[0])
+				}
 			}
 		}
 		return true, nil

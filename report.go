@@ -89,6 +89,8 @@ type ScopReport struct {
 	Model       *scop.Scop     `json:"-"`
 	Transformed *scop.Scop     `json:"-"`
 	Schedule    *schedule.Tree `json:"-"`
+	// Composite says that the region holds nests that gain by themselves.
+	Composite bool `json:"-"`
 	// Prediction is nil unless facet's own optimizer made the schedule.
 	Prediction *optimize.Prediction `json:"-"`
 }

@@ -241,7 +241,7 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 		}
 		o := optimizer{
 			options: b.options, goarch: b.toolchain.GOARCH, scalarOnly: len(u.CgoFiles) > 0 || u.ImportPath == namedFiles,
-			rounding: b.rounding, tests: b.testTexts(u),
+			rounding: b.rounding, tests: b.testTexts(u), rewritten: b.rewrittenDirs(),
 		}
 		sites, report, err := o.optimizeFuncs(ctx, distinctFuncs(variants))
 		if err != nil {
@@ -265,6 +265,14 @@ func (b *build) rewrite(ctx context.Context, stale []*unit) error {
 		b.use(u, e)
 	}
 	return nil
+}
+
+func (b *build) rewrittenDirs() map[string]bool {
+	dirs := map[string]bool{}
+	for _, p := range b.pkgs {
+		dirs[p.Dir] = b.toolchain.rewritable(p)
+	}
+	return dirs
 }
 
 // overlayFiles returns the unit's changed files and the added ones.

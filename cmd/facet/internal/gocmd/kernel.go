@@ -12,6 +12,8 @@ type kernel struct {
 	instance       *gossa.Instance
 	nest           *gossa.Nest
 	scalar, vector *variant // either may be nil
+	// composite says that the loop holds nests that gain by themselves.
+	composite bool
 }
 
 // A variant is a kernel for one kind of processor.

@@ -47,6 +47,7 @@ func Report(ctx context.Context, options facet.Options, patterns []string) (*fac
 	for i, p := range pkgs {
 		b.progress.show("[%d/%d] %s", i+1, len(pkgs), p.Source.PkgPath)
 		o := optimizer{options: options, goarch: b.toolchain.GOARCH, scalarOnly: gossa.UsesCgo(p.Source), reportOnly: true, rounding: b.rounding}
+		o.rewritten = b.rewrittenDirs()
 		_, report, err := o.optimizeFuncs(ctx, distinctFuncs(pkgs[i:i+1]))
 		if err != nil {
 			return nil, err
@@ -98,10 +99,7 @@ func (j *job) nestPositions(l *gossa.Loop) []facet.Position {
 // as it is accounts only for itself, since those inside it are tried next.
 func (j *job) adopt(l *gossa.Loop, instance *gossa.Instance, report *facet.Report) {
 	at := j.loopPosition(l)
-	for _, failure := range report.Errors {
-		failure.Position = at
-		j.report.Errors = append(j.report.Errors, failure)
-	}
+	j.adoptFaults(l, report, nil)
 	j.report.Add(&facet.Report{Statistics: report.Statistics})
 	for _, s := range report.Scops {
 		s.Position = at
@@ -124,6 +122,18 @@ func (j *job) adopt(l *gossa.Loop, instance *gossa.Instance, report *facet.Repor
 			r.Position = at
 		}
 		j.addRejection(r, at)
+	}
+}
+
+// adoptFaults copies only facet's own faults from the outcome of an attempt on a loop.
+func (j *job) adoptFaults(l *gossa.Loop, report *facet.Report, err error) {
+	if err == nil {
+		for _, failure := range report.Errors {
+			failure.Position = j.loopPosition(l)
+			j.report.Errors = append(j.report.Errors, failure)
+		}
+	} else if _, isRefusal := errors.AsType[*gossa.Unsupported](err); !isRefusal {
+		j.reject(l, err)
 	}
 }
 
