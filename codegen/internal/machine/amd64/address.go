@@ -14,6 +14,7 @@ import (
 type addressing struct {
 	expander    selection.Expander
 	parts       map[partKey]machine.Reg
+	sums        map[addition]value
 	recurrences []recurrence
 	backEdges   map[*loops.Loop][]*machine.Block
 }
@@ -24,6 +25,13 @@ type partKey struct {
 	running bool
 }
 
+// An addition is a term that was added to a register, or to zero, in some block.
+type addition struct {
+	block *machine.Block
+	to    machine.Reg
+	term  term
+}
+
 // A recurrence is a register that advances once a trip, for running terms that no addressing mode expresses.
 type recurrence struct {
 	loop *loops.Loop
@@ -32,7 +40,7 @@ type recurrence struct {
 }
 
 func newAddressing() addressing {
-	return addressing{parts: map[partKey]machine.Reg{}, backEdges: map[*loops.Loop][]*machine.Block{}}
+	return addressing{parts: map[partKey]machine.Reg{}, sums: map[addition]value{}, backEdges: map[*loops.Loop][]*machine.Block{}}
 }
 
 type term = selection.Term
@@ -148,24 +156,34 @@ func (c *compiler) total(result value, terms []term) value {
 	terms = slices.Clone(terms)
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(uint64(a.Scale), uint64(b.Scale)) })
 	for _, t := range terms {
-		x := c.computed(t.X)
-		if t.Factor != nil {
-			x = c.binary(ir.OpMul, x, c.computed(t.Factor))
-			t.Factor = nil
-		}
-		k, isConstant := result.uniform()
-		if t.Scale != 1 && (isConstant || !isIndexScale(t)) {
-			x = c.binaryK(ir.OpMul, x, t.Scale)
-			t.Scale = 1
-		}
-		switch {
-		case isConstant && k == 0:
-			result = x
-		case isConstant:
-			result = c.binary(ir.OpAdd, x, result)
-		default:
-			result = c.emit(word, leaq, machine.Mem(result.reg, c.inRegister(x).reg, int(t.Scale), 0))
+		if k, isConstant := result.uniform(); isConstant && k != 0 {
+			result = c.binary(ir.OpAdd, c.plus(0, t), result)
+		} else {
+			result = c.plus(result.reg, t)
 		}
 	}
 	return result
+}
+
+// plus returns a term added to a register, or by itself. Sums that begin alike share their beginnings.
+func (c *compiler) plus(to machine.Reg, t term) value {
+	key := addition{c.block, to, t}
+	if sum, known := c.sums[key]; known {
+		return sum
+	}
+	var sum value
+	switch {
+	case to != 0 && isIndexScale(t):
+		sum = c.emit(word, leaq, machine.Mem(to, c.inRegister(c.computed(t.X)).reg, int(t.Scale), 0))
+	case to != 0:
+		sum = c.emit(word, leaq, machine.Mem(to, c.plus(0, t).reg, 1, 0))
+	case t.Scale != 1:
+		sum = c.binaryK(ir.OpMul, c.plus(0, term{Scale: 1, X: t.X, Factor: t.Factor}), t.Scale)
+	case t.Factor != nil:
+		sum = c.binary(ir.OpMul, c.computed(t.X), c.computed(t.Factor))
+	default:
+		sum = c.inRegister(c.computed(t.X))
+	}
+	c.sums[key] = sum
+	return sum
 }

@@ -1,6 +1,8 @@
 package amd64
 
 import (
+	"math/bits"
+
 	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
@@ -51,6 +53,9 @@ func (c *compiler) scalarBinary(op ir.Op, x, y value) value {
 		}
 		return c.update(addq, x, c.r(y))
 	case ir.OpMul:
+		if isConstant && k > 0 && k&(k-1) == 0 {
+			return c.update(shlq, x, machine.Imm(int64(bits.TrailingZeros64(uint64(k)))))
+		}
 		if isSmall {
 			return c.emit(s, imul3q, machine.Imm(k), c.r(x))
 		}
