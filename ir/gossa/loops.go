@@ -44,6 +44,7 @@ type Loop struct {
 	helpers []*ast.AssignStmt
 	// private variables are declared outside the loop but carry no value into or out of it.
 	private []*types.Var
+	defined []*types.Var // computed again, in this order
 }
 
 // An Instance is a loop whose types are all known.

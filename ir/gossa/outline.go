@@ -15,7 +15,7 @@ import (
 // An outliner has go/ssa build each loop as a function of its own. While a package is built, the
 // function that holds the loop starts with
 //
-//	_ = func(shared…) { _ = func(others…) (R…) { var private…; helpers; LOOP; print(results…); return } }
+//	_ = func(shared…) { _ = func(others…) (R…) { var private…; definitions; helpers; LOOP; print(results…); return } }
 //
 // The parameters are the loop's own variables, so its syntax and types serve unchanged, and the
 // inner literal captures the shared ones by address. The outer literal captures nothing, which
@@ -98,6 +98,10 @@ func (o *outliner) outline(l *Loop) ast.Stmt {
 	for _, v := range l.private {
 		spec := &ast.ValueSpec{Names: []*ast.Ident{s.define(v)}}
 		body = append(body, &ast.DeclStmt{Decl: &ast.GenDecl{TokPos: s.pos, Tok: token.VAR, Specs: []ast.Spec{spec}}})
+	}
+	for _, v := range l.defined {
+		value := l.fn.usage.definitions[v]
+		body = append(body, &ast.AssignStmt{Lhs: []ast.Expr{s.define(v)}, TokPos: s.pos, Tok: token.DEFINE, Rhs: []ast.Expr{value}})
 	}
 	for _, helper := range l.helpers {
 		body = append(body, helper)

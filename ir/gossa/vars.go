@@ -35,6 +35,8 @@ type usage struct {
 	captured  map[*types.Var]bool
 	assigned  map[*types.Var]bool // after its declaration
 	closures  map[*types.Var]*ast.AssignStmt
+	// definitions has the value with which a variable is declared.
+	definitions map[*types.Var]ast.Expr
 	// carried marks a variable that is mentioned other than in a for statement that starts by setting it.
 	carried map[*types.Var]bool
 	setters map[*types.Var][]*ast.ForStmt
@@ -45,6 +47,7 @@ func findUsage(info *types.Info, fn ast.Node) *usage {
 	u := &usage{
 		addressed: map[*types.Var]bool{}, captured: map[*types.Var]bool{}, assigned: map[*types.Var]bool{},
 		closures: map[*types.Var]*ast.AssignStmt{}, carried: map[*types.Var]bool{}, setters: map[*types.Var][]*ast.ForStmt{},
+		definitions: map[*types.Var]ast.Expr{},
 	}
 	ast.PreorderStack(fn, nil, func(n ast.Node, stack []ast.Node) bool {
 		if operand := addressOperand(info, n); operand != nil {
@@ -53,6 +56,7 @@ func findUsage(info *types.Info, fn ast.Node) *usage {
 		for _, target := range assignmentTargets(n) {
 			u.assigned[rootVar(info, target)] = true
 		}
+		u.noteDefinitions(info, n)
 		switch n := n.(type) {
 		case *ast.BranchStmt:
 			if n.Tok == token.GOTO {
@@ -204,7 +208,7 @@ func assignmentTargets(n ast.Node) []ast.Expr {
 	return nil
 }
 
-// findVars sets the loop's Vars, helpers and private variables.
+// findVars sets the loop's Vars, helpers, and its private and defined variables.
 func (l *Loop) findVars() {
 	info, use := l.fn.pkg.Source.TypesInfo, l.fn.usage
 	var free []*types.Var
@@ -232,7 +236,7 @@ func (l *Loop) findVars() {
 		}
 	}
 	scan(l.Stmt)
-	for _, v := range free {
+	for _, v := range l.takeDefinitions(free) {
 		mode := Shared
 		switch {
 		case use.addressed[v] || isBulky(v.Type(), use.captured[v]):
@@ -259,12 +263,12 @@ func (l *Loop) isPrivate(v *types.Var) bool {
 	})
 }
 
-// seesVarsOf reports whether the free variables of a closure go by the same names at the loop.
-func (l *Loop) seesVarsOf(helper *ast.AssignStmt) bool {
+// seesVarsOf reports whether the free variables of a closure or an expression go by the same names at the loop.
+func (l *Loop) seesVarsOf(code ast.Node) bool {
 	source := l.fn.pkg.Source
 	scope := source.Types.Scope().Innermost(l.Stmt.Pos())
-	for n := range ast.Preorder(helper) {
-		if v := localVar(source.TypesInfo, n); v != nil && !within(v.Pos(), helper) {
+	for n := range ast.Preorder(code) {
+		if v := localVar(source.TypesInfo, n); v != nil && !within(v.Pos(), code) {
 			if _, visible := scope.LookupParent(v.Name(), l.Stmt.Pos()); visible != v {
 				return false
 			}
