@@ -33,6 +33,7 @@ var reasons = [...]struct {
 	nest.Wrap:      {NoWrap, "an integer stays in range"},
 	nest.ErrorPath: {NoError, "a check passes"},
 	nest.Shape:     {Shape, "loops and rows have their usual shape"},
+	nest.SameField: {Shape, "a pointer that is loaded twice is the same"},
 }
 
 // checkRequirements turns what must hold at each iteration into conditions on the parameters.

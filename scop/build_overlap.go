@@ -38,7 +38,7 @@ func (m *builder) checkArrays() error {
 		for _, array := range [...]*nest.Array{pair.Written, pair.Other} {
 			// The ends of an array are at the ends of its subscripts only if its strides lead upwards.
 			for _, stride := range array.Strides {
-				if forwards := n.GE(stride); !array.Written && forwards != sym.True {
+				if forwards := n.Or(n.Not(array.Used), n.GE(stride)); !array.Written && forwards != sym.True {
 					m.assume(InBounds, forwards, fmt.Sprintf("a stride is not negative: %v", m.exprs.cond(forwards)))
 				}
 			}
@@ -97,7 +97,7 @@ func (m *builder) assumeApart(a, b *nest.Array) error {
 	if apart == sym.False {
 		return m.reject(rules.Alias, b.Accesses[0].Instr, "the loops overwrite a value that they would have to take as fixed")
 	}
-	m.assume(NoAlias, apart, text, nest.Overlap{Written: a, Other: b})
+	m.assume(NoAlias, n.Or(n.Not(a.Used), n.Not(b.Used), apart), text, nest.Overlap{Written: a, Other: b})
 	return nil
 }
 
@@ -118,7 +118,12 @@ func (m *builder) worksInPlace(written, read *nest.Array) (bool, error) {
 		return false, nil
 	}
 	first := written.Accesses[0]
+	firstWrite := written.Accesses[slices.IndexFunc(written.Accesses, func(a *nest.Access) bool { return a.Write })]
 	for _, a := range slices.Concat(written.Accesses, read.Accesses) {
+		// Merging the arms of a branch may have moved a later read ahead of the write, taking the arrays to be apart.
+		if !a.Write && m.nest.Position(a.Instr) > m.nest.Position(firstWrite.Instr) {
+			return false, nil
+		}
 		if a.Approximate || !a.Count.Equal(first.Count) || !a.Count.Is(1) || !slices.EqualFunc(a.Subscripts, first.Subscripts, sym.Poly.Equal) {
 			return false, nil
 		}

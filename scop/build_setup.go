@@ -88,7 +88,7 @@ func (s setup) checkSafe(h *nest.Hoist) error {
 			return s.reject(rules.Assumption, h.Instr, "this cannot be computed ahead, since an error path may be taken before it is reached")
 		}
 	}
-	if h.Harmless || !h.Chained && !h.When.Any(func(a *sym.Atom) bool { return n.Rank(a) > 0 }) {
+	if !h.Dependent {
 		return nil
 	}
 	earlier := func(load *nest.Access) bool { return n.Position(load.Instr) < n.Position(h.Instr) }

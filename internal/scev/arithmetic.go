@@ -133,7 +133,7 @@ func (ev *Evaluator) times(p, q sym.Poly) (sym.Poly, bool) {
 	}
 	for _, factor := range [...]sym.Poly{p, q} {
 		if !factor.IsConst() && !factor.Varies() && (p.Varies() || q.Varies()) {
-			ev.strides = append(ev.strides, factor.Primitive())
+			ev.NoteStride(factor)
 		}
 	}
 	product := ev.Mul(p, q)

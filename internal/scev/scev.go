@@ -39,7 +39,6 @@ type Evaluator struct {
 	standIns map[Comparison]*ir.Instr
 	cases    map[*ir.Instr]Comparison
 	followed []*ir.Block
-	strides  []sym.Poly
 	memo
 }
 
@@ -172,6 +171,3 @@ func (ev *Evaluator) layout() ir.Layout { return ev.Region.Entry.Func().Module()
 
 // Followed lists the blocks before the region with instructions that were described by their operands.
 func (ev *Evaluator) Followed() []*ir.Block { return ev.followed }
-
-// Strides lists the fixed factors by which the source was seen to multiply what varies.
-func (ev *Evaluator) Strides() []sym.Poly { return ev.strides }

@@ -36,6 +36,7 @@ type Algebra struct {
 	data    map[ir.Value]*Cond
 	indices []*Atom
 	bounds  map[boundsKey]Bounds
+	strides []Poly // see NoteStride
 }
 
 // New returns an empty algebra that charges b for its work.

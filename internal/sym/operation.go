@@ -117,6 +117,14 @@ func (g *Algebra) Select(c *Cond, x, y Poly) Poly {
 	case c.Kind == GE && (gain.Neg().Equal(c.Poly) || gain.Neg().Equal(c.Poly.Plus(1))):
 		return g.Min(x, y)
 	}
+	// Sides that agree where an equation holds need no choice: l == 0 ? 0 : 2·l·n is 2·l·n.
+	if c.Kind == EQ || c.Kind == NE {
+		if _, rest := g.Divide(gain, c.Poly); rest.Is(0) && c.Kind == EQ {
+			return y
+		} else if rest.Is(0) {
+			return x
+		}
+	}
 	// A choice between rows is a stride times a choice between their numbers.
 	for _, t := range slices.Concat(x.Terms, y.Terms) {
 		if t.Atom.Kind != Product || !t.Atom.Varies() {
@@ -125,7 +133,9 @@ func (g *Algebra) Select(c *Cond, x, y Poly) Poly {
 		if a, stride := g.separate(t.Atom); a != nil {
 			xRow, xRest := g.Divide(x, stride)
 			yRow, yRest := g.Divide(y, stride)
-			return g.Mul(stride, g.Select(c, xRow, yRow)).Add(g.Select(c, xRest, yRest))
+			unit := num.GCD(xRow.CommonFactor(), yRow.CommonFactor())
+			row := g.Select(c, xRow.Shrink(unit), yRow.Shrink(unit))
+			return g.Mul(stride.Scale(unit), row).Add(g.Select(c, xRest, yRest))
 		}
 	}
 	return g.intern(Atom{Kind: Select, Cond: c, X: x, Y: y}).Poly()

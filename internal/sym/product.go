@@ -38,35 +38,42 @@ func (g *Algebra) separate(monomial *Atom) (*Atom, Poly) {
 	return factors[i], g.monomial(slices.Concat(factors[:i], factors[i+1:]))
 }
 
-// Linearize returns a polynomial without varying products that is at most p on the domain, if the
-// condition holds. It replaces m*x, for a fixed monomial m >= 0, by m times the least x.
+// Linearize returns a polynomial without varying products that is at most p on the domain, if the condition holds.
+// It replaces m·x, for a fixed m >= 0, by m times the least x. Each m is a monomial, or a difference that the source
+// uses as a stride. On 1 <= i < k, n·i + j becomes n + j, provided that n >= 0.
 func (g *Algebra) Linearize(domain *Cond, p Poly) (lower Poly, provided *Cond, ok bool) {
 	products, lower := p.Split(func(a *Atom) bool { return a.Traits&Nonlinear != 0 && a.Kind != Load })
-	var groups []Factor // here Atom is fixed and Coef varies
-	for _, t := range products.Terms {
-		if t.Atom.Kind != Product {
-			return p, nil, false
-		}
-		a, cofactor := g.separate(t.Atom)
-		if a == nil || a.Traits&NotAffine != 0 {
-			return p, nil, false
-		}
-		m := cofactor.Terms[0].Atom
-		i := slices.IndexFunc(groups, func(f Factor) bool { return f.Atom == m })
+	_, factors, ok := g.Coefficients(products)
+	if !ok || slices.ContainsFunc(factors, func(f Factor) bool { return f.Atom.Traits&NotAffine != 0 }) {
+		return p, nil, false
+	}
+	type group struct{ fixed, varying Poly }
+	var groups []group
+	add := func(fixed Poly, coef int64, a *Atom) {
+		i := slices.IndexFunc(groups, func(old group) bool { return old.fixed.Equal(fixed) })
 		if i < 0 {
 			i = len(groups)
-			groups = append(groups, Factor{Atom: m})
+			groups = append(groups, group{fixed: fixed})
 		}
-		groups[i].Coef = groups[i].Coef.AddScaled(t.Coef, a.Poly())
+		groups[i].varying = groups[i].varying.AddScaled(coef, a.Poly())
+	}
+	for _, f := range factors {
+		if stride, isWhole := g.Orient(domain, f.Coef); isWhole {
+			add(stride, f.Coef.Terms[0].Coef/stride.Terms[0].Coef, f.Atom)
+			continue
+		}
+		for _, t := range f.Coef.Terms {
+			add(t.Atom.Poly(), t.Coef, f.Atom)
+		}
 	}
 	provided = True
 	for _, group := range groups {
-		b := g.Bound(domain, group.Coef)
+		b := g.Bound(domain, group.varying)
 		if !b.HasLo {
 			return p, nil, false
 		}
-		lower = lower.Add(g.Mul(group.Atom.Poly(), b.Lo))
-		provided = g.And(provided, g.GE(group.Atom.Poly()))
+		lower = lower.Add(g.Mul(group.fixed, b.Lo))
+		provided = g.And(provided, g.GE(group.fixed))
 	}
 	return lower, provided, true
 }

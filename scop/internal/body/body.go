@@ -45,7 +45,7 @@ type Task struct {
 
 	position int       // orders the tasks that touch memory; zero for the others
 	variable *variable // of a read whose scalar is not known yet
-	same     *Task     // what a read of a variable turned out to be
+	same     *Task     // what a read turned out to be
 	live     bool
 }
 
@@ -82,6 +82,7 @@ type segment struct {
 	values  map[ir.Value]*Task
 	tests   map[*sym.Cond]*Task
 	effects []*Task
+	touches []*touch
 	reads   map[*Scalar]*Task // of the values at the start
 }
 
@@ -130,6 +131,7 @@ func Make(n *nest.Nest) (_ Code, err error) {
 	}
 	for _, s := range m.segments {
 		m.runVariables(s)
+		m.mergeArms(s)
 	}
 	m.markLive()
 	for _, s := range m.segments {

@@ -55,6 +55,7 @@ func (m *maker) callBox(at *flow.Node) *Task {
 			}
 		}
 	}
+	m.note(call, at, m.guardOf(at))
 	here.box = call
 	return call
 }

@@ -163,6 +163,7 @@ func (m *maker) perform(in *ir.Instr, at *flow.Node, guard *sym.Cond) *Task {
 	if !in.IsSpeculatable() {
 		t.Guard = m.guard(guard, at)
 		t.position = 1 + m.Position(in)
+		m.note(t, at, guard)
 	}
 	return t
 }

@@ -38,6 +38,8 @@ type Array struct {
 	Elem    ir.Type
 	// Extents bound the subscripts that go with Strides. Unbounded arrays have none.
 	Extents []sym.Bounds
+	// Used holds whenever the array is accessed. It is True unless flags decide that.
+	Used *sym.Cond
 	// Injective says when different subscripts name different elements. It is True if none is written.
 	Injective *sym.Cond
 
@@ -69,14 +71,21 @@ type arrayFinder struct {
 	values  *scev.Evaluator
 	refs    *references
 	domains *Domains
+	flags   flags
+	twins   map[*sym.Atom]*sym.Atom
 
 	Memory
+	required Requirements
 	verdict
 }
 
 // findArrays groups the references and the hoisted loads by their base pointers, and finds the shape of each group.
-func findArrays(f *Function, values *scev.Evaluator, refs *references, domains *Domains, hoists []*Hoist) (*Memory, verdict) {
+func findArrays(
+	f *Function, values *scev.Evaluator, invariants *Invariants, refs *references, domains *Domains, hoists []*Hoist,
+) (*Memory, Requirements, verdict) {
 	p := &arrayFinder{f: f, values: values, refs: refs, domains: domains, Memory: Memory{accesses: map[*ir.Instr][]*Access{}}}
+	p.flags = findFlags(values, invariants, refs, domains, hoists)
+	p.twins = findTwins(f, values, refs)
 	entrySizes := map[tableLevel]int64{}
 	for _, r := range refs.all {
 		root, loads := rows(r.Base)
@@ -98,17 +107,22 @@ func findArrays(f *Function, values *scev.Evaluator, refs *references, domains *
 	}
 	for _, array := range p.Arrays {
 		if values.Err() == nil {
+			array.Used = p.flags.used(array)
 			p.findShape(array)
 		}
 	}
-	return &p.Memory, p.verdict
+	return &p.Memory, p.required, p.verdict
 }
 
 // addReference gives a reference its array and its row numbers. A pointer that is loaded from 24·i + 8 is in the row i
 // of a table with entries of 24 bytes, at the field 8.
 func (p *arrayFinder) addReference(r *reference, entrySizes map[tableLevel]int64) {
 	a := &Access{reference: *r}
-	root, loads := rows(r.Base)
+	if twin := p.twins[r.Base]; twin != nil {
+		p.required.require(SameField, r.Instr, p.domains.Domain(r.Node), p.values.EQ(p.values.Distance(r.Base, twin)))
+		a.Base = twin
+	}
+	root, loads := rows(a.Base)
 	var tables []Table
 	for depth, load := range loads {
 		size := entrySizes[tableLevel{root, depth}]

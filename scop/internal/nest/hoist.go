@@ -14,8 +14,10 @@ type Hoist struct {
 	group
 	// When involves earlier hoists only.
 	When *sym.Cond
-	// Chained reports that an operand depends on another hoist, and Harmless that the load is safe whatever happens.
-	Chained, Harmless bool
+	// Dependent reports that an operand, or When, involves another hoist.
+	Dependent bool
+	// Harmless reports that the load is safe whatever happens.
+	Harmless bool
 }
 
 type hoistPlacer struct {
@@ -38,14 +40,14 @@ func placeHoists(ahead lookahead) ([]*Hoist, Requirements, verdict) {
 				p.required.Meet(address.Needs, in, at, p.domains)
 			}
 		}
-		h := &Hoist{group: *g, Chained: p.invariants.isChained(g)}
+		h := &Hoist{group: *g, Dependent: p.invariants.isChained(g)}
 		hoists = append(hoists, h)
 		switch {
 		case h.Uniform:
 			p.placeUniform(h)
 		case h.Base != nil && p.f.aliases().Readable(h.Instr.Addr(), p.f.Layout().StoreSize(h.Instr.Type()), 1):
 			h.When = sym.True
-			h.Harmless = !h.Chained
+			h.Harmless = !h.Dependent
 		default:
 			p.place(h)
 		}
@@ -83,6 +85,7 @@ func (p *hoistPlacer) place(h *Hoist) {
 		return
 	}
 	h.When = values.Some(sure)
+	h.Dependent = h.Dependent || h.When.Any(p.invariants.after(0))
 	for _, in := range doubtful {
 		p.required.require(Shape, in, p.domains.Domain(values.NodeOf(in)), h.When)
 	}

@@ -96,7 +96,7 @@ func attempt(f *Function, screened *screening, chosen *choices, algebra *sym.Alg
 	if stops(v) {
 		return nil
 	}
-	memory, v := findArrays(f, values, refs, domains, hoists)
+	memory, identifying, v := findArrays(f, values, invariants, refs, domains, hoists)
 	if stops(v) {
 		return nil
 	}
@@ -111,7 +111,7 @@ func attempt(f *Function, screened *screening, chosen *choices, algebra *sym.Alg
 	return &Nest{
 		Func: f, Evaluator: values, Invariants: invariants, Domains: domains, Memory: memory,
 		Hoists: hoists, Overlaps: overlaps, LiveOuts: liveOuts, OrdersErrno: screened.errno.needsOrder,
-		Requirements: slices.Concat(branching, hoisting, addressing, passing),
+		Requirements: slices.Concat(branching, hoisting, addressing, passing, identifying),
 	}
 }
 

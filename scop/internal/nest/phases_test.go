@@ -69,7 +69,7 @@ func memoryOf(t *testing.T, body string) (*Memory, verdict, early) {
 	t.Helper()
 	ahead, e := lookaheadOf(t, body)
 	hoists, _, _ := placeHoists(ahead)
-	memory, v := findArrays(e.f, e.values, e.refs, ahead.domains, hoists)
+	memory, _, v := findArrays(e.f, e.values, e.invariants, e.refs, ahead.domains, hoists)
 	return memory, v, e
 }
 

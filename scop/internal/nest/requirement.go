@@ -17,6 +17,7 @@ const (
 	Wrap      Reason = iota // an integer must stay in range
 	ErrorPath               // an error path must not be taken
 	Shape                   // a loop must end or start as expected, or rows must be alike
+	SameField               // a pointer that is loaded twice must not have changed
 )
 
 // A Requirement must be met at every point of a domain for the description to be right.

@@ -48,6 +48,7 @@ func (p *arrayFinder) findShape(array *Array) {
 		if !ok {
 			break
 		}
+		stride, _ = p.values.Orient(p.deepest(accesses)[0], stride)
 		s = p.splitBy(s, stride, accesses)
 	}
 	var elem int64
@@ -74,6 +75,27 @@ func (p *arrayFinder) findShape(array *Array) {
 	if !p.adopt(array, finer, elem, accesses) && !p.adopt(array, s, elem, accesses) {
 		p.refuse(rules.NonAffineAccess, accesses[len(accesses)-1].Instr, "%s is accessed both by rows and across them", array.Name())
 	}
+}
+
+// deepest lists the domains of the accesses with the most loops around them.
+func (p *arrayFinder) deepest(accesses []*Access) (domains []*sym.Cond) {
+	depth := slices.MaxFunc(accesses, func(a, b *Access) int { return a.Node.Loop.Depth - b.Node.Loop.Depth }).Node.Loop.Depth
+	for _, a := range accesses {
+		if domain := p.domains.Domain(a.Node); a.Node.Loop.Depth == depth && !slices.Contains(domains, domain) {
+			domains = append(domains, domain)
+		}
+	}
+	return domains
+}
+
+// failsWhenBusy reports whether a condition was proved to fail whenever one of the deepest accesses runs, as some may.
+func (p *arrayFinder) failsWhenBusy(c *sym.Cond, accesses []*Access) bool {
+	if c == sym.True || c == sym.False {
+		return c == sym.False
+	}
+	domains := p.deepest(accesses)
+	return !slices.ContainsFunc(domains, func(d *sym.Cond) bool { return !p.values.Never(p.values.And(d, c)) }) &&
+		slices.ContainsFunc(domains, func(d *sym.Cond) bool { return !p.values.Never(d) })
 }
 
 // hasRivalStrides reports whether two strides are different views of the array, rather than
@@ -133,15 +155,19 @@ func (p *arrayFinder) carvings(array *Array) (carved []*ir.Instr) {
 // array. The rows would then never pass their check. Columns bounds each access's last subscript.
 func seemsFlat(s shape, columns []sym.Bounds) bool {
 	last := len(s.strides) - 1
-	rowDims := s.subscripts[:last]
 	stride := s.strides[last-1]
 	elem := s.strides[last].Const
-	startsArray := func(i int) bool {
-		return !slices.ContainsFunc(rowDims, func(dim []sym.Poly) bool { return !dim[i].Is(0) })
+	// Such an access stays in the row at which the array starts, or a matrix within it that others go through.
+	rows := s.subscripts[last-1]
+	inFirstRow := func(i int) bool {
+		return rows[i].Is(0) || !rows[i].Varies() && slices.ContainsFunc(rows, func(other sym.Poly) bool {
+			moving, start := other.Split((*sym.Atom).Varies)
+			return !moving.IsConst() && start.Equal(rows[i])
+		})
 	}
 	isWidth := func(a *sym.Atom) bool {
 		for i, b := range columns {
-			if !startsArray(i) && b.Hi.Involves(a) {
+			if !inFirstRow(i) && b.Hi.Involves(a) {
 				return true
 			}
 		}
@@ -150,7 +176,7 @@ func seemsFlat(s shape, columns []sym.Bounds) bool {
 	for i, b := range columns {
 		width := b.Hi.Sub(b.Lo)
 		// Either its length is of a higher order than a row's, or it has nothing to do with that.
-		if degree(width) > max(degree(stride), 1) || startsArray(i) && !width.IsConst() && !width.Any(isWidth) {
+		if degree(width) > max(degree(stride), 1) || inFirstRow(i) && !width.IsConst() && !width.Any(isWidth) {
 			return true
 		}
 		if stride.IsConst() && !width.IsConst() && width.Leading().Coef*elem >= stride.Const {
@@ -217,17 +243,18 @@ func (p *arrayFinder) adopt(array *Array, s shape, elem int64, accesses []*Acces
 			}
 			parts = append(parts, b)
 		}
-		extent := p.values.Hull(parts)
+		extent := p.flags.hull(array, accesses, parts)
 		if !extent.HasLo || !extent.HasHi || array.Written && dim > 0 && dim == len(s.strides)-1 && seemsFlat(s, parts) {
 			return false
 		}
 		array.Extents = append(array.Extents, extent)
 	}
 	if array.Written {
-		array.Injective = p.injective(array)
-		if array.Injective == sym.False {
+		injective := p.injective(array)
+		if p.failsWhenBusy(injective, accesses) {
 			return false
 		}
+		array.Injective = p.values.Or(p.values.Not(array.Used), injective)
 	}
 	for i, a := range accesses {
 		for _, subscripts := range s.subscripts {

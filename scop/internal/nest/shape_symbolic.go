@@ -29,7 +29,7 @@ func (p *arrayFinder) nextStride(array *Array, s shape) (sym.Poly, bool) {
 				count++
 			}
 		}
-		if slices.ContainsFunc(p.values.Strides(), x.Equal) {
+		if p.values.IsStride(x) {
 			count += len(candidates)
 		}
 		return count
