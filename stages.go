@@ -51,6 +51,10 @@ func (st *stages) schedule(m *passmgr.Manager, s *Scop) error {
 	case err != nil:
 		s.reject("scheduling", err)
 	default:
+		if err := result.Scop.CheckReachable(result.Gain, passmgr.Dominators.Must(m, f)); err != nil {
+			s.reject("scheduling", err)
+			return nil
+		}
 		s.plan = *result
 		if wantsThreads && !hasThreads {
 			s.plan.Transformations = append(s.plan.Transformations, "kept on one thread because "+lacks.Threads)

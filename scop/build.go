@@ -134,6 +134,7 @@ func (m *builder) build() (err error) {
 	for _, box := range m.nest.Boxes {
 		s.BoxedLoops += box.Loops
 	}
+	s.ordinary = m.exprs.cond(m.severalTrips())
 	s.source = snapshot(s.Blocks)
 	return nil
 }

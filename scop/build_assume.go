@@ -263,6 +263,30 @@ func (m *builder) running(depth int) []sym.Clause {
 	return all
 }
 
+// severalTrips says for which parameters no loop around one of the deepest statements has just one trip, unless it always has.
+func (m *builder) severalTrips() *sym.Cond {
+	n := m.nest
+	const maxDomains = 4
+	var domains, ways []*sym.Cond
+	for _, part := range m.parts {
+		if part.Loop.Depth < m.region.Depth || slices.Contains(domains, part.Domain) {
+			continue
+		}
+		if len(domains) == maxDomains {
+			return sym.True
+		}
+		several := sym.True
+		for _, dim := range part.Loop.Dims() {
+			if b := n.Bound(part.Domain, dim.Poly()); b.HasLo && b.HasHi && !b.Hi.Parallel(b.Lo) {
+				several = n.And(several, n.LE(b.Lo.Plus(1), b.Hi))
+			}
+		}
+		domains = append(domains, part.Domain)
+		ways = append(ways, several)
+	}
+	return n.Or(ways...)
+}
+
 func allImply(clauses []sym.Clause, c sym.Clause) bool {
 	return len(clauses) > 0 && !slices.ContainsFunc(clauses, func(d sym.Clause) bool { return !d.Implies(c) })
 }

@@ -37,6 +37,8 @@ type Scop struct {
 	LiveOuts []LiveOut
 
 	source []record
+	// ordinary holds if the loops around one of the deepest statements all have several trips.
+	ordinary *Expr
 	// origin is the model as it was built, if this one has private scalars or splits.
 	origin *Scop
 }

@@ -72,6 +72,7 @@ type outcome struct {
 	fault     string // the kind of failure, which shrinking keeps; empty if there was none
 	details   string
 	generated bool   // some input took the generated path
+	idle      bool   // no input passed the check of some forced kernel
 	refusal   string // why none did, if the optimizer said
 	// transformations are those of the generated code, where the back end learns of them.
 	transformations []string
@@ -101,6 +102,7 @@ const reportsPerFault = 3
 func (b backend) campaign(t *testing.T, quick int) {
 	count, first := setting(t, "FACET_NESTS", quick), setting(t, "FACET_NEST_SEED", 0)
 	tried, generated := 0, 0
+	var idle []uint64
 	faults, refusals, transformations := map[string]int{}, map[string]int{}, map[string]int{}
 	var slowest time.Duration
 	for seed := uint64(first); tried < count && !isLate(t, slowest); {
@@ -119,6 +121,9 @@ func (b backend) campaign(t *testing.T, quick int) {
 		outcomes := b.run(t, programs, c)
 		slowest = max(slowest, time.Since(start))
 		for i, o := range outcomes {
+			if o.idle {
+				idle = append(idle, seeds[i])
+			}
 			if o.generated {
 				generated++
 				for _, name := range o.transformations {
@@ -139,6 +144,8 @@ func (b backend) campaign(t *testing.T, quick int) {
 	t.Logf("%d nests, %d took the generated path\nfailures: %v\ntransformations: %v\nthe others: %v",
 		tried, generated, faults, transformations, refusals)
 	if tried >= 20 {
+		// Some programs wrap their counters or run across their rows on purpose, at every size that they are given.
+		require.LessOrEqual(t, len(idle), 2+tried/40, "a kernel never ran for the seeds %v", idle)
 		require.Greater(t, generated, tried/2, "too few nests took the generated path")
 	}
 }

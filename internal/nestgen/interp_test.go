@@ -86,7 +86,16 @@ func interpret(t *testing.T, p *nestgen.Program, options facet.Options) outcome 
 	for _, f := range optimized.Funcs() {
 		o.generated = o.generated || strings.Contains(f.Name(), ".facet") && after.Returns(f.Name(), true) > 0
 	}
+	o.idle = options.Detect.ProcessUnprofitable && hasIdleKernel(optimized, after)
 	return o
+}
+
+// hasIdleKernel reports whether a kernel was called, but always failed its check.
+func hasIdleKernel(module *ir.Module, m *interp.Machine) bool {
+	return slices.ContainsFunc(module.Funcs(), func(f *ir.Func) bool {
+		isKernel := strings.Contains(f.Name(), ".facet") && !strings.Contains(f.Name(), ".apart")
+		return isKernel && m.Returns(f.Name(), false) > 0 && m.Returns(f.Name(), true) == 0
+	})
 }
 
 func transformationsIn(report *facet.Report) (names []string) {

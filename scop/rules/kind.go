@@ -28,6 +28,7 @@ const (
 	Budget                    Kind = "Budget"                    // the step budget is spent
 	Entry                     Kind = "Entry"                     // no region can start or end at these blocks
 	Unprofitable              Kind = "Unprofitable"              // too little is to be gained
+	NeverRuns                 Kind = "NeverRuns"                 // new code would never run
 	Skipped                   Kind = "Skipped"                   // an option or attribute leaves the code out
 	Unverified                Kind = "Unverified"                // detecting the region again gave another outcome
 )
