@@ -133,7 +133,7 @@ func (g *Algebra) Select(c *Cond, x, y Poly) Poly {
 		if a, stride := g.separate(t.Atom); a != nil {
 			xRow, xRest := g.Divide(x, stride)
 			yRow, yRest := g.Divide(y, stride)
-			unit := num.GCD(xRow.CommonFactor(), yRow.CommonFactor())
+			unit := max(num.GCD(xRow.CommonFactor(), yRow.CommonFactor()), 1)
 			row := g.Select(c, xRow.Shrink(unit), yRow.Shrink(unit))
 			return g.Mul(stride.Scale(unit), row).Add(g.Select(c, xRest, yRest))
 		}
