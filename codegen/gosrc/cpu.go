@@ -19,7 +19,10 @@ var §Huge = 1e30
 const cpuSupport = `// §AVX2State is 0 if unknown, 1 if present and 2 if absent.
 var §AVX2State uint32
 
-func §HasAVX2() bool {
+// §HasAVX2 is small enough to be inlined, so that its callers keep their arguments in registers.
+func §HasAVX2() bool { return §atomic.LoadUint32(&§AVX2State) == 1 || §LookForAVX2() }
+
+func §LookForAVX2() bool {
 	state := §atomic.LoadUint32(&§AVX2State)
 	if state == 0 {
 		if state = 2; §DetectAVX2() && !§TurnedOff()%s {
