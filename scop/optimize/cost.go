@@ -64,6 +64,14 @@ type compiler struct {
 }
 
 func compilerOf(t target.Target) compiler {
+	if t.SimpleBackEnd && t.VectorBits > 0 { // the source is Go's, and the new code facet's own assembly
+		return compiler{
+			trip: 0.5, run: 2, address: 0.45,
+			newTrip: 1, // it also asks whether to pause
+			newRun:  5, edgeRun: 4, vectorRun: 6, rowAddress: 0.7, tileRun: 60, jamRun: 26,
+			call: 35, step: 5, allocation: 150,
+		}
+	}
 	if t.SimpleBackEnd {
 		return compiler{
 			trip: 0.5, run: 2, address: 0.45,
