@@ -223,6 +223,32 @@ define void @convert(ptr %p) {
 	}
 }
 
+func TestMaskedBytesAndChosenLanes(t *testing.T) {
+	t.Parallel()
+	module := parse(t, `
+declare <32 x i8> @llvm.masked.load.v32i8.p0(ptr, <32 x i1>, <32 x i8>)
+declare void @llvm.masked.store.v32i8.p0(<32 x i8>, ptr, <32 x i1>)
+define i8 @move(ptr %to, ptr %from, ptr %flags, i64 %lane) {
+  %bytes = load <32 x i8>, ptr %flags, align 1
+  %mask = icmp eq <32 x i8> %bytes, splat (i8 120)
+  %x = call <32 x i8> @llvm.masked.load.v32i8.p0(ptr %from, <32 x i1> %mask, <32 x i8> zeroinitializer)
+  call void @llvm.masked.store.v32i8.p0(<32 x i8> %x, ptr %to, <32 x i1> %mask)
+  %bit = extractelement <32 x i1> %mask, i64 %lane
+  %result = zext i1 %bit to i8
+  ret i8 %result
+}`)
+	dir, _ := build(t, []gosrc.Func{{IR: module.Func("move")}}, gosrc.Options{}, `
+		import ("fmt"; "unsafe")
+		func main() {
+			to := []byte("................................")
+			from := []byte("abcdefghijklmnopqrstuvwxyzABCDEF")
+			flags := []byte("xxxxxxxxxx---x------xxxx-------x")
+			bit := move(unsafe.Pointer(&to[0]), unsafe.Pointer(&from[0]), unsafe.Pointer(&flags[0]), 13)
+			fmt.Print(string(to), bit)
+		}`)
+	require.Equal(t, "abcdefghij...n......uvwx.......F1", testkit.Go(t, dir, nil, "run", "."))
+}
+
 func TestFaultsOfTheAssemblyBackEndAreErrors(t *testing.T) {
 	f := parse(t, `
 define void @f(ptr %p) {

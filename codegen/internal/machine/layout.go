@@ -2,6 +2,12 @@ package machine
 
 import "slices"
 
+// MoveBefore changes the layout so that b comes right before next.
+func (f *Func) MoveBefore(b, next *Block) {
+	f.Blocks = slices.DeleteFunc(f.Blocks, func(other *Block) bool { return other == b })
+	f.Blocks = slices.Insert(f.Blocks, slices.Index(f.Blocks, next), b)
+}
+
 // layOut makes branches skip empty blocks and drops those, and moves the blocks that hardly run out of the way.
 func (f *Func) layOut() {
 	skip := func(b *Block) *Block {

@@ -46,12 +46,6 @@ func Result(number int) Operand { return Operand{Kind: InResult, Value: int64(nu
 // Data returns read-only memory that holds the given bytes.
 func Data(bytes []byte) Operand { return Operand{Kind: InData, Data: string(bytes)} }
 
-// Offset returns the memory that lies some bytes after an address or a slot.
-func (o Operand) Offset(bytes int) Operand {
-	o.Value += int64(bytes)
-	return o
-}
-
 // Reg returns the register that o is, or zero.
 func (o Operand) Reg() Reg {
 	if o.Kind != InRegister {

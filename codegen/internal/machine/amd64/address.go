@@ -49,14 +49,11 @@ func isIndexScale(t term) bool {
 	return t.Factor == nil && (t.Scale == 1 || t.Scale == 2 || t.Scale == 4 || t.Scale == 8)
 }
 
-// maxDisplacement leaves room in 32 bits for the offset of a lane.
-const maxDisplacement = 1 << 30
-
 // address returns the memory operand for an access in block b.
 func (c *compiler) address(pointer ir.Value, b *ir.Block) machine.Operand {
 	l := c.forest.Repeating(b)
 	a := c.expander.Address(pointer, l)
-	if a.Constant < -maxDisplacement || a.Constant > maxDisplacement {
+	if a.Constant != int64(int32(a.Constant)) {
 		return machine.Mem(c.inRegister(c.computed(pointer)).reg, 0, 0, 0)
 	}
 	var parts []machine.Reg // to be added without a scale
@@ -66,6 +63,9 @@ func (c *compiler) address(pointer ir.Value, b *ir.Block) machine.Operand {
 	var index machine.Reg
 	scale := int64(1)
 	scaled := slices.IndexFunc(a.Rest, func(t term) bool { return t.Scale > 1 && isIndexScale(t) })
+	if scaled < 0 && len(a.Rest) > 1 {
+		scaled = slices.IndexFunc(a.Rest, isIndexScale)
+	}
 	switch {
 	case len(a.Running) == 1 && isIndexScale(a.Running[0]):
 		index = c.values[a.Running[0].X].reg

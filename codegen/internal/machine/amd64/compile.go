@@ -59,6 +59,11 @@ func Compile(f *ir.Func) (*machine.Func, error) {
 		c.compileBlock(b)
 	}
 	c.advanceRecurrences()
+	for _, l := range c.forest.All {
+		if c.forest.Skips(l) {
+			c.out.MoveBefore(c.heads[l.Latch()], c.heads[l.Header])
+		}
+	}
 	return c.out, c.out.Allocate()
 }
 

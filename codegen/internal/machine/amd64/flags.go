@@ -115,6 +115,11 @@ func (c *compiler) branchFor(t test, x, y value) value {
 	return result
 }
 
+// newBlock returns a block for more of the current IR block's code.
+func (c *compiler) newBlock() *machine.Block {
+	return &machine.Block{Weight: c.block.Weight, Preheader: c.block.Preheader}
+}
+
 // branch ends a block.
 func branch(b *machine.Block, t test, then, otherwise *machine.Block) {
 	b.Test = []machine.Instr{t.compare}
@@ -125,8 +130,8 @@ func branch(b *machine.Block, t test, then, otherwise *machine.Block) {
 
 // when emits body so that it runs only if t holds. Values that body makes must not be used after it.
 func (c *compiler) when(t test, body func()) {
-	then := &machine.Block{Weight: c.block.Weight, Preheader: c.block.Preheader}
-	after := &machine.Block{Weight: c.block.Weight, Preheader: c.block.Preheader}
+	then := c.newBlock()
+	after := c.newBlock()
 	branch(c.block, t, then, after)
 	c.enter(then)
 	body()

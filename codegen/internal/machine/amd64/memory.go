@@ -8,7 +8,7 @@ import (
 func (c *compiler) load(from machine.Operand, s shape) value {
 	switch {
 	case s.isGeneral():
-		return c.emit(s, movzx.of(s), from).withZerosFrom(s.bits)
+		return c.emit(s, movzx.of(s), from).withZerosFrom(8 * s.bytes())
 	case s.bytes() < 16:
 		return c.emit(s, vmovLow.ofBits(8*s.bytes()), from)
 	}
@@ -53,10 +53,18 @@ func (c *compiler) maskedLoad(from machine.Operand, m, rest value) value {
 	}
 	result := c.copyOf(rest)
 	set := func(v value) { c.add(c.out.Copy(v.reg, result.reg)) }
-	c.eachSelectedLane(m, func() { set(c.load(from, s)) }, func(lane int) {
-		lanes := make([]func() value, s.lanes)
-		lanes[lane] = func() value { return value{shape: s.lane(), mem: from.Offset(lane * s.bits / 8)} }
-		set(c.insert(result, lanes))
+	m = c.inRegister(c.resize(m, s.bits, true))
+	if s.bytes() >= 16 {
+		var whole value
+		whole, m = c.wholeDwords(m)
+		set(c.maskedLoad(from, whole, c.retag(rest, s.regrouped(32))))
+	}
+	lanes := c.maskBits(m)
+	c.when(c.testBits(lanes, allBits), func() {
+		slot := c.out.NewSlot(s.width())
+		c.run(vmovupsStore, c.r(result), slot)
+		c.copyLanes(lanes, s.lane(), from, slot)
+		set(c.emit(s, vmovups, slot))
 	})
 	return result
 }
@@ -66,17 +74,43 @@ func (c *compiler) maskedStore(x value, to machine.Operand, m value) {
 		c.run(vpmaskmovStore.of(x.shape), c.r(x), c.r(c.moveMask(m, x.shape)), to)
 		return
 	}
-	c.eachSelectedLane(m, func() { c.store(x, to) }, func(lane int) { c.store(c.extract(x, lane), to.Offset(lane*x.bits/8)) })
+	m = c.inRegister(c.resize(m, x.bits, true))
+	if x.bytes() >= 16 {
+		var whole value
+		whole, m = c.wholeDwords(m)
+		c.when(c.testLanes(ir.OpOr, whole), func() { c.maskedStore(c.retag(x, x.regrouped(32)), to, whole) })
+	}
+	lanes := c.maskBits(m)
+	c.when(c.testBits(lanes, allBits), func() {
+		slot := c.out.NewSlot(x.width())
+		c.run(vmovupsStore, c.r(x), slot)
+		c.copyLanes(lanes, x.lane(), slot, to)
+	})
 }
 
-// eachSelectedLane stands in for the masked moves of bytes and words that AVX2 lacks.
-func (c *compiler) eachSelectedLane(m value, all func(), one func(lane int)) {
-	selected, valid := c.maskBytes(m)
-	skipped := c.binaryK(ir.OpXor, selected, -1)
-	c.when(c.testBits(skipped, valid).not(), all)
-	c.when(c.testBits(skipped, valid), func() {
-		for lane := range m.lanes {
-			c.when(c.testBits(selected, 1<<(lane*m.bits/8)), func() { one(lane) })
-		}
-	})
+const allBits = 1<<32 - 1
+
+// wholeDwords parts a mask of bytes or words, for which AVX2 has no masked moves, into a mask of the groups of 32 bits
+// that it selects whole, and a mask of the other selected lanes. A run of lanes leaves few of those.
+func (c *compiler) wholeDwords(m value) (whole, rest value) {
+	dwords := m.regrouped(32)
+	whole = c.compare(ir.EQ, m.with(dwords), splat(dwords, -1))
+	return whole, c.op2(vpandn, whole, m).with(m.shape)
+}
+
+// copyLanes copies one element for each set bit of lanes, of which there is at least one.
+func (c *compiler) copyLanes(lanes value, element shape, from, to machine.Operand) {
+	source := c.emit(word, leaq, from)
+	target := c.emit(word, leaq, to)
+	left := c.copyOf(lanes.with(word))
+	loop := c.newBlock()
+	after := c.newBlock()
+	c.block.Next = loop
+	c.enter(loop)
+	lane := c.emit(word, tzcntq, c.r(left))
+	at := func(base value) machine.Operand { return machine.Mem(base.reg, lane.reg, element.bytes(), 0) }
+	c.store(c.load(at(source), element), at(target))
+	c.run(andq, c.r(c.binaryK(ir.OpAdd, left, -1)), c.r(left))
+	branch(loop, c.testBits(left, allBits), loop, after)
+	c.enter(after)
 }

@@ -136,6 +136,7 @@ var (
 	vpmuldq  = commuting.named("VPMULDQ")
 	vpmuludq = commuting.named("VPMULUDQ")
 	vpand    = commuting.named("VPAND")
+	vpandn   = ternary.named("VPANDN")
 	vpor     = commuting.named("VPOR")
 	vpxor    = commuting.named("VPXOR")
 	vpsll    = immReg.bySize("", "VPSLLW", "VPSLLD", "VPSLLQ")

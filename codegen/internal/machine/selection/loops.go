@@ -2,7 +2,6 @@
 package selection
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/facet/facet/ir"
@@ -87,30 +86,4 @@ func (all Loops) Weights(f *ir.Func) []float64 {
 		}
 	}
 	return weights
-}
-
-// Steering returns the selects of innermost loops on which the address of a load in the same loop depends. These are
-// better done by a branch: the processor then guesses the address, and need not wait for the condition.
-func (all Loops) Steering() map[*ir.Instr]bool {
-	reached := map[*ir.Instr]bool{}
-	var follow func(v ir.Value, l *loops.Loop)
-	follow = func(v ir.Value, l *loops.Loop) {
-		in, isInstr := v.(*ir.Instr)
-		if !isInstr || l.Invariant(in) || reached[in] {
-			return
-		}
-		reached[in] = true
-		for _, arg := range in.Args() {
-			follow(arg, l)
-		}
-	}
-	for _, b := range all.Order() {
-		for in := range b.Instrs() {
-			if l := all.Of(b); in.Op == ir.OpLoad && l != nil && len(l.Children) == 0 {
-				follow(in.Addr(), l)
-			}
-		}
-	}
-	maps.DeleteFunc(reached, func(in *ir.Instr, _ bool) bool { return in.Op != ir.OpSelect })
-	return reached
 }
