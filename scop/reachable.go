@@ -41,15 +41,16 @@ func (s *Scop) CheckReachable(gain *Gain, dominators *dom.Tree) error {
 	}
 	given := append(gains, t.Facts(s.Entry, dominators)...)
 	for _, wanted := range [][]witness.Term{append(slices.Clip(given), ordinary), given} {
+		if unchecked, _ := t.Find(wanted); unchecked == witness.NotFound {
+			continue
+		}
 		outcome, hardest := t.Find(slices.Concat(checked, wanted))
 		if outcome != witness.NotFound {
 			return nil
 		}
-		if unchecked, _ := t.Find(wanted); unchecked == witness.Found && len(checked) > 0 {
-			hardest = hardest[:len(checked)]
-			culprit := assumptions[slices.Index(hardest, slices.Max(hardest))]
-			return s.neverRuns(culprit.Pos, "new code would never run, since wherever it gains this check fails: "+culprit.Text)
-		}
+		hardest = hardest[:len(checked)]
+		culprit := assumptions[slices.Index(hardest, slices.Max(hardest))]
+		return s.neverRuns(culprit.Pos, "new code would never run, since wherever it gains this check fails: "+culprit.Text)
 	}
 	return s.neverRuns(ir.Pos{}, "the code before these loops keeps them too short for another order to gain")
 }

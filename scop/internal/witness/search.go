@@ -48,7 +48,7 @@ func (s *System) Find(conditions []Term) (_ Outcome, hardest []float64) {
 	hardest = make([]float64, len(conditions))
 	for round := range 2 * len(scales) {
 		p.start(scales[round/2], round%2 == 1)
-		for step := range 24 + 2*len(conditions) {
+		for step := range 8 + 2*len(conditions) {
 			failing := p.failing()
 			switch {
 			case len(failing) == 0:
