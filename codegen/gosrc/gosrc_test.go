@@ -249,6 +249,28 @@ define i8 @move(ptr %to, ptr %from, ptr %flags, i64 %lane) {
 	require.Equal(t, "abcdefghij...n......uvwx.......F1", testkit.Go(t, dir, nil, "run", "."))
 }
 
+func TestLargeFunctionsAreCutBetweenLoops(t *testing.T) {
+	t.Parallel()
+	const loops = 600
+	b := ir.NewModule("large").Define("large", ir.Void, ir.Ptr, ir.I64)
+	b.For(i64(0), i64(2), func(ir.Value) {
+		for k := range loops {
+			b.For(i64(0), b.Param(1), func(i ir.Value) {
+				at := b.GEP(0, ir.I64, b.Param(0), i)
+				b.Store(b.Add(b.Load(ir.VectorType(2, ir.I64), at), b.Splat(2, i64(k))), at)
+			})
+		}
+	})
+	b.Ret(nil)
+	transform.Mem2Reg(b.Func())
+	dir, files := build(t, []gosrc.Func{{IR: b.Func()}}, gosrc.Options{}, `
+		import ("fmt"; "unsafe")
+		func main() { var data [3]int64; large(unsafe.Pointer(&data), 2); fmt.Print(data) }`)
+	require.Equal(t, loops, strings.Count(files["facet_amd64.s"], "PCALIGN"))
+	require.Contains(t, []int{2, 3, 4}, strings.Count(files["facet_amd64.s"], "TEXT ·facet_large"))
+	require.Equal(t, "[359400 718800 359400]", testkit.Go(t, dir, nil, "run", "."))
+}
+
 func TestFaultsOfTheAssemblyBackEndAreErrors(t *testing.T) {
 	f := parse(t, `
 define void @f(ptr %p) {
