@@ -163,6 +163,7 @@ func powerOfTwo(atLeast int) int { return 1 << bits.Len(uint(max(atLeast, 1)-1))
 
 // Limits on a block, which keep its panels small whatever sizes the user asks for.
 const (
+	minDepth   = 2 // a block of one step would leave the tile nothing to run along
 	usualDepth = 256
 	maxDepth   = 1024
 	maxStrips  = 256
@@ -179,7 +180,7 @@ func (t *registerTiling) chooseBlocks() {
 	if t.wantsThreads() {
 		strips = max(strips/2, 1)
 	}
-	t.depth = min(powerOfTwo(t.userSize(t.k, depth)), maxDepth)
+	t.depth = min(powerOfTwo(max(t.userSize(t.k, depth), minDepth)), maxDepth)
 	t.strips = min(powerOfTwo(t.userSize(t.col, strips*t.columns())/t.columns()), maxStrips)
 }
 

@@ -167,6 +167,9 @@ func (r *rowwise) tilings() []tiling {
 	for i := range sizes {
 		sizes[i] = r.userSize(i, sizes[i])
 	}
+	if x := r.innerAxis(); r.held && sizes[x] > 0 {
+		sizes[x] = max(sizes[x], minDepth)
+	}
 	y := r.rowAxis()
 	sizes[y] = (sizes[y] + r.inFlight - 1) / r.inFlight * r.inFlight
 	switch {

@@ -59,7 +59,9 @@ func (p *planner) waiting(s *stmt, latency float64) *formula.Expr {
 // sourceLatency is the time from one iteration of a recurrence to the next. Unless it is in a variable, Go passes
 // the value through memory, and so does LLVM if a neighbour's store might overlap it. Integers cross at no cost.
 func (p *planner) sourceLatency(s *stmt) float64 {
-	inMemory := s.accesses.Any(func(a *motion.Access) bool { return a.Writes() && a.Instr != nil })
+	inMemory := s.readsWhatItWrites(func(r, w *motion.Access) bool {
+		return w.Instr != nil && (w.Along(s.original) == motion.Still || !r.SameElement(w))
+	})
 	if inMemory && s.body.floats && (p.opts.Target.SimpleBackEnd || len(s.neighbours) > 1) {
 		return s.body.latency + p.core.Forward
 	}

@@ -110,6 +110,7 @@ func TestSameResults(t *testing.T) {
 	for name, options := range map[string]facet.Options{
 		"avx2":               {Target: named(t, "avx2")},
 		"avx2 tiny threaded": {Target: named(t, "avx2"), TileSizes: []int{5, 9, 8}, ForceParallel: true},
+		"sse2 tiles of one":  {Target: named(t, "sse2"), TileSizes: []int{1}},
 		"avx512":             {Target: named(t, "avx512"), TileSizes: []int{16}},
 		"sse2 threaded":      {Target: named(t, "sse2"), Parallel: true},
 		"neon":               {Target: named(t, "neon"), L1: 1024, L2: 4096},

@@ -123,7 +123,7 @@ func (p *planner) atLeast(param int, least int64) *scop.Expr {
 // The cycles of the check for one row of a table. Rows that are written must be sorted, and may come in any order.
 const (
 	scannedRow = 4
-	sortedRow  = 80
+	sortedRow  = 120
 )
 
 // checkCycles is the run-time check, whose loops go over the rows of tables.

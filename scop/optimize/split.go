@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
@@ -78,6 +79,9 @@ func (m splitter) interior(stmt *scop.Stmt) []iset.Set {
 		return nil
 	}
 	inside = bail.Must(inside.Coalesce(m.budget))
+	if m.equalities(inside) > m.equalities(stmt.Domain) {
+		return nil // the main forms meet only along a seam
+	}
 	border := bail.Must(bail.Must(stmt.Domain.Subtract(m.budget, inside)).Coalesce(m.budget))
 	switch {
 	case border.IsObviouslyEmpty():
@@ -86,6 +90,15 @@ func (m splitter) interior(stmt *scop.Stmt) []iset.Set {
 		return nil
 	}
 	return []iset.Set{inside, border}
+}
+
+// equalities counts those that hold in every piece of a set, as far as the pieces show.
+func (m splitter) equalities(set iset.Set) int {
+	fewest := math.MaxInt
+	for _, piece := range bail.Must(set.RawConjunctions(m.params)) {
+		fewest = min(fewest, len(piece.Eqs))
+	}
+	return fewest
 }
 
 // aroundPivot handles a statement whose innermost loop writes a row and keeps reading one element
