@@ -102,13 +102,20 @@ func (e *emitter) vectorLoop(f *looptree.For) *vectorLoop {
 }
 
 // invariants writes the wanted operations that are the same in every iteration. That includes loads: if the loop
-// wrote what it keeps reading, it would carry a dependence.
+// wrote what it keeps reading, it would carry a dependence, unless it has one trip and reads after the write.
 func (l *vectorLoop) invariants(wanted func(*scop.Op) bool) {
 	ahead := l.instance(l.run)
 	ahead.values = l.given
+	written := map[*scop.Array]bool{}
 	for _, op := range l.run.Stmt.Body {
+		if op.Kind == scop.Store {
+			written[op.Access.Array] = true
+		}
+		if op.Access != nil && written[op.Access.Array] {
+			continue
+		}
 		isReady := !slices.ContainsFunc(op.Operands(), func(o *scop.Op) bool { return l.given[o] == nil })
-		if op.Kind != scop.Store && !l.varying[op] && isReady && l.given[op] == nil && wanted(op) {
+		if !l.varying[op] && isReady && l.given[op] == nil && wanted(op) {
 			ahead.operation(op)
 		}
 	}

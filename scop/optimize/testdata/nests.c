@@ -180,3 +180,13 @@ NEST(scratch_before_a_diagonal, double) {
     c[i][j] += c[i - 1][j + 1] * sum;
   }
 }
+
+// index sets split
+NEST(read_after_own_write, int) {
+  int sum = 1;
+  FOR(i, 0, n) FOR(j, 1, n / 2) {
+    a[0][2 * j] = sum;
+    sum += a[0][i];
+  }
+  c[0][0] = sum;
+}

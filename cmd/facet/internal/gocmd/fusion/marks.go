@@ -58,7 +58,7 @@ func (m Marks) Add(path string, text []byte) []byte {
 	name := fmt.Sprintf("%.8x", sha256.Sum256([]byte(path)))
 	for i, op := range findOperators(syntax) {
 		at := fset.PositionFor(op.pos, false)
-		end := op.pos+token.Pos(len(op.token.String()))
+		end := op.pos + token.Pos(len(op.token.String()))
 		line := Line(fmt.Sprintf("%s-%d%s:%d", name, op.declaration, suffixes[op.token], i+1))
 		m[withoutOffset(at)] = line
 		marked = fmt.Appendf(marked, "%s /*line %s*/%s /*line %s*/", text[done:at.Offset], line, op.token, fset.Position(end))
