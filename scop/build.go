@@ -91,6 +91,8 @@ type builder struct {
 	requirements nest.Requirements
 	checks       []check
 	busy         []sym.Clause // the parameters for which a nest of loops runs
+	// rowsDependOnHoists says that hoisted values decide which entries of the tables of rows are there.
+	rowsDependOnHoists bool
 }
 
 func (m *builder) reject(kind rules.Kind, in *ir.Instr, message string) error {

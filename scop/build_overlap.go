@@ -3,7 +3,6 @@ package scop
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/scop/internal/nest"
@@ -162,70 +161,4 @@ func (m *builder) worksInPlace(written, read *nest.Array) (bool, error) {
 		return false, nil
 	}
 	return store.Access.Relation.IntersectDomain(store.Access.Stmt.Domain).IsInjective(m.budget)
-}
-
-// assumeRowsApart checks all the rows of some tables, and the arrays that they may overlap, at once.
-func (m *builder) assumeRowsApart(arrays []*nest.Array) error {
-	if len(arrays) == 0 {
-		return nil
-	}
-	a := &Assumption{Kind: NoAlias, Pos: m.region.Pos()}
-	var names []string
-	for _, array := range arrays {
-		span, ok := m.span(array)
-		if !ok {
-			return m.reject(rules.Alias, array.Accesses[0].Instr, array.Name()+" do not form a range that can be checked for overlap")
-		}
-		a.Apart = append(a.Apart, span)
-		if !slices.Contains(names, array.Name()) {
-			names = append(names, array.Name())
-		}
-	}
-	a.Text = "nothing written overlaps anything else among " + strings.Join(names, ", ")
-	flat := func(pair nest.Overlap) bool { return len(pair.Written.Tables)+len(pair.Other.Tables) == 0 }
-	m.checks = append(m.checks, check{position: afterAll, assumption: a, overlaps: slices.DeleteFunc(slices.Clone(m.nest.Overlaps), flat)})
-	return nil
-}
-
-func (m *builder) span(array *nest.Array) (Span, bool) {
-	n := m.nest
-	base := array.Root
-	span := Span{Written: array.Written}
-	var indices []*sym.Atom
-	domains := make([]*sym.Cond, len(array.Accesses))
-	for i, a := range array.Accesses {
-		domains[i] = n.Domain(a.Node)
-	}
-	for k, table := range array.Tables {
-		var stretches []sym.Stretch
-		for i, a := range array.Accesses {
-			stretches = append(stretches, n.Stretches(domains[i], a.Subscripts[k], indices...)...)
-			domains[i] = n.And(domains[i], n.EQ(a.Subscripts[k].Sub(n.Index(k).Poly())))
-		}
-		rows, ok := m.cover(stretches)
-		if !ok {
-			return span, false
-		}
-		span.Over = append(span.Over, rows)
-		indices = append(indices, n.Index(k))
-		base = n.Load(base, n.Index(k).Poly().Scale(table.Stride).Plus(table.Field), base.Type)
-	}
-	extents := slices.Clone(array.Extents)
-	if last := len(extents) - 1; len(indices) > 0 {
-		// The rows of a triangle may lie end to end, so each has its own length.
-		var parts []sym.Bounds
-		for i, a := range array.Accesses {
-			b := n.Bound(domains[i], a.Subscripts[len(indices)+last], indices...)
-			end := n.Bound(domains[i], a.Subscripts[len(indices)+last].Add(a.Count).Plus(-1), indices...)
-			parts = append(parts, sym.Bounds{Lo: b.Lo, Hi: end.Hi, HasLo: b.HasLo, HasHi: end.HasHi})
-		}
-		if hull := n.Hull(parts); hull.HasLo && hull.HasHi {
-			extents[last] = hull
-		}
-	}
-	lo, hi := m.byteRange(array.Strides, extents)
-	span.Base = m.exprs.atom(base)
-	span.Lo = m.exprs.poly(lo)
-	span.Hi = m.exprs.poly(hi)
-	return span, true
 }

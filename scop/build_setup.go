@@ -66,9 +66,8 @@ func (m *builder) checkTablesAreThere(c check) error {
 		return m.reject(rules.Assumption, c.errorPaths[0], "this check cannot be made ahead, since its table may end at the entry that fails")
 	}
 	for _, pair := range c.overlaps {
-		if pair.Other.Hoisted && m.exprs.scansHoistedTable() {
-			return m.reject(rules.Alias, pair.Other.Accesses[0].Instr,
-				"a table cannot be read ahead, since "+pair.Other.Name()+" may be overwritten through "+pair.Written.Name())
+		if pair.Other.Hoisted && (m.exprs.scansHoistedTable() || m.rowsDependOnHoists && len(pair.Written.Tables) == 0) {
+			return m.rejectOverwritten(pair)
 		}
 	}
 	return nil

@@ -70,10 +70,46 @@ KERNEL void rows_over_count(int n, const int *count, int **out, const int *in) {
   FOR(i, *count) FOR(j, n) out[i][j] = in[i * n + j];
 }
 
+KERNEL void two_tables(int n, const int *count, int **left, int **right, const int *in) {
+  FOR(i, *count) FOR(j, n) {
+    left[i][j] = in[i * n + j] + 1;
+    right[i][j] = in[i * n + j];
+  }
+}
+
+KERNEL void table_after_table(int n, const int *count, int **left, int **right, const int *in) {
+  FOR(i, *count) FOR(j, n) {
+    if (i > 0)
+      left[i - 1][j] = in[i * n + j] + 1;
+    right[i][j] = in[i * n + j];
+  }
+}
+
+KERNEL void rows_over_chosen_count(int n, int which, const int *counts, int **out, const int *in) {
+  FOR(i, counts[which]) FOR(j, n) out[i][j] = in[i * n + j];
+}
+
+KERNEL void rows_backwards(int n, const int *count, int **out, const int *in) {
+  FOR(i, *count) FOR(j, n) out[-i][j] = in[i * n + j];
+}
+
+KERNEL void planes_over_count(int n, const int *count, int ***out, const int *in) {
+  FOR(i, *count) FOR(p, n / 10) FOR(j, n) out[p][i][j] = in[i * n + j];
+}
+
+KERNEL void rows_over_limit(int n, const int *limit, int **left, int **right, const int *in) {
+  FOR(i, n) {
+    if (i >= *limit)
+      fail();
+    FOR(j, n) left[i][j] = in[i * n + j] + 1;
+    FOR(j, n) right[i][j] = in[i * n + j];
+  }
+}
+
 int main(void) {
   long page = sysconf(_SC_PAGESIZE);
-  char *pages = mmap(0, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE))
+  char *pages = mmap(0, 3 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (pages == MAP_FAILED || mprotect(pages += page, page, PROT_READ | PROT_WRITE))
     return 1;
   unsigned *rows = (unsigned *)(pages + page) - ENTRIES;
   FOR(i, ENTRIES) rows[i] = i;
@@ -98,5 +134,33 @@ int main(void) {
   target[0] = N;
   rows_over_count(opaque(N), target, table, source);
   report("rows over count");
+  target[0] = N;
+  rows_over_chosen_count(opaque(N), opaque(0), target, table, source);
+  report("chosen count");
+  int **first = (int **)pages;
+  first[0] = target;
+  target[0] = N;
+  rows_backwards(opaque(N), target, first, source);
+  report("rows backwards");
+
+  /* From here on the short table is harmless, and the other one overwrites the count. */
+  int *other[N];
+  FOR(i, N) other[i] = target + i * N;
+  static int spare[N];
+  table[0] = spare;
+  target[0] = N;
+  two_tables(opaque(N), target, table, other, source);
+  report("two tables");
+  target[0] = N;
+  table_after_table(opaque(N), target, table, other, source);
+  report("table after table");
+  int **planes[] = {table, other};
+  target[0] = N;
+  planes_over_count(opaque(N), target, planes, source);
+  report("planes over count");
+  target[0] = N;
+  if (!setjmp(recovery))
+    rows_over_limit(opaque(N), target, table, other, source);
+  report("rows over limit");
   return 0;
 }

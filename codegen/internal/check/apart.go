@@ -2,7 +2,6 @@ package check
 
 import (
 	"math"
-	"slices"
 
 	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
@@ -37,26 +36,6 @@ func areApart(span, written scop.Span) *scop.Expr {
 	after := apply(scop.ExprLE, written.Hi, apply(scop.ExprAdd, gap, span.Lo))
 	empty := apply(scop.ExprOr, apply(scop.ExprLE, span.Hi, span.Lo), apply(scop.ExprLE, written.Hi, written.Lo))
 	return apply(scop.ExprOr, apply(scop.ExprOr, before, after), empty)
-}
-
-// spareFields requires that nothing written overlaps a span of fixed size, such as a field that holds a bound. It stops at
-// the first row that does, since the loops might end there too, and a table need have no further entries.
-func (w *Writer) spareFields(spans []scop.Span) {
-	fields := slices.DeleteFunc(slices.Clone(spans), func(s scop.Span) bool {
-		return s.Written || len(s.Over) > 0 || s.Lo.Op != scop.ExprConst || s.Hi.Op != scop.ExprConst
-	})
-	if len(fields) == 0 {
-		return
-	}
-	written := slices.DeleteFunc(slices.Clone(spans), func(s scop.Span) bool { return !s.Written })
-	slices.SortStableFunc(written, func(a, b scop.Span) int { return len(a.Over) - len(b.Over) })
-	for _, span := range written {
-		w.over(span.Over, func() {
-			for _, field := range fields {
-				w.Require(areApart(field, span))
-			}
-		})
-	}
 }
 
 // apartBySorting requires the same of any spans. It lists them in scratch memory, and has a helper sort them.

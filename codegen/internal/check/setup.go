@@ -120,7 +120,6 @@ func (w *Writer) Assume(a *scop.Assumption, newFunc func(suffix string, sig ir.T
 	if a.Holds != nil {
 		w.over(a.Over, func() { w.Require(a.Holds) })
 	}
-	w.spareFields(a.Apart)
 	if a.NeedsSorting() {
 		w.apartBySorting(a.Apart, newFunc)
 	} else {
