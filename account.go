@@ -71,7 +71,7 @@ func (a accountant) entries(f *ir.Func) *Report {
 		return r
 	}
 	reason := "inlining it let nothing in " + f.Name() + " be optimized"
-	if slices.ContainsFunc(a.finder.latest[f].all(), func(s *Scop) bool { return s.shared }) {
+	if slices.ContainsFunc(a.finder.latest[f].all(), (*Scop).isShared) {
 		reason = "inlining it made no larger nest, so its own kernels serve"
 	}
 	for i, call := range r.Inlining {
@@ -131,7 +131,7 @@ func (r *Report) addSearch(found *search) {
 			rejection := *s.rejection
 			rejection.Loops = loops
 			r.Rejections = append(r.Rejections, rejection)
-		case s.outdone && len(loops) == 0:
+		case s.outdone && len(loops) == 0, s.outdone && slices.ContainsFunc(s.inside.all(), (*Scop).isShared):
 		case s.Model != nil:
 			r.Scops = append(r.Scops, s.entry(loops))
 		}

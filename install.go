@@ -12,6 +12,8 @@ import (
 type installer struct {
 	bench  *workbench
 	finder *finder
+	// installed lists the code that is wired in, but for what has been merged.
+	installed []*codegen.Result
 }
 
 // forEachScop runs p on each SCoP of a function, and then wires in the code that p generated. Until
@@ -60,5 +62,6 @@ func (in *installer) install(f *ir.Func, scops ...*Scop) error {
 		return bug
 	}
 	in.bench.job(f).kept = true
+	in.installed = append(in.installed, results...)
 	return nil
 }

@@ -88,14 +88,31 @@ func (j *judge) compare(m *passmgr.Manager, whole *Scop) error {
 	if err == nil {
 		giveUpIfOutdone(whole)
 	}
+	if len(whole.parts) == 1 && j.isSameWork(whole.region, whole.parts[0].region) {
+		whole.parts = nil
+	}
 	return err
+}
+
+// isSameWork reports whether a part lacks only outer loops that were written around it. Its check would fail with the whole's.
+func (j *judge) isSameWork(whole, part *detect.Region) bool {
+	if j.isAllInlined(part) && !j.isAllInlined(whole) {
+		return false
+	}
+	return isOneNest(part) && !slices.ContainsFunc(whole.Loops, func(l *loops.Loop) bool {
+		return !l.ContainsLoop(part.Loops[0]) && !part.Loops[0].ContainsLoop(l)
+	})
 }
 
 func giveUpIfOutdone(whole *Scop) {
 	if len(whole.parts) > 0 && whole.plan.Prediction.SpeedUp() < wholeGain*speedUpByParts(whole) {
-		whole.declined = "the nests inside gain as much on their own"
-		whole.outdone = true
+		whole.giveWay()
 	}
+}
+
+func (s *Scop) giveWay() {
+	s.declined = "the nests inside gain as much on their own"
+	s.outdone = true
 }
 
 // OwnKernels is the attribute by which a caller of [Kernels] says that it gives kernels to the loops of a function.
@@ -162,44 +179,6 @@ func isIn(r *detect.Region, stmt *scop.Stmt) bool {
 		}
 	}
 	return false
-}
-
-// sharePass drops a function's new code if all of it is copies of what its callees will get.
-func (j *judge) sharePass() funcPass {
-	return passmgr.Compose("", func(_ *passmgr.Manager, f *ir.Func) (bool, error) {
-		chosen := j.options.Detect
-		if j.walker.of(f).needsCopies || chosen.ProcessUnprofitable || len(chosen.OnlyFuncs)+len(chosen.IgnoreFuncs) > 0 {
-			return false, nil
-		}
-		pending := j.installer.pending(f)
-		if slices.ContainsFunc(pending, func(s *Scop) bool { return !j.isFromOneCall(s.region) }) {
-			return false, nil
-		}
-		for _, s := range pending {
-			s.code.Discard()
-			s.code = nil
-			s.shared = true
-		}
-		return false, nil
-	})
-}
-
-// isFromOneCall reports whether all loops of r are one inlined nest, or the several nests of one callee.
-func (j *judge) isFromOneCall(r *detect.Region) bool {
-	if len(r.Loops) == 0 || slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool { return !j.walker.isInlined(r.Func, l) }) {
-		return false
-	}
-	return isOneNest(r) || slices.ContainsFunc(j.walker.of(r.Func).callees, func(callee *ir.Func) bool {
-		left := slices.Clone(j.walker.of(callee).loops)
-		for _, l := range r.Loops {
-			i := slices.Index(left, position(callee, l.Pos()))
-			if i < 0 {
-				return false
-			}
-			left = slices.Delete(left, i, i+1)
-		}
-		return true
-	})
 }
 
 // installPass wires in a function's new code, and then gives kernels to the parts in what have become its fallbacks.

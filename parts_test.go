@@ -21,10 +21,7 @@ func TestNeighboursThatShareNothingKeepTheirOwnChecks(t *testing.T) {
 }
 
 func TestCallersShareTheKernelOfAWholeCallee(t *testing.T) {
-	_, report := optimizeC(t, `static void columns(long long n, double *a, const double *b) {
-  for (long long i = 0; i < n; i++) for (long long j = 0; j < n; j++) a[j*n+i] += b[j*n+i];
-}
-void one(long long n, double *a, const double *b) { columns(n, a, b); }
+	_, report := optimizeC(t, columnsInC+`void one(long long n, double *a, const double *b) { columns(n, a, b); }
 void two(long long n, double *a, const double *b) { columns(n, a + 1, b); }`, Options{}, x86, haswell)
 	require.Len(t, report.Scops, 1)
 	assert.Equal(t, "columns", report.Scops[0].Function)

@@ -37,7 +37,7 @@ func newOptimizer(options Options, mode searchMode) *optimizer {
 	o.walker = &walker{options: o.options, bench: o.bench, restraints: o.restraints, funcs: map[*ir.Func]*walked{}}
 	o.finder = newFinder(o.options, o.bench, mode)
 	o.stages = &stages{o.options, o.bench, o.restraints}
-	o.installer = &installer{o.bench, o.finder}
+	o.installer = &installer{bench: o.bench, finder: o.finder}
 	o.judge = &judge{o.options, o.walker, o.finder, o.stages, o.installer}
 	return o
 }
@@ -46,8 +46,8 @@ func newOptimizer(options Options, mode searchMode) *optimizer {
 // then are nests optimized, so that no helper is versioned before its callers have seen it. The second
 // phase takes callers first, because a helper needs no work if no call of it is left.
 func (o *optimizer) defaultPipeline() modulePass {
-	eachScop := o.finder.eachScop(passmgr.Sequence(o.judge.schedulePass(), o.judge.comparePass(), o.stages.codegenPass()))
-	nests := o.installer.contain(eachScop.Name, eachScop, o.judge.sharePass(), o.judge.installPass())
+	eachScop := o.judge.copiesLast(passmgr.Sequence(o.judge.schedulePass(), o.judge.comparePass(), o.stages.codegenPass()))
+	nests := o.installer.contain(eachScop.Name, eachScop, o.judge.installPass())
 	return passmgr.Compose("polly", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
 		if !o.walker.selectLooping(m, m.Module().Funcs()) {
 			return false, nil
@@ -70,6 +70,7 @@ func (o *optimizer) defaultPipeline() modulePass {
 				inliner.DeleteIfUnused(m, f)
 			}
 		}
+		o.installer.mergeKernels(m)
 		return true, nil
 	})
 }

@@ -82,6 +82,8 @@ func (s *Scop) Alive(*passmgr.Manager) bool { return !s.givenUp() && s.code == n
 
 func (s *Scop) givenUp() bool { return s.rejection != nil || s.declined != "" }
 
+func (s *Scop) isShared() bool { return s.shared }
+
 // standIns returns the SCoPs whose kernels are to run when the check of s fails.
 func (s *Scop) standIns() []*Scop {
 	if s.general != nil && !s.general.givenUp() {

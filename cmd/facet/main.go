@@ -4,11 +4,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"math"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -21,26 +18,15 @@ func commands() []cli.Command {
 	return []cli.Command{optCommand(), ccCommand(), gocmd.Go(), gocmd.Gen(), gocmd.Bench(), reportCommand(), versionCommand()}
 }
 
+var ballast []byte //nolint:unused // see main
+
 func main() {
-	postponeCollection()
+	// The collector counts this as live, and so runs seldom while the heap is small. No page of it is ever touched.
+	ballast = make([]byte, 32<<20)
 	// The first interrupt cancels the work, which cleans up after itself; a second one kills.
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop)
 	os.Exit(run(ctx, cli.Env{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, os.Args[1:]))
-}
-
-// postponeCollection holds the first garbage collection back, so that most runs end without one.
-func postponeCollection() {
-	const firstCollection = 64 << 20
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
-		return
-	}
-	percent := debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(firstCollection)
-	runtime.AddCleanup(new([64]byte), func(percent int) {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(math.MaxInt64)
-	}, percent)
 }
 
 func run(ctx context.Context, env cli.Env, args []string) int {

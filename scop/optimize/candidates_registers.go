@@ -60,7 +60,7 @@ func (b *band) registerCandidates() []candidate {
 	if k < 0 || s.streams(b.directions(s)) {
 		return nil
 	}
-	var list []candidate
+	var list, scattering []candidate
 	for _, col := range slices.Backward(outputs) {
 		for _, row := range slices.Backward(append([]int{-1}, outputs...)) {
 			if row == col {
@@ -71,10 +71,19 @@ func (b *band) registerCandidates() []candidate {
 				t.choosePacked()
 				t.chooseShape(lanes)
 				t.chooseBlocks()
-				if t.lanes > 0 {
+				switch {
+				case t.lanes > 1 && t.scattersResults():
+					scattering = append(scattering, t)
+				case t.lanes > 0:
 					list = append(list, t)
 				}
 			}
+		}
+	}
+	// Moving results lane by lane takes several times the code, which only a clear gain is worth.
+	if len(scattering) > 0 {
+		if best := cheapest(scattering); len(list) == 0 || minGain*best.cost().score() < cheapest(list).cost().score() {
+			list = []candidate{best.(priced).candidate}
 		}
 	}
 	// The proofs cost more than the prices, so only the best gets them.
@@ -85,6 +94,11 @@ func (b *band) registerCandidates() []candidate {
 		return []candidate{best}
 	}
 	return nil
+}
+
+func (t *registerTiling) scattersResults() bool {
+	s := t.mains[0]
+	return s.accesses.Any(func(a *motion.Access) bool { return a.Writes() && a.Along(t.direction(s, t.col)) != motion.Contiguous })
 }
 
 // tileLanes lists the lanes that a tile's vectors may have along d. Half of a very wide one loses less at a slanted edge,

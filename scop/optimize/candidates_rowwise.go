@@ -78,7 +78,12 @@ func (b *band) rowwiseCandidates() []candidate {
 	return list
 }
 
-// innerLoops distributes axis v, placed innermost, as far as the dependences allow.
+func (s *stmt) goesAcrossRows(d motion.Direction) bool {
+	return s.accesses.Any(func(a *motion.Access) bool { return a.Along(d) == motion.AcrossRows })
+}
+
+// innerLoops distributes axis v, placed innermost, as far as the dependences allow. Gathering takes much code, so only the
+// statements that run most often get it.
 func (b *band) innerLoops(v int) []innerLoop {
 	edges := b.within(b.site.edges, without(b.axes, v)...)
 	var loops []innerLoop
@@ -90,7 +95,7 @@ func (b *band) innerLoops(v int) []innerLoop {
 			if l.carried == reducing {
 				scalar = max(scalar, s.body.latency)
 			}
-			l.vector = s.vectorCycles(d, planned) < scalar
+			l.vector = s.vectorCycles(d, planned) < scalar && !(s.rank < b.deepest && s.goesAcrossRows(d))
 		} else if len(group) == 1 && b.direction(s, v) != nil && s.loopLanes(b.direction(s, v)) > 1 {
 			others := slices.DeleteFunc(among(edges, s), func(e edge) bool { return e.folds })
 			l.canFold = !b.carries(others, b.axes[v])

@@ -123,7 +123,7 @@ func (s *stmt) lanes(d motion.Direction, single bool) int {
 // A loop that goes across rows needs an address for each lane, and has to fit the side of a tile.
 func (s *stmt) laneLimit(d motion.Direction) int {
 	const mostGathered = transposeSide / 2
-	if s.lanes(d, false) > mostGathered && s.accesses.Any(func(a *motion.Access) bool { return a.Along(d) == motion.AcrossRows }) {
+	if s.lanes(d, false) > mostGathered && s.goesAcrossRows(d) {
 		return mostGathered
 	}
 	return 0

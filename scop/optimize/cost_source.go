@@ -135,7 +135,7 @@ func (p *planner) llvmUnrolls(s *stmt) bool {
 // along rows, unless it has calls or parts that it cannot tell apart.
 func (p *planner) llvmVectorizes(s *stmt, carried recurrence) bool {
 	return !p.opts.Target.SimpleBackEnd && carried != chained && !s.isTentative() && !s.part && s.original != nil &&
-		!s.accesses.Any(func(a *motion.Access) bool { return a.Along(s.original) == motion.AcrossRows }) &&
+		!s.goesAcrossRows(s.original) &&
 		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool {
 			return op.Kind == scop.Compute && (!simd.Widens(op.Instr) || mathform.Of(op.Instr) != nil)
 		})

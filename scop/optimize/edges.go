@@ -7,7 +7,6 @@ import (
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/internal/scc"
-	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/reduction"
 )
 
@@ -99,6 +98,6 @@ func (p *planner) components(stmts []*stmt, edges []edge) [][]*stmt {
 // sumsAcrossRows reports whether s keeps one total over its two innermost loops, which might do better in another order.
 func (s *stmt) sumsAcrossRows() bool {
 	return len(s.around) > 1 && s.accesses.Accumulate(s.original) && s.accesses.Accumulate(s.unit(len(s.around)-2)) &&
-		s.accesses.Any(func(a *motion.Access) bool { return a.Along(s.original) == motion.AcrossRows }) &&
+		s.goesAcrossRows(s.original) &&
 		slices.ContainsFunc(reduction.Find(s.Stmt, false), func(r reduction.Reduction) bool { return !r.Tentative })
 }

@@ -62,7 +62,7 @@ func (p *planner) bestCase(s *stmt) *formula.Expr {
 		return s.instances().Scale(busy / 2)
 	}
 	least := formula.Const(busy)
-	if !s.accesses.Any(func(a *motion.Access) bool { return a.Along(s.original) == motion.AcrossRows }) {
+	if !s.goesAcrossRows(s.original) {
 		least = p.withMemory(busy, s, s.units(), asWritten)
 	}
 	return s.instances().Times(least).Plus(s.across(s.original).Scale(s.body.run))

@@ -312,7 +312,8 @@ func (s *stretch) putBack(cells []cell, stores []*scop.Op) {
 		mask := s.mask(s.at(cells[0]))
 		s.eachHeld(cells, stores, func(n *instance, c cell, store *scop.Op) {
 			if c.vector == 0 {
-				n.maskedStore(store, forwards, n.convert(s.b.Load(n.wideType(store.Type), c.held[store]), inMemory(store)), mask)
+				result := n.convert(s.b.Load(n.wideType(store.Type), c.held[store]), inMemory(store))
+				n.describe(s.b.MaskedStore(result, n.pointer(n.locateElement(store, forwards)), mask), store)
 			}
 		})
 	}, func() {
