@@ -39,10 +39,6 @@ func (j *judge) mayKeepCalls(f *ir.Func) bool {
 	return !j.walker.of(f).needsCopies && !chosen.ProcessUnprofitable && len(chosen.OnlyFuncs)+len(chosen.IgnoreFuncs) == 0
 }
 
-func (j *judge) isAllInlined(r *detect.Region) bool {
-	return len(r.Loops) > 0 && !slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool { return !j.walker.isInlined(r.Func, l) })
-}
-
 // isFromOneCall reports whether all loops of r are one inlined nest, or the several nests of one callee.
 func (j *judge) isFromOneCall(r *detect.Region) bool {
 	if !j.isAllInlined(r) {

@@ -94,6 +94,10 @@ func (j *judge) compare(m *passmgr.Manager, whole *Scop) error {
 	return err
 }
 
+func (j *judge) isAllInlined(r *detect.Region) bool {
+	return len(r.Loops) > 0 && !slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool { return !j.walker.isInlined(r.Func, l) })
+}
+
 // isSameWork reports whether a part lacks only outer loops that were written around it. Its check would fail with the whole's.
 func (j *judge) isSameWork(whole, part *detect.Region) bool {
 	if j.isAllInlined(part) && !j.isAllInlined(whole) {
