@@ -77,11 +77,12 @@ func hostTarget(asked *target.Target) (target.Target, error) {
 	if err != nil || asked == nil {
 		return host, err
 	}
-	if asked.VectorBits > host.VectorBits {
-		return host, fmt.Errorf("Options.Target has vectors of %d bits, but compiled code has at most %d", asked.VectorBits, host.VectorBits)
+	if widest := max(host.VectorBits, host.WideBits); asked.VectorBits > widest {
+		return host, fmt.Errorf("Options.Target has vectors of %d bits, but compiled code has at most %d", asked.VectorBits, widest)
 	}
 	t := *asked
 	t.SimpleBackEnd = true
+	t.WideBits = min(t.WideBits, host.WideBits)
 	t.MaxVectorTrips = host.MaxVectorTrips
 	return t, nil
 }

@@ -125,8 +125,9 @@ func TestCompileRefusesWhatItCannotHonour(t *testing.T) {
 
 	wide, err := target.Named("avx512")
 	require.NoError(t, err)
+	wide.VectorBits = 1024
 	_, err = facet.Compile(t.Context(), eachElement(ir.I8, same), facet.Options{Target: &wide})
-	assert.ErrorContains(t, err, "Options.Target has vectors of 512 bits")
+	assert.ErrorContains(t, err, "Options.Target has vectors of 1024 bits")
 	_, err = facet.Compile(t.Context(), eachElement(ir.I8, same), facet.Options{PerfMonitoring: true})
 	assert.ErrorContains(t, err, "Options.PerfMonitoring")
 }

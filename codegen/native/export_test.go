@@ -7,12 +7,28 @@ import (
 	"github.com/facet/facet/ir"
 )
 
-// LoadForTest can pretend that the processor has no vectors.
-func LoadForTest(ctx context.Context, module *ir.Module, scalar bool) (*Program, error) {
-	cpu, _ := thisProcessor()
-	supports := cpu.supports
-	cpu.supports = func(in *ir.Instr) bool { return supports(in) && (!scalar || !prepare.TouchesVectors(in)) }
-	return load(ctx, module, cpu, Options{})
+// older has the processors that those of this architecture can stand in for.
+var older []processor
+
+// LoadEachWay loads a module for this processor, for the older ones, and as if there were no vectors. The keys name those.
+func LoadEachWay(ctx context.Context, module *ir.Module) (map[string]*Program, error) {
+	this, err := thisProcessor()
+	if err != nil {
+		return nil, err
+	}
+	scalar := this
+	scalar.target.Name = "scalar"
+	scalar.supports = func(in *ir.Instr) bool { return this.supports(in) && !prepare.TouchesVectors(in) }
+	programs := map[string]*Program{}
+	for _, cpu := range append([]processor{this, scalar}, older...) {
+		if programs[cpu.target.Name] != nil {
+			continue
+		}
+		if programs[cpu.target.Name], err = load(ctx, module, cpu, Options{}); err != nil {
+			return nil, err
+		}
+	}
+	return programs, nil
 }
 
 // WatchMemory returns what counts the pieces of memory that p holds, without keeping p alive.

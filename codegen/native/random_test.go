@@ -45,25 +45,29 @@ func parse(t testing.TB, text string) *ir.Module {
 }
 
 func TestRandomCodeAgreesWithTheInterpreter(t *testing.T) {
+	skipIfUnsupported(t)
+	host, _ := native.Target()
 	input := randfunc.Input(*firstSeed)
 	for seed := *firstSeed; seed < *firstSeed+*functions; seed++ {
 		module := ir.NewModule("random")
-		f := randfunc.New(module, fmt.Sprint("seed", seed), seed)
+		generate := randfunc.New
+		if host.WideBits > 0 {
+			generate = []func(*ir.Module, string, uint64) randfunc.Func{randfunc.New, randfunc.NewWide, randfunc.NewPaired}[seed%3]
+		}
+		f := generate(module, fmt.Sprint("seed", seed), seed)
 		machine, err := interp.New(module, interp.Options{})
 		require.NoError(t, err)
 		want := make([]byte, f.OutputBytes())
 		_, err = machine.Call(f.Name(), interp.Slice(input), interp.Slice(want), interp.Int(randfunc.Trips))
 		require.NoError(t, err)
 
-		// The second time, the selector is kept from all vectors.
-		for _, scalar := range []bool{false, true} {
-			skipIfUnsupported(t)
-			program, err := native.LoadForTest(t.Context(), module, scalar)
-			require.NoError(t, err, "%s", f.Func)
+		programs, err := native.LoadEachWay(t.Context(), module)
+		require.NoError(t, err, "%s", f.Func)
+		for way, program := range programs {
 			got := make([]byte, len(want))
 			_, err = program.Call(t.Context(), f.Name(), input, got, randfunc.Trips)
 			require.NoError(t, err)
-			require.NoError(t, f.Compare(want, got), "without vectors: %v", scalar)
+			require.NoError(t, f.Compare(want, got), way)
 			require.NoError(t, program.Close())
 		}
 	}

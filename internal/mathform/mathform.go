@@ -2,12 +2,10 @@
 package mathform
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
 	"github.com/facet/facet/ir/intrinsic"
+	"github.com/facet/facet/ir/target"
 )
 
 // Attribute is the attribute by which a front end names the [Form] that gives the very bits of a declared function.
@@ -55,10 +53,7 @@ func Of(call *ir.Instr) *Form {
 }
 
 // hasFusedInstruction reports whether the forms' multiply-adds would not be calls themselves.
-func hasFusedInstruction(f *ir.Func) bool {
-	features, _ := f.Attrs.Get("target-features")
-	return slices.ContainsFunc(strings.Split(features, ","), func(feature string) bool { return feature == "+fma" || feature == "+neon" })
-}
+func hasFusedInstruction(f *ir.Func) bool { return target.Lists(f, "+fma") || target.Lists(f, "+neon") }
 
 // Emit applies the form to x. A float is widened, and the result rounded.
 func (f *Form) Emit(b *ir.Builder, x ir.Value) ir.Value {

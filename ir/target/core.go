@@ -115,12 +115,16 @@ func (c Core) withMasks(bits int) Core {
 	return c
 }
 
-// withAVX512 returns the core with masks for every lane, which cost no more than two plain stores. A vector is as
-// long as a cache line, so most accesses touch two.
+// withAVX512 returns the core with masks for every lane, which cost no more than two plain stores.
 func (c Core) withAVX512() Core {
 	c = c.withMasks(8)
 	c.MaskedStore = 2
-	c.VectorAccess = 1
 	c.WideMultiply = true
+	return c
+}
+
+// withLongVectors returns the core with vectors as long as a cache line, so that most accesses touch two.
+func (c Core) withLongVectors() Core {
+	c.VectorAccess = 1
 	return c
 }

@@ -19,6 +19,9 @@ type Target struct {
 	Name string
 	// VectorBits is the width of a vector register, or zero for scalar code only.
 	VectorBits int
+	// WideBits, if not zero, is the width of registers that are twice as long. Plans do not count on them, since
+	// that would leave short rows to scalar code. The compiler that follows uses them where a loop has vectors in pairs.
+	WideBits int
 	// Registers counts the vector registers, or the floating-point ones for scalar code.
 	Registers int
 	// L1 and L2 are the sizes in bytes of one core's data caches.
@@ -41,7 +44,7 @@ func (t Target) Validate() error {
 	switch {
 	case t.unknownArch != "":
 		return fmt.Errorf("%s is no GOARCH: choose one of %s", t.unknownArch, goArchitectures)
-	case min(t.VectorBits, t.Registers, t.L1, t.L2, t.MaxVectorTrips) < 0:
+	case min(t.VectorBits, t.WideBits, t.Registers, t.L1, t.L2, t.MaxVectorTrips) < 0:
 		return errors.New("the target has a negative size")
 	case t.VectorBits&(t.VectorBits-1) != 0:
 		return fmt.Errorf("vectors of %d bits are not a power of two", t.VectorBits)
@@ -72,7 +75,7 @@ func known() []Target {
 		{Name: "scalar", Registers: 16, L1: 32 * kib, L2: 256 * kib, Core: zen3()},
 		{Name: "sse2", VectorBits: 128, Registers: 16, L1: 32 * kib, L2: 256 * kib, Core: zen3()},
 		{Name: "avx2", VectorBits: 256, Registers: 16, L1: 32 * kib, L2: 512 * kib, Core: zen3().withMasks(32)},
-		{Name: "avx512", VectorBits: 512, Registers: 32, L1: 32 * kib, L2: 1024 * kib, Core: zen3().withAVX512()},
+		{Name: "avx512", VectorBits: 512, Registers: 32, L1: 32 * kib, L2: 1024 * kib, Core: zen3().withAVX512().withLongVectors()},
 		{Name: "neon", VectorBits: 128, Registers: 32, L1: 64 * kib, L2: 1024 * kib, Core: neoverseV1()},
 	}
 }
@@ -93,14 +96,12 @@ func Named(name string) (Target, error) {
 // With neither, it is sse2, whose code runs well enough on any machine with vectors. The attributes
 // noimplicitfloat and "prefer-vector-width" narrow it.
 func ForFunc(f *ir.Func) Target {
-	features, _ := f.Attrs.Get("target-features")
 	triple := f.Module().Triple
-	lists := func(feature string) bool { return strings.Contains(","+features+",", ","+feature+",") }
-	has := func(feature string) bool { return lists("+" + feature) }
+	has := func(feature string) bool { return Lists(f, "+"+feature) }
 	name := "scalar"
 	limit := VectorLimit(f)
 	switch {
-	case lists("-sse2"), lists("-neon"), limit < 128:
+	case Lists(f, "-sse2"), Lists(f, "-neon"), limit < 128:
 	case has("avx512f"):
 		name = "avx512"
 	case has("avx2"):
@@ -116,6 +117,12 @@ func ForFunc(f *ir.Func) Target {
 		t.VectorBits /= 2
 	}
 	return t
+}
+
+// Lists reports whether f's "target-features" attribute has an entry, such as "+fma" or "-sse2".
+func Lists(f *ir.Func, entry string) bool {
+	features, _ := f.Attrs.Get("target-features")
+	return slices.Contains(strings.Split(features, ","), entry)
 }
 
 // VectorLimit returns the bits that f's attributes allow a vector to have, or math.MaxInt if they set no limit.
@@ -150,5 +157,14 @@ func Go(goarch string, vectors bool) Target {
 		t.unknownArch = strconv.Quote(goarch)
 	}
 	t.Name, t.SimpleBackEnd = "go-"+t.Name, true
+	return t
+}
+
+// InMemoryAVX512 returns the target for code that is compiled in process on a processor with AVX-512.
+func InMemoryAVX512() Target {
+	t := Go("amd64", true)
+	t.Name = "go-avx512"
+	t.WideBits = 2 * t.VectorBits
+	t.Core = t.Core.withAVX512()
 	return t
 }

@@ -109,6 +109,7 @@ type graph struct {
 	edges  []regSet  // nil for a register that does not occur
 	cost   []float64 // of keeping the register in memory
 	copies []copyEdge
+	near   regSet // named by an opcode with NamesNear
 }
 
 type copyEdge struct {
@@ -117,7 +118,7 @@ type copyEdge struct {
 }
 
 func (f *Func) interference() *graph {
-	g := &graph{Func: f, edges: make([]regSet, len(f.regs)), cost: make([]float64, len(f.regs))}
+	g := &graph{Func: f, edges: make([]regSet, len(f.regs)), cost: make([]float64, len(f.regs)), near: f.newSet()}
 	rows := f.newSets(len(f.regs))
 	occur := func(r Reg) { g.edges[r] = rows[r] }
 	ofClass := f.newSets(len(f.set.Files))
@@ -131,6 +132,10 @@ func (f *Func) interference() *graph {
 		if in.isCopy {
 			source = in.Args[0].Base
 			g.copies = append(g.copies, copyEdge{source, in.Args[1].Base, b.Weight})
+		}
+		if in.Op.Has(NamesNear) {
+			in.eachUse(g.near.add)
+			in.eachDef(g.near.add)
 		}
 		in.eachUse(func(r Reg) {
 			occur(r)

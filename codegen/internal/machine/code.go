@@ -69,7 +69,10 @@ func (f *Func) NewReg(class Class, bytes int) Reg {
 
 // NewSlot returns memory in the frame.
 func (f *Func) NewSlot(bytes int) Operand {
-	if bytes%16 == 0 { // vectors are reached in fewer steps if they are aligned
+	switch { // vectors are reached in fewer steps if they are aligned
+	case bytes%64 == 0:
+		f.Frame = RoundUp(f.Frame, 64)
+	case bytes%16 == 0:
 		f.Frame = RoundUp(f.Frame, 16)
 	}
 	slot := Operand{Kind: InFrame, Value: int64(f.Frame)}

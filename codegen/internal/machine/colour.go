@@ -7,7 +7,13 @@ import (
 )
 
 // palette lists the machine registers that r could get.
-func (g *graph) palette(r Reg) []Reg { return g.set.Files[g.regs[r].class].Registers }
+func (g *graph) palette(r Reg) []Reg {
+	file := &g.set.Files[g.regs[r].class]
+	if file.Near > 0 && g.near.has(r) {
+		return file.Registers[:file.Near]
+	}
+	return file.Registers
+}
 
 // order is step 2 of [Func.Allocate]. It lists the virtual registers so that each has few neighbours after it.
 func (g *graph) order() []Reg {
@@ -88,7 +94,7 @@ func (g *graph) colour(order []Reg) (colours, uncoloured []Reg) {
 		}
 		colours[r] = g.palette(r)[free]
 		for _, partner := range partners[r] {
-			if c := colours[partner]; c != 0 && !taken[c] {
+			if c := colours[partner]; c != 0 && !taken[c] && slices.Contains(g.palette(r), c) {
 				colours[r] = c
 			}
 		}

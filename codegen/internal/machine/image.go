@@ -40,7 +40,7 @@ type Context struct {
 
 const (
 	// StackAlignment is that of the stack pointer at each call.
-	StackAlignment = 32
+	StackAlignment = 64
 	// StackReserve is enough for a pause to save all registers.
 	StackReserve = 4096
 	// Returned is the request of a thread whose routine has returned.

@@ -18,6 +18,8 @@ type File struct {
 	// Registers may be handed out, the first by preference. No two files share a number.
 	Registers []Reg
 	Bytes     int
+	// Near counts those, from the first on, that an opcode with [NamesNear] can name.
+	Near int
 	// These move a register from their first operand to their second. They must leave the flags alone.
 	Copy, Load, Store *Opcode
 }
@@ -64,6 +66,8 @@ const (
 	ReadsFlags
 	// HasEffect says that it must run even if no register that it writes is needed.
 	HasEffect
+	// NamesNear says that it can name only the first [File.Near] registers of a file that has such a limit.
+	NamesNear
 	// OwnTrait is the first bit that an instruction set may give a meaning of its own.
 	OwnTrait
 )

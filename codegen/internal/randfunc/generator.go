@@ -20,13 +20,14 @@ type generator struct {
 	*ir.Builder
 	in, out, trip ir.Value
 	lanes         int // of most vectors
+	bits          int // of the widest
 	values        []ir.Value
 	stores        []ir.Value // the value of each output slot
 }
 
 const (
 	inputBytes = 4096
-	slotBytes  = 32
+	slotBytes  = 64
 	// Trips is the last argument of every function.
 	Trips = 3
 )
@@ -73,15 +74,42 @@ func Input(seed uint64) []byte {
 	return data
 }
 
-// New adds a function to m.
+// New adds a function to m, with the vectors that every back end takes.
 func New(m *ir.Module, name string, seed uint64) Func {
+	return newGenerator(256, m, name, seed).anything()
+}
+
+// NewWide is New for vectors of up to 512 bits.
+func NewWide(m *ir.Module, name string, seed uint64) Func {
+	return newGenerator(512, m, name, seed).anything()
+}
+
+func newGenerator(bits int, m *ir.Module, name string, seed uint64) *generator {
 	f := m.NewFunc(name, ir.FuncType(ir.Void, ir.Ptr, ir.Ptr, ir.I64))
-	entry, loop := f.NewBlock("entry"), f.NewBlock("loop")
-	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), Builder: ir.NewBuilder(entry), in: f.Params[0], out: f.Params[1], trip: i64(0)}
-	g.lanes = oneOf(g, 2, 2, 4, 4, 4, 8, 8, 16, 32)
+	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), Builder: ir.NewBuilder(f.NewBlock("entry")), in: f.Params[0], out: f.Params[1], trip: i64(0)}
+	g.bits = bits
+	g.lanes = oneOf(g, 2, 2, 4, 4, 4, 8, 8, 16, 32) * bits / 256
+	return g
+}
+
+func (g *generator) anything() Func {
+	return g.loop(g.anyType, func() {
+		for range (10 + g.IntN(25)) * g.bits / 256 {
+			g.statement()
+		}
+		for range g.IntN(25) * g.bits / 256 { // these stay live until here, which makes registers run short
+			g.store(oneOf(g, g.values...))
+		}
+	})
+}
+
+// loop finishes the function with a loop around body, which carries some values.
+func (g *generator) loop(carriedType func() ir.Type, body func()) Func {
+	f := g.Func()
+	entry, loop := g.Block(), g.NewBlock("loop")
 	var starts []ir.Value
 	for range g.IntN(5) {
-		starts = append(starts, g.value(g.anyType()))
+		starts = append(starts, g.value(carriedType()))
 	}
 	g.Br(loop)
 	g.SetBlock(loop)
@@ -94,12 +122,7 @@ func New(m *ir.Module, name string, seed uint64) Func {
 		phi.AddIncoming(start, entry)
 		carried, g.values = append(carried, phi), append(g.values, phi)
 	}
-	for range 10 + g.IntN(25) {
-		g.statement()
-	}
-	for range g.IntN(25) { // these stay live until here, which makes registers run short
-		g.store(oneOf(g, g.values...))
-	}
+	body()
 	for _, phi := range carried {
 		phi.AddIncoming(g.value(phi.Type()), g.Block())
 	}
@@ -137,17 +160,19 @@ func (g *generator) statement() {
 
 // like returns a type with as many lanes as t.
 func (g *generator) like(t ir.Type, scalars ...ir.Type) (ir.Type, bool) {
-	scalars = slices.DeleteFunc(scalars, func(s ir.Type) bool { return s.Bits()*t.Len() > 256 })
+	scalars = slices.DeleteFunc(scalars, func(s ir.Type) bool { return s.Bits()*t.Len() > g.bits })
 	if len(scalars) == 0 {
 		return t, false
 	}
 	return t.WithScalar(oneOf(g, scalars...)), true
 }
 
+func (g *generator) anyLanes() int { return 2 << g.IntN(4+g.bits/256) }
+
 func (g *generator) anyType() ir.Type {
 	t := ir.I8
 	if g.IntN(4) > 0 {
-		t = ir.VectorType(oneOf(g, g.lanes, g.lanes, g.lanes, g.lanes, 2<<g.IntN(5)), t)
+		t = ir.VectorType(oneOf(g, g.lanes, g.lanes, g.lanes, g.lanes, g.anyLanes()), t)
 	}
 	t, _ = g.like(t, ir.I1, ir.I8, ir.I16, ir.I32, ir.I64, ir.F32, ir.F64)
 	return t
@@ -282,8 +307,11 @@ func (g *generator) rearrangement(t ir.Type) ir.Value {
 		}
 		return v
 	}
-	from := ir.VectorType(min(oneOf(g, t.Len(), 2<<g.IntN(5)), 256/t.Elem().Bits()), t.Elem())
+	from := ir.VectorType(min(oneOf(g, t.Len(), g.anyLanes()), g.bits/t.Elem().Bits()), t.Elem())
 	lanes := make([]int, t.Len())
+	if g.bits > 256 && g.IntN(3) == 0 {
+		return g.withinBlocks(t)
+	}
 	start, step := oneOf(g, 0, from.Len()/2, from.Len()-1), oneOf(g, 1, 2, 2*from.Len()-1, 0)
 	for i := range lanes {
 		if lanes[i] = (start + i*step) % (2 * from.Len()); step == 0 {
@@ -291,6 +319,23 @@ func (g *generator) rearrangement(t ir.Type) ir.Value {
 		}
 	}
 	return g.Builder.Shuffle(g.value(from), g.value(from), lanes)
+}
+
+// withinBlocks returns a shuffle that does the same in each 16 bytes: it zips two vectors, or rearranges one.
+func (g *generator) withinBlocks(t ir.Type) ir.Value {
+	block := min(128/t.Elem().Bits(), t.Len())
+	pattern := g.Perm(block)
+	if g.IntN(2) == 0 {
+		start := g.IntN(2) * block / 2
+		for i := range pattern {
+			pattern[i] = start + i/2 + i%2*t.Len()
+		}
+	}
+	lanes := make([]int, t.Len())
+	for i := range lanes {
+		lanes[i] = i/block*block + pattern[i%block]
+	}
+	return g.Builder.Shuffle(g.value(t), g.value(t), lanes)
 }
 
 // fromMask makes an integer of the bits of a mask.
@@ -312,7 +357,7 @@ func (g *generator) fromVector(t ir.Type) ir.Value {
 	if t.IsInt() && g.IntN(3) == 0 {
 		return g.fromMask(t)
 	}
-	v := g.value(ir.VectorType(min(g.lanes, 256/t.Bits()), t))
+	v := g.value(ir.VectorType(min(g.lanes, g.bits/t.Bits()), t))
 	switch {
 	case g.IntN(4) == 0:
 		return g.ExtractElement(v, g.And(g.value(ir.I64), i64(v.Type().Len()-1)))

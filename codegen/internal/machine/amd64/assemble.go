@@ -16,9 +16,10 @@ type assembler struct {
 	links []link
 	machine.Labels
 
-	routines []machine.Label
-	pause    machine.Label
-	leave    machine.Label // returns to the host
+	ofCallers usage
+	routines  []machine.Label
+	pause     machine.Label
+	leave     machine.Label // returns to the host
 }
 
 // A link is four bytes that must hold the distance from the end of their instruction to a label.
@@ -41,24 +42,32 @@ var (
 // Assemble turns whole functions into bytes. A call names its callee by the index in routines.
 //
 // The host calls the image's start or resume with the address of a [machine.Context] in BP, where it stays. No other
-// register survives that call, but the stack pointer. A routine saves every register that it changes, so that a call
-// costs its caller no spill, and one that is rarely made costs nothing. From the stack pointer up, a frame holds:
+// register survives that call, but the stack pointer. A routine saves every register that it changes and that a caller
+// may be using, so that a call costs its caller no spill, and one that is rarely made costs nothing. From the stack pointer up, a frame holds:
 //
 //	outgoing words | slots | saved registers | return address | arguments | results
 func Assemble(routines []machine.Routine) (*machine.Image, error) {
 	a := &assembler{}
+	var ofAll usage
+	for _, r := range routines {
+		ofAll.add(r.Code)
+		if makesCalls(r.Code) {
+			a.ofCallers.add(r.Code)
+		}
+	}
 	a.pause = a.NewLabel()
 	a.leave = a.NewLabel()
 	a.routines = a.NewLabels(len(routines))
 	image := &machine.Image{}
-	image.Start, image.Resume = a.doors()
+	image.Start, image.Resume = a.doors(ofAll.views(machine.Span(ax, len(ofAll)-1)))
 	for i, r := range routines {
 		a.align(machine.StackAlignment)
 		image.Entries = append(image.Entries, len(a.code))
 		a.routine(i, r)
 	}
-	a.align(32)
-	a.code = append(a.code, a.PlaceConstants(len(a.code), 32)...)
+	widest := max(32, int(slices.Max(ofAll[:])))
+	a.align(widest)
+	a.code = append(a.code, a.PlaceConstants(len(a.code), widest)...)
 	for _, l := range a.links {
 		binary.LittleEndian.PutUint32(a.code[l.at:], uint32(a.Offset(l.to)-l.end))
 	}
@@ -79,8 +88,8 @@ var (
 
 func onStack(offset int) machine.Operand { return machine.Mem(sp, 0, 0, int64(offset)) }
 
-// doors writes the code that passes between the host's stack and the thread's.
-func (a *assembler) doors() (start, resume int) {
+// doors writes the code that passes between the host's stack and the thread's. A pause saves all.
+func (a *assembler) doors(all []machine.Operand) (start, resume int) {
 	switchStacks := func(old, new machine.Operand) {
 		a.run(movStore.ofBits(64), stack, old)
 		a.run(movq, new, stack)
@@ -91,7 +100,6 @@ func (a *assembler) doors() (start, resume int) {
 	a.code = append(a.code, callAX...)
 	a.end(machine.Returned)
 
-	all := slices.Concat(set.Files[vector].Registers, set.Files[general].Registers)
 	frame := machine.Imm(int64(frameFor(savedBytes(all))))
 	a.place(a.pause)
 	a.run(subq, frame, stack)
@@ -120,35 +128,8 @@ func frameFor(bytes int) int {
 	return machine.RoundUp(bytes+machine.WordBytes, machine.StackAlignment) - machine.WordBytes
 }
 
-func fileOf(r machine.Reg) *machine.File {
-	if r >= y0 {
-		return &set.Files[vector]
-	}
-	return &set.Files[general]
-}
-
-func savedBytes(regs []machine.Reg) (bytes int) {
-	for _, r := range regs {
-		bytes += fileOf(r).Bytes
-	}
-	return bytes
-}
-
-func (a *assembler) save(regs []machine.Reg, at int) {
-	for i, r := range regs {
-		a.run(fileOf(r).Store, r.View(fileOf(r).Bytes), onStack(at+savedBytes(regs[:i])))
-	}
-}
-
-func (a *assembler) restore(regs []machine.Reg, at int) {
-	for i, r := range regs {
-		a.run(fileOf(r).Load, onStack(at+savedBytes(regs[:i])), r.View(fileOf(r).Bytes))
-	}
-}
-
 func (a *assembler) routine(number int, r machine.Routine) {
-	changed := r.Code.Changed()
-	slices.Reverse(changed) // vectors first, so that they are aligned
+	changed := a.ofCallers.views(r.Code.Changed())
 	f := r.Frame(call, savedBytes(changed), machine.WordBytes)
 	blocks := a.NewLabels(len(r.Code.Blocks))
 	overflow := a.NewLabel()

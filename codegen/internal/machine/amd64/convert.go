@@ -47,6 +47,10 @@ func (c *compiler) Resize(x value, bits int, signed bool) value {
 		return x
 	case x.IsMask() && x.Known != nil:
 		return x.With(to)
+	case x.IsMask() && (c.prefersOpmask(x) || isZMM(to)):
+		return c.fromOpmask(c.opmaskOf(x), to)
+	case bits < x.Bits && isZMM(x.Shape):
+		return c.Emit(to, vpmov[sizeIndex(bits)].of(x.Shape), c.R(x))
 	case bits > x.Bits:
 		ops := vpmovzx
 		if signed {
@@ -54,7 +58,7 @@ func (c *compiler) Resize(x value, bits int, signed bool) value {
 		}
 		source := x.Mem
 		if !source.IsMem() || to.Bytes() < 16 { // the instruction would read enough for 16
-			source = c.InRegister(x).Reg.View(16)
+			source = c.R(x)
 		}
 		return c.Emit(to, ops[sizeIndex(x.Bits)].of(to), source)
 	}
@@ -82,6 +86,8 @@ func (c *compiler) convertFloat(x value, to shape) value {
 		return c.Emit(to, vcvtps2pd, source)
 	case x.Width() == 16:
 		return c.Emit(to, vcvtpd2psx, source)
+	case isZMM(x.Shape):
+		return c.Emit(to, vcvtpd2psz, source)
 	default:
 		return c.Emit(to, vcvtpd2psy, source)
 	}
@@ -92,11 +98,10 @@ func (c *compiler) toInteger(x value, to shape, signed bool) value {
 	viaInt32 := to.IsMask() || to.Bits < 32 || to.Bits == 32 && signed
 	switch {
 	case x.IsVector() && viaInt32:
-		ops := vcvtt2dq
-		if x.Width() == 32 {
-			ops = vcvtt2dqy
-		}
+		ops := [...]bySize{vcvtt2dq, vcvtt2dqy, vcvtt2dqz}[x.Width()/32]
 		return c.convertInteger(c.Emit(shape{Bits: 32, Lanes: x.Lanes}, ops.of(x.Shape), c.R(x)), to, true)
+	case x.IsVector() && c.hasAVX512:
+		return c.throughQuadwords(x, to, signed)
 	case x.IsVector() && (signed || to.Bits == 32):
 		return c.toWideIntegers(x, to, signed)
 	case x.IsVector():
@@ -112,7 +117,24 @@ func (c *compiler) toInteger(x value, to shape, signed bool) value {
 	return c.MoveIf(c.TestBits(c.Compare(ir.FOLT, x, limit), 1), small, large)
 }
 
-// toWideIntegers converts as through int64, for which there is no vector instruction. The one for int32 does unless it gives its
+// throughQuadwords is toInteger for the vectors that go through int64, with AVX-512.
+func (c *compiler) throughQuadwords(x value, to shape, signed bool) value {
+	x = c.InRegister(x)
+	quadwords := to.WithBits(64)
+	if quadwords.Bytes() > 64 {
+		lower := c.throughQuadwords(x.With(half(x.Shape)), half(to), signed)
+		return c.join(lower, c.throughQuadwords(c.upperHalf(x), half(to), signed))
+	}
+	small := c.Emit(quadwords, vcvtt2qq.of(x.Shape), c.R(x))
+	if signed || to.Bits < 64 {
+		return c.Resize(small, to.Bits, true)
+	}
+	limit := selection.FloatSplat(x.Shape, 1<<63)
+	large := c.BinaryK(ir.OpOr, c.throughQuadwords(c.Binary(ir.OpFSub, x, limit), to, true), math.MinInt64)
+	return c.Choose(c.Compare(ir.FOLT, x, limit), small, large)
+}
+
+// toWideIntegers converts as through int64, for which AVX2 has no vector instruction. The one for int32 does unless it gives its
 // least value, which stands for all that is out of range.
 func (c *compiler) toWideIntegers(x value, to shape, signed bool) value {
 	x = c.InRegister(x)
@@ -131,6 +153,12 @@ func (c *compiler) toFloat(x value, to shape, signed bool) value {
 	case x.IsMask() || x.Bits < 32 || x.Bits == 32 && signed:
 		x = c.convertInteger(x, shape{Bits: 32, Lanes: x.Lanes}, signed)
 		return c.Emit(to, vcvtdq2.of(to), c.R(x))
+	case c.hasAVX512 && x.Bits == 32:
+		return c.Emit(to, vcvtudq2.of(to), c.R(x))
+	case c.hasAVX512 && signed:
+		return c.Emit(to, vcvtqq2.of(to), c.R(x))
+	case c.hasAVX512:
+		return c.Emit(to, vcvtuqq2.of(to), c.R(x))
 	case x.Bits == 32: // both halves and the product are exact, so only the sum rounds
 		x = c.Settled(x)
 		upper := c.Binary(ir.OpFMul, c.toFloat(c.BinaryK(ir.OpLShr, x, 16), to, true), selection.FloatSplat(to, 1<<16))

@@ -1,7 +1,6 @@
 package amd64
 
 import (
-	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/codegen/internal/machine/selection"
 	"github.com/facet/facet/ir"
 )
@@ -38,5 +37,6 @@ func (c *compiler) MultiplyHigh(x value, k int64, signed bool) value {
 	pairs := c.Retag(x, x.Regrouped(64))
 	even := c.BinaryK(ir.OpLShr, c.op2(op, pairs, factor), 32)
 	odd := c.op2(op, c.BinaryK(ir.OpLShr, pairs, 32), factor)
-	return c.Emit(x.Shape, vpblendd, machine.Imm(0xaa), c.R(odd), c.R(even))
+	isOdd := selection.Tabulate(x.As(selection.Mask), func(i int) int { return -(i % 2) })
+	return c.Choose(isOdd, odd.With(x.Shape), even.With(x.Shape))
 }

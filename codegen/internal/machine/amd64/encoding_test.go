@@ -34,16 +34,30 @@ const (
 	eightBytes
 )
 
+// inOpmask is the sort of a mask register.
+const inOpmask = 3
+
 func sortsFor(op *machine.Opcode, i int) (sorts []int) {
 	role := op.Roles[i]
 	if role&mem != 0 {
 		sorts = append(sorts, inMemory)
 	}
-	isVector := op.Name[0] == 'V'
+	isVector := op.Name[0] == 'V' || op.Name[0] == 'K'
 	switch {
-	case role&update != 0 && isVector:
+	case role&update == 0:
+	case encodings[op][0].layout[i] == 'k', op == kmovq, op == kmovqStore, op == kmovqGeneral && i == 0:
+		sorts = append(sorts, inOpmask)
+	case op == kmovqGeneral:
+		sorts = append(sorts, 8)
+	case isVector && (op.Has(needsAVX512) || op.Name[0] == 'K'):
+		sorts = append(sorts, inOpmask, 16, 32, 64)
+	case strings.HasPrefix(op.Name, "VPBROADCAST"): // from a general register it is another instruction
+		sorts = append(sorts, 16, 32, 64)
+	case isVector && op.Has(machine.NamesNear):
 		sorts = append(sorts, 4, 8, 16, 32)
-	case role&update != 0:
+	case isVector:
+		sorts = append(sorts, 4, 8, 16, 32, 64)
+	default:
 		sorts = append(sorts, 1, 2, 4, 8)
 	}
 	switch {
@@ -70,12 +84,17 @@ func samplesOf(op *machine.Opcode) []sample {
 	return samples
 }
 
-func (s sample) instr(random *rand.Rand) machine.Instr {
+// instr may name the vector registers from 16 on, if isFar is set.
+func (s sample) instr(random *rand.Rand, isFar bool) machine.Instr {
 	in := machine.Instr{Op: s.op, Cond: machine.Cond(random.IntN(16))}
 	for _, sort := range s.sorts {
 		r := machine.Reg(random.IntN(16))
 		var arg machine.Operand
 		switch {
+		case sort == inOpmask:
+			arg = (k0 + 1 + r%7).View(8)
+		case sort >= 16 && isFar:
+			arg = (y0 + r + 16*machine.Reg(random.IntN(2))).View(sort)
 		case sort >= 16:
 			arg = (y0 + r).View(sort)
 		case sort > 0:
@@ -89,7 +108,7 @@ func (s sample) instr(random *rand.Rand) machine.Instr {
 			if index == sp || random.IntN(3) == 0 {
 				index = 0
 			}
-			arg = machine.Mem(ax+r, index, 1<<random.IntN(4), []int64{0, 127, -128, 128, -1 << 31}[random.IntN(5)])
+			arg = machine.Mem(ax+r, index, 1<<random.IntN(4), []int64{0, 127, -128, 128, 192, 8128, 8192, -1 << 31}[random.IntN(8)])
 		}
 		in.Args = append(in.Args, arg)
 	}
@@ -99,8 +118,10 @@ func (s sample) instr(random *rand.Rand) machine.Instr {
 func registerText(r machine.Reg, width uint8) string {
 	n, _ := Number(r)
 	switch {
+	case r >= k0:
+		return fmt.Sprint("%k", n)
 	case width >= 16:
-		return fmt.Sprintf("%%%cmm%d", 'w'+width/16, n)
+		return fmt.Sprintf("%%%cmm%d", 'x'+width/32, n)
 	case n >= 8:
 		return fmt.Sprint("%r", n, map[uint8]string{1: "b", 2: "w", 4: "d"}[width])
 	}
@@ -117,6 +138,13 @@ func text(in machine.Instr) string {
 		"MOVBQZX": "movzbq", "MOVWQZX": "movzwq", "MOVLQZX": "movl", "MOVBQSX": "movsbq", "MOVWQSX": "movswq", "MOVLQSX": "movslq",
 		"IMUL3Q": "imulq", "CMOVQ": "cmov", "VCVTTSS2SI": "vcvttss2sil", "VCVTTSD2SI": "vcvttsd2sil",
 	}[in.Op.Name], strings.ToLower(in.Op.Name))
+	isEVEX := in.Op.Has(needsAVX512) || slices.ContainsFunc(in.Args, needsEVEX)
+	if isEVEX {
+		name = strings.NewReplacer("vround", "vrndscale", "i128", "i32x4").Replace(name)
+		if slices.Contains([]*machine.Opcode{vpand, vpandn, vpor, vpxor}, in.Op) {
+			name += "d"
+		}
+	}
 	if in.Op.Has(machine.ReadsFlags) {
 		name += strings.Fields("o no b ae e ne be a s ns p np l ge le g")[in.Cond]
 	}
@@ -141,7 +169,13 @@ func text(in machine.Instr) string {
 	if strings.HasPrefix(name, "cmp") {
 		slices.Reverse(operands)
 	}
-	if name[0] == 'v' {
+	if e := encodings[in.Op][0]; e.layout[0] == 'k' {
+		operands[len(operands)-1] += " {" + operands[0] + "}" + strings.Repeat(" {z}", int(bit(e.zeroes)))
+		operands = operands[1:]
+	}
+	if isEVEX {
+		name = "{evex} " + name
+	} else if name[0] == 'v' {
 		name = "{vex3} " + name // or LLVM may use AVX-512, or exchange operands to save a byte
 	}
 	return name + " " + strings.Join(operands, ", ")
@@ -191,7 +225,7 @@ func TestEveryEncodingAgreesWithLLVM(t *testing.T) {
 		}
 		require.NotEmpty(t, encodings[op], "%s has no encoding", op.Name)
 		for _, s := range samplesOf(op) {
-			if in := s.instr(random); choiceFor(in) >= 0 {
+			if in := s.instr(random, false); choiceFor(in) >= 0 {
 				samples = append(samples, s)
 				instrs = append(instrs, in)
 			}
@@ -200,19 +234,23 @@ func TestEveryEncodingAgreesWithLLVM(t *testing.T) {
 	exists := assembleByLLVM(t, mc, instrs)
 	instrs = nil
 	for i, s := range samples {
-		for n := 0; n < 20 && exists[i] != ""; n++ {
-			instrs = append(instrs, s.instr(random))
+		for n := 0; n < 30 && exists[i] != ""; n++ {
+			instrs = append(instrs, s.instr(random, n >= 10 && !s.op.Has(machine.NamesNear)))
 		}
 	}
 
 	var ours, theirs strings.Builder
 	tried := map[*encoding]bool{}
+	triedEVEX := map[*encoding]bool{}
 	for i, numbers := range assembleByLLVM(t, mc, instrs) {
+		require.NotEmpty(t, numbers, "there is no %s", text(instrs[i]))
 		code, _, err := encode(nil, instrs[i])
 		require.NoError(t, err)
 		fmt.Fprintf(&ours, "[% #x]\n", code)
 		fmt.Fprintf(&theirs, "[%s]\n", numbers)
-		tried[&encodings[instrs[i].Op][choiceFor(instrs[i])]] = true
+		e := &encodings[instrs[i].Op][choiceFor(instrs[i])]
+		tried[e] = true
+		triedEVEX[e] = triedEVEX[e] || code[0] == 0x62
 	}
 	disassemble := func(numbers string) []string {
 		return strings.Split(strings.TrimSpace(testkit.Run(t, numbers, mc, "-triple=x86_64", "-disassemble")), "\n")
@@ -224,7 +262,9 @@ func TestEveryEncodingAgreesWithLLVM(t *testing.T) {
 	require.Len(t, got, len(want))
 	for _, op := range ops {
 		for i := range encodings[op] {
-			assert.True(t, tried[&encodings[op][i]], "encoding %d of %s was never compared", i, op.Name)
+			e := &encodings[op][i]
+			assert.True(t, tried[e], "encoding %d of %s was never compared", i, op.Name)
+			assert.True(t, triedEVEX[e] || op.Name[0] != 'V' || e.onlyVEX, "nor was that with EVEX of %s", op.Name)
 		}
 	}
 }

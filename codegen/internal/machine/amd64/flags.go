@@ -51,6 +51,12 @@ func (c *compiler) TestBits(x value, bits uint32) test {
 }
 
 func (c *compiler) TestLanes(op ir.Op, m value) test {
+	if c.prefersOpmask(m) {
+		if op == ir.OpOr {
+			return c.TestIntegers(ir.NE, c.MaskBits(m), selection.Splat(word, 0))
+		}
+		return c.TestIntegers(ir.EQ, c.MaskBits(m), selection.Splat(word, 1<<m.Lanes-1))
+	}
 	bits, valid := c.maskBytes(m)
 	if op == ir.OpOr {
 		return c.TestBits(bits, valid)

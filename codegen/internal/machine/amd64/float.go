@@ -50,6 +50,9 @@ func (c *compiler) floatMask(p ir.Pred, x, y value) value {
 }
 
 func (c *compiler) floatCompare(p ir.Pred, x, y value) value {
+	if isZMM(x.Shape) {
+		return c.compareToOpmask(p, x, y)
+	}
 	result := c.floatMask(p, x, y)
 	if x.IsVector() {
 		return result.With(x.As(selection.Mask))
@@ -84,6 +87,9 @@ func (c *compiler) selectExtreme(compare *ir.Instr, x, y ir.Value) (value, bool)
 
 // preferNumber does minnum and maxnum.
 func (c *compiler) preferNumber(ops byFloat, x, y value) value {
+	if x.IsVector() {
+		return c.Choose(c.floatCompare(ir.FUNO, x, x), y, c.floatBinary(ops, y, x))
+	}
 	isNaN := c.floatMask(ir.FUNO, x, x)
 	return c.Emit(x.Shape, vblendv.of(x.Shape), c.R(isNaN), c.R(y), c.R(c.floatBinary(ops, y, x)))
 }

@@ -1,7 +1,6 @@
 package amd64
 
 import (
-	"github.com/facet/facet/codegen/internal/machine"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
 )
@@ -46,14 +45,14 @@ func (c *compiler) foldChannel(in *ir.Instr) (value, bool) {
 	return c.toFloat(widened, c.ShapeOf(in.Type()), true), true
 }
 
-// foldHalves joins two vectors of 16 bytes, of which the second may stay in memory.
+// foldHalves joins two vectors of 16 or 32 bytes, of which the second may stay in memory.
 func (c *compiler) foldHalves(in *ir.Instr) (value, bool) {
 	half := c.ShapeOf(in.Arg(0).Type())
-	if half.IsMask() || half.Bytes() != 16 || len(in.Mask()) != 2*half.Lanes || !picksAre(in.Mask(), func(i int) int { return i }) {
+	if half.IsMask() || half.Bytes() < 16 || len(in.Mask()) != 2*half.Lanes || !picksAre(in.Mask(), func(i int) int { return i }) {
 		return value{}, false
 	}
 	lower := c.InRegister(c.Computed(in.Arg(0)))
-	return c.Emit(c.ShapeOf(in.Type()), vinserti128, machine.Imm(1), c.rm(c.Use(in.Arg(1))), lower.Reg.View(32)), true
+	return c.join(lower, c.Use(in.Arg(1))), true
 }
 
 func (c *compiler) foldExtreme(in *ir.Instr) (value, bool) {
@@ -69,7 +68,7 @@ func (c *compiler) Apply(id intrinsic.ID, x ...value) value {
 	case intrinsic.SMin, intrinsic.SMax, intrinsic.UMin, intrinsic.UMax:
 		return c.extreme(id, x[0], x[1])
 	case intrinsic.Abs:
-		if x[0].IsVector() && x[0].Bits < 64 {
+		if x[0].IsVector() && c.has(vpabs.of(x[0].Shape)) {
 			return c.Emit(x[0].Shape, vpabs.of(x[0].Shape), c.R(x[0]))
 		}
 		return c.Emulate(id, x...)

@@ -10,8 +10,11 @@ import (
 // vectorBinary does integer arithmetic other than division. The bitwise operations also take floats.
 func (c *compiler) vectorBinary(op ir.Op, x, y value) value {
 	if x.IsMask() {
-		x, y = c.SameWidth(x, y)
 		op = selection.MaskOp(op)
+		if c.prefersOpmask(x) || c.prefersOpmask(y) {
+			return c.opmaskLogic(op, x, y)
+		}
+		x, y = c.SameWidth(x, y)
 	}
 	switch op {
 	case ir.OpAdd:
@@ -46,10 +49,10 @@ func (c *compiler) multiply(x, y value) value {
 	if log, ok := y.Log2(); ok {
 		return c.BinaryK(ir.OpShl, x, log)
 	}
-	switch x.Bits {
-	case 8:
+	switch {
+	case x.Bits == 8:
 		return c.viaWiderLanes(ir.OpMul, x, y)
-	case 64:
+	case !c.has(vpmull.of(x.Shape)):
 		// With h and l for the halves, x*y is xl*yl + (xh*yl + xl*yh)<<32.
 		x = c.Settled(x)
 		y = c.Settled(y)
@@ -101,9 +104,9 @@ func (c *compiler) shift(op ir.Op, x, count value) value {
 	k, uniform := count.Uniform()
 	k &= int64(x.Bits - 1)
 	switch {
-	case !uniform && x.Bits < 32:
+	case !uniform && x.Bits < 32 && !c.has(ops.byLanes.of(x.Shape)):
 		return c.viaWiderLanes(op, x, count)
-	case op == ir.OpAShr && (x.Bits == 8 || x.Bits == 64):
+	case op == ir.OpAShr && !c.has(vpsra.of(x.Shape)):
 		// Shift in zeros, then spread the bit that was the sign: (v ^ sign) - sign.
 		count = c.Settled(count)
 		sign := selection.Splat(x.Shape, 1<<(int64(x.Bits)-1-k))
@@ -128,6 +131,9 @@ func (c *compiler) vectorCompare(p ir.Pred, x, y value) value {
 	if x.IsMask() { // as signed or unsigned numbers, masks are in the same order as i1
 		x = x.With(x.As(selection.Integer))
 		y = y.With(y.As(selection.Integer))
+	}
+	if isZMM(x.Shape) {
+		return c.compareToOpmask(p, x, y)
 	}
 	if p.IsUnsigned() { // with the top bits flipped, the signed order is the same
 		flip := func(v value) value {
@@ -156,6 +162,9 @@ func (c *compiler) Choose(cond, x, y value) value {
 	if x.IsMask() {
 		x, y = c.SameWidth(x, y)
 	}
+	if isZMM(x.Shape) || x.IsVector() && c.prefersOpmask(cond) {
+		return c.chooseByOpmask(cond, x, y)
+	}
 	if cond.IsVector() && len(cond.Known) == x.Lanes && x.Bits >= 32 {
 		var dwords int64
 		for i := range x.Bytes() / 4 {
@@ -176,7 +185,7 @@ var extremes = map[intrinsic.ID]bySize{intrinsic.SMin: vpmins, intrinsic.SMax: v
 
 // extreme does a minimum or maximum of integers.
 func (c *compiler) extreme(id intrinsic.ID, x, y value) value {
-	if x.IsGeneral() || x.Bits == 64 || x.IsMask() {
+	if x.IsGeneral() || x.IsMask() || !c.has(extremes[id].of(x.Shape)) {
 		return c.Emulate(id, x, y)
 	}
 	return c.op2(extremes[id].of(x.Shape), x, y)

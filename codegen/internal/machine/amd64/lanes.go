@@ -28,16 +28,34 @@ func (c *compiler) Broadcast(x value, to shape) value {
 	return c.Emit(to, vbroadcast.of(to), source)
 }
 
-func half(s shape) shape { return s.WithLanes(128 / s.Bits) }
+func half(s shape) shape { return s.WithLanes(s.Lanes / 2) }
+
+// block returns one of the groups of 16 bytes that x consists of.
+func (c *compiler) block(x value, number int) value {
+	return c.Emit(x.WithLanes(128/x.Bits), vextracti128, machine.Imm(int64(number)), c.R(x))
+}
 
 func (c *compiler) upperHalf(x value) value {
-	return c.Emit(half(x.Shape), vextracti128, machine.Imm(1), c.R(x))
+	if isZMM(x.Shape) {
+		return c.Emit(half(x.Shape), vextracti64x4, machine.Imm(1), c.R(x))
+	}
+	return c.block(x, 1)
+}
+
+// join makes one vector of two that each fill a register.
+func (c *compiler) join(lower, upper value) value {
+	whole := lower.WithLanes(2 * lower.Lanes)
+	op := vinserti128
+	if isZMM(whole) {
+		op = vinserti64x4
+	}
+	return c.Emit(whole, op, machine.Imm(1), c.rm(upper), c.InRegister(lower).Reg.View(whole.Width()))
 }
 
 func (c *compiler) Extract(x value, lane int) value {
-	if perHalf := 128 / x.Bits; lane >= perHalf {
-		x = c.upperHalf(x)
-		lane -= perHalf
+	if perBlock := 128 / x.Bits; lane >= perBlock {
+		x = c.block(x, lane/perBlock)
+		lane %= perBlock
 	}
 	source := c.InRegister(x).Reg.View(16)
 	switch {
@@ -50,7 +68,7 @@ func (c *compiler) Extract(x value, lane int) value {
 }
 
 func (c *compiler) Insert(x value, lanes []func() value) value {
-	if x.Width() == 32 {
+	if x.Width() > 16 {
 		n := x.Lanes / 2
 		lower := x.With(half(x.Shape))
 		upper := lower
@@ -61,7 +79,7 @@ func (c *compiler) Insert(x value, lanes []func() value) value {
 		}
 		lower = c.Insert(lower, lanes[:n])
 		upper = c.Insert(upper, lanes[n:])
-		return c.Emit(x.Shape, vinserti128, machine.Imm(1), c.R(upper), c.InRegister(lower).Reg.View(32))
+		return c.join(lower, upper)
 	}
 	all := !slices.ContainsFunc(lanes, func(f func() value) bool { return f == nil })
 	for i, lane := range lanes {
@@ -101,6 +119,9 @@ func (c *compiler) insertLane(x, element value, lane int64) value {
 }
 
 func (c *compiler) MaskBits(m value) value {
+	if c.prefersOpmask(m) {
+		return c.Emit(word, kmovqGeneral, c.opmaskOf(m)).WithZerosFrom(m.Lanes)
+	}
 	if m.Bits == 16 {
 		m = c.Resize(m, 8, true)
 	}

@@ -43,6 +43,9 @@ func (c *compiler) moveMask(m value, s shape) value {
 }
 
 func (c *compiler) MaskedLoad(from machine.Operand, m, rest value) value {
+	if c.hasAVX512 {
+		return c.loadUnderOpmask(from, m, rest)
+	}
 	s := rest.Shape
 	if s.Bits >= 32 {
 		m = c.moveMask(m, s)
@@ -71,6 +74,10 @@ func (c *compiler) MaskedLoad(from machine.Operand, m, rest value) value {
 }
 
 func (c *compiler) MaskedStore(x value, to machine.Operand, m value) {
+	if c.hasAVX512 {
+		c.Run(vmovdquStore.of(x.Shape), c.opmaskOf(m), c.R(x), to)
+		return
+	}
 	if x.Bits >= 32 {
 		c.Run(vpmaskmovStore.of(x.Shape), c.R(x), c.R(c.moveMask(m, x.Shape)), to)
 		return

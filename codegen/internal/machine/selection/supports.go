@@ -8,12 +8,18 @@ import (
 )
 
 // Supports reports whether every [Selector] can translate in. Vectors may have up to 256 bits; see [SplitVectors].
-func Supports(in *ir.Instr) bool {
+func Supports(in *ir.Instr) bool { return SupportsUpTo(commonBits, in) }
+
+// commonBits is the size of the widest vectors that every set takes.
+const commonBits = 256
+
+// SupportsUpTo is [Supports] for a set that takes vectors of so many bits.
+func SupportsUpTo(bits int, in *ir.Instr) bool {
 	args := in.Args()
 	if in.Op == ir.OpCall || in.Op == ir.OpShuffleVector {
 		args = args[:len(args)-1] // without the callee or the lanes to pick
 	}
-	if in.Type() != ir.Void && !fits(in.Type()) || slices.ContainsFunc(args, func(v ir.Value) bool { return !isOperand(v) }) {
+	if in.Type() != ir.Void && !fits(in.Type(), bits) || slices.ContainsFunc(args, func(v ir.Value) bool { return !isOperand(v, bits) }) {
 		return false
 	}
 	isMask := func(t ir.Type) bool { return t.IsVector() && t.Elem() == ir.I1 }
@@ -44,9 +50,9 @@ func Supports(in *ir.Instr) bool {
 	return in.Op.IsBinary() || in.Op.IsCast()
 }
 
-func isOperand(v ir.Value) bool {
+func isOperand(v ir.Value, bits int) bool {
 	k, isConst := v.(*ir.Const)
-	return fits(v.Type()) && (!isConst || hasKnownBits(k))
+	return fits(v.Type(), bits) && (!isConst || hasKnownBits(k))
 }
 
 // hasKnownBits is false for a constant that holds an address.
@@ -60,8 +66,8 @@ func hasKnownBits(k *ir.Const) bool {
 	})
 }
 
-func fits(t ir.Type) bool {
-	if n := t.Len(); t.IsVector() && (n < 2 || n > 32 || n&(n-1) != 0 || t.Elem().IsPtr() || t.Bits() > 256) {
+func fits(t ir.Type, bits int) bool {
+	if n := t.Len(); t.IsVector() && (n < 2 || n > bits/8 || n&(n-1) != 0 || t.Elem().IsPtr() || t.Bits() > bits) {
 		return false
 	}
 	return slices.Contains([]ir.Type{ir.I1, ir.I8, ir.I16, ir.I32, ir.I64, ir.F32, ir.F64, ir.Ptr}, t.Scalar())

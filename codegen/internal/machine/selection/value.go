@@ -38,7 +38,7 @@ type Shape struct {
 // Word is the shape of an i64 or a pointer.
 var Word = Shape{Bits: 64}
 
-// ShapeOf returns the shape of a type. A mask gets the widest lanes that fit.
+// ShapeOf returns the shape of a type. A mask gets the widest lanes that fit a register, of at most 256 bits unless it needs more.
 func (s *Selector) ShapeOf(t ir.Type) Shape {
 	shape := Shape{Bits: t.Scalar().Bits(), Lanes: t.Len()}
 	switch {
@@ -48,7 +48,7 @@ func (s *Selector) ShapeOf(t ir.Type) Shape {
 		shape.Kind = Float
 	case t.IsVector() && shape.Bits == 1:
 		shape.Kind = Mask
-		shape.Bits = min(64, s.vectorBits/shape.Lanes)
+		shape.Bits = max(8, min(64, min(s.vectorBits, commonBits)/shape.Lanes))
 	}
 	return shape
 }

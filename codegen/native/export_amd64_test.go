@@ -1,0 +1,5 @@
+//go:build gc
+
+package native
+
+func init() { older = append(older, withAVX2()) }
