@@ -56,9 +56,9 @@ func planUnrolling(f *ir.Func) []unrolling {
 		if l.Parent == nil || len(l.Children) > 0 || l.Preheader() == nil || l.Latch() == nil || forbidsUnrolling(l) {
 			continue
 		}
-		size := copyCost(l)
+		size, copyable := copyCost(l)
 		exiting, exit := countedExit(l)
-		if size > maxUnrolledSize || exiting == nil || exiting.Term().Op != ir.OpCondBr {
+		if !copyable || size > maxUnrolledSize || exiting == nil || exiting.Term().Op != ir.OpCondBr {
 			continue
 		}
 		most := int64(maxUnrolledTrips)
@@ -123,23 +123,21 @@ func forbidsUnrolling(l *loops.Loop) bool {
 	return slices.ContainsFunc(pragma.Of(l), func(name string) bool { return name != pragma.Unroll && name != pragma.UnrollFull })
 }
 
-// copyCost counts the instructions of l. One that would keep the nest from being optimized anyway
-// puts the count over the limit.
-func copyCost(l *loops.Loop) int {
-	size := 0
+// copyCost counts the instructions of l. It reports false for one that would keep the nest from being optimized anyway.
+func copyCost(l *loops.Loop) (size int, ok bool) {
 	for _, b := range l.Blocks() {
 		for in := range b.Instrs() {
 			e := effects.Of(in)
 			if b.AddressTaken() || in.Op == ir.OpAlloca || in.Op == ir.OpInvoke || !e.Continues() ||
 				e.Other != effects.None || in.HasAttr("noduplicate") || in.HasAttr("convergent") {
-				return maxUnrolledSize + 1
+				return 0, false
 			}
 			if in.Op != ir.OpPhi && !in.IsTerminator() {
 				size++
 			}
 		}
 	}
-	return size
+	return size, true
 }
 
 // countedExit returns the one edge that leaves l, other than for failures such as a panic.

@@ -1,6 +1,11 @@
 package optimize
 
-import "strconv"
+import (
+	"strconv"
+
+	"github.com/facet/facet/internal/pragma"
+	"github.com/facet/facet/scop/optimize/internal/formula"
+)
 
 // scaleAttribute is how a front end says that the original takes a multiple of the time that its IR suggests: less where
 // the IR stands for assembly, and more where it has inlined calls that the original makes through pointers.
@@ -14,8 +19,21 @@ func (p *planner) sourceScale() float64 {
 	return 1
 }
 
+// sparedDivisions is what the source spends on cutting a counter into those that the model has, in innermost loops.
+func (p *planner) sparedDivisions() cost {
+	return sum(p.ordered, func(s *stmt) cost {
+		if len(s.Loops) == 0 || s.gate != nil {
+			return always(formula.Zero)
+		}
+		// A quotient and its remainder take one instruction.
+		divisions := (pragma.Divisions(s.Loops[len(s.Loops)-1].Header) + 1) / 2
+		return always(s.instances().Scale(float64(divisions) * p.core.Divide.Interval / float64(max(len(s.neighbours), 1))))
+	})
+}
+
 // asCompiled corrects a cost of the source. Skipping work takes as long as it seems to.
 func (p *planner) asCompiled(c cost) cost {
+	c = c.plus(p.sparedDivisions())
 	scale := p.sourceScale()
 	switch {
 	case scale == 1:

@@ -1,0 +1,110 @@
+package transform
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/loops"
+)
+
+// A rotation is the variables of a loop that come back to their first values every few iterations. In
+//
+//	for (t = 0; t < steps; t++) { step(next, now); swap(now, next); }
+//
+// the period is two. With two steps in each iteration, and the test between them, both pointers are fixed.
+type rotation struct {
+	loop   *loops.Loop
+	phis   []*ir.Instr
+	period int
+}
+
+const maxPeriod = 3
+
+// rotationOf has the period one if there is nothing to gain.
+func rotationOf(l *loops.Loop) rotation {
+	r := rotation{loop: l, period: 1}
+	if len(l.Children) == 0 {
+		return r
+	}
+	for phi := range l.Header.Phis() {
+		own := periodOf(phi, l)
+		if own == 0 || !phi.Type().IsPtr() && !phi.Type().IsInt() {
+			continue
+		}
+		if common := r.period * own / int(num.GCD(int64(r.period), int64(own))); common <= maxPeriod {
+			r.phis = append(r.phis, phi)
+			r.period = common
+		}
+	}
+	return r
+}
+
+// periodOf returns after how many iterations a phi of the header has its first value again, or zero.
+func periodOf(phi *ir.Instr, l *loops.Loop) int {
+	if toggles(phi, l) {
+		return 2
+	}
+	source := phi
+	for period := 1; period <= maxPeriod; period++ {
+		source = ir.AsInstr(source.IncomingFor(l.Latch()), ir.OpPhi)
+		switch {
+		case source == nil || source.Block() != l.Header:
+			return 0
+		case source == phi:
+			return period
+		}
+	}
+	return 0
+}
+
+// toggles reports whether a phi goes from x to c - x or to x ^ c, as the number of the current buffer does.
+func toggles(phi *ir.Instr, l *loops.Loop) bool {
+	next, ok := phi.IncomingFor(l.Latch()).(*ir.Instr)
+	if !ok || next.Op != ir.OpXor && next.Op != ir.OpSub {
+		return false
+	}
+	return next.Arg(1) == ir.Value(phi) && l.Invariant(next.Arg(0)) ||
+		next.Op == ir.OpXor && next.Arg(0) == ir.Value(phi) && l.Invariant(next.Arg(1))
+}
+
+// unroll puts a whole period into each iteration. Every copy of the body keeps its exits.
+func (r rotation) unroll() {
+	l := r.loop
+	preheader, latch := l.Preheader(), l.Latch()
+	declarations := dropScopes(l)
+	bodies := make([]ir.CloneMap, r.period) // the first is the loop itself
+	for i := 1; i < r.period; i++ {
+		copyLoop(l, &bodies[i])
+	}
+	for i := r.period - 1; i > 0; i-- {
+		for _, b := range slices.Backward(l.Blocks()) {
+			bodies[i].Block(b).MoveAfter(latch)
+		}
+		for _, declaration := range declarations {
+			bodies[i].Value(declaration).(*ir.Instr).Erase()
+		}
+	}
+	for i := range bodies {
+		this, next := &bodies[i], &bodies[(i+1)%r.period]
+		this.Block(latch).ReplaceSucc(this.Block(l.Header), next.Block(l.Header))
+		if end := this.Block(latch).Term(); i+1 < r.period {
+			end.Metadata = end.Metadata.With("llvm.loop", nil)
+		}
+	}
+	for phi := range l.Header.Phis() {
+		back := slices.Index(phi.IncomingBlocks(), latch)
+		carried := phi.Arg(back)
+		for i := range bodies {
+			this, next := &bodies[i], bodies[(i+1)%r.period].Value(phi).(*ir.Instr)
+			next.SetArg(back, this.Value(carried))
+			next.SetIncomingBlock(back, this.Block(latch))
+		}
+	}
+	for i := 1; i < r.period; i++ {
+		bodies[i].Block(l.Header).RemovePhiEdge(preheader)
+	}
+	for _, phi := range r.phis {
+		replace(phi, phi.IncomingFor(preheader))
+	}
+}
