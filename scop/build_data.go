@@ -2,6 +2,7 @@ package scop
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/sym"
@@ -18,7 +19,15 @@ func (x *exprs) end(d *nest.Datum, a *sym.Atom) *Expr {
 		op, word = ExprGreatest, "greatest"
 	}
 	e := x.node(op, 0, x.scan(d))
-	e.Name = fmt.Sprintf("%s(%s)", word, x.m.nest.Func.InSource(d.Instr).Text)
+	text := x.m.nest.Func.InSource(d.Instr).Text
+	switch {
+	case d.IsSum() && d.Along == nil:
+		text = "trips by " + text
+	case d.IsSum():
+		text = "places by " + text
+	}
+	e.Name = fmt.Sprintf("%s(%s)", word, text)
+	e.identifier = x.m.name(word)
 	return e
 }
 
@@ -28,8 +37,10 @@ func (x *exprs) scan(d *nest.Datum) *Expr {
 		return x.scans[d]
 	}
 	n := x.m.nest
-	at := n.NodeOf(d.Instr)
-	domain := n.Domain(at)
+	domain := n.Domain(d.At)
+	if d.Along != nil {
+		domain = x.aroundRagged(d)
+	}
 	indexed := func(p sym.Poly) sym.Poly {
 		for k, dim := range d.Over {
 			p = n.Subst(p, dim, n.Index(k).Poly())
@@ -45,8 +56,20 @@ func (x *exprs) scan(d *nest.Datum) *Expr {
 		indices = []*sym.Atom{n.Index(0)} // a loop of at most one trip keeps the load conditional
 		domain = n.And(domain, n.EQ(indices[0].Poly()))
 	}
-	scan := &Expr{Op: ExprScan, Args: []*Expr{x.formula(d.Instr, d.Instr, indexed)}}
+	scan := &Expr{Op: ExprScan, Args: []*Expr{nil}}
 	for k, index := range indices {
+		if r := d.Along; r != nil && d.Over[k] == r.Loop.Dim {
+			first := indexed(r.First)
+			last := indexed(nest.AsLoaded(n.Evaluator, r.Trips.Value)).Plus(-1)
+			if d.IsSum() {
+				// It grows by one in each iteration, so its ends are those of the first and the last.
+				value := nest.AsLoaded(n.Evaluator, n.Subst(d.Value, r.Loop.Dim, r.First))
+				scan.Args[0] = x.poly(indexed(value).Add(n.Mul(index.Poly(), last)))
+				first, last = sym.Const(0), n.Min(last, sym.Const(1))
+			}
+			scan.Args = append(scan.Args, x.poly(first), x.poly(first.Add(last)))
+			continue
+		}
 		// Between the pieces of a domain, a table need have no entries.
 		stretches := n.Stretches(domain, index.Poly(), indices[:k]...)
 		loop, ok := x.m.cover(stretches)
@@ -54,6 +77,12 @@ func (x *exprs) scan(d *nest.Datum) *Expr {
 			bail.Out(x.m.reject(rules.NonAffineAccess, d.Instr, "the entries that this subscript comes from do not form a range"))
 		}
 		scan.Args = append(scan.Args, loop.Lo, loop.Hi)
+	}
+	switch {
+	case !d.IsSum():
+		scan.Args[0] = x.formula(d.Instr, d.Instr, indexed)
+	case d.Along == nil:
+		scan.Args[0] = x.poly(indexed(nest.AsLoaded(n.Evaluator, d.Value)))
 	}
 	x.scans[d] = x.ranked(scan)
 	x.scanned[scan] = n.Position(d.Instr)
@@ -64,15 +93,35 @@ func (x *exprs) scan(d *nest.Datum) *Expr {
 	return scan
 }
 
+// aroundRagged returns the domain of a datum in a ragged loop, without the bounds of that.
+func (x *exprs) aroundRagged(d *nest.Datum) *sym.Cond {
+	n := x.m.nest
+	r := d.Along
+	counter := r.Loop.Dim
+	if d.IsSum() {
+		return n.Domain(r.Loop.Node)
+	}
+	rest := slices.DeleteFunc(slices.Clone(n.Domain(d.At).Conjuncts()), func(c *sym.Cond) bool {
+		return c == r.Padded || c == n.LE(r.First, counter.Poly())
+	})
+	if n.And(rest...).Involves(counter) {
+		bail.Out(x.m.reject(rules.NonAffineAccess, d.Instr, "the entries that this subscript comes from do not form a range"))
+	}
+	return n.And(rest...)
+}
+
 // staysBetweenEnds reports whether all that a scan reads lies between what it reads first and last. That is not so for
 // table[min(i, n - i)].
 func (x *exprs) staysBetweenEnds(d *nest.Datum) bool {
+	if d.IsSum() || d.Along != nil {
+		return false
+	}
 	if d.Instr.Op != ir.OpLoad {
 		return true
 	}
 	n := x.m.nest
-	offset := n.ValueAt(d.Instr.Addr(), n.NodeOf(d.Instr)).Poly
-	return !offset.Any(func(a *sym.Atom) bool { return a.Varies() && a.Kind != sym.Dim && a.Kind != sym.Product })
+	address := n.ValueAt(d.Instr.Addr(), n.NodeOf(d.Instr))
+	return !address.Base.Varies() && !address.Poly.Any(func(a *sym.Atom) bool { return a.Varies() && a.Kind != sym.Dim && a.Kind != sym.Product })
 }
 
 // scansHoistedTable reports whether the place or the length of a table that is scanned comes from a hoist.
@@ -89,8 +138,7 @@ func (x *exprs) scansHoistedTable() bool {
 func (x *exprs) formula(in, root *ir.Instr, indexed func(sym.Poly) sym.Poly) *Expr {
 	n := x.m.nest
 	if in.Op == ir.OpLoad {
-		address := n.ValueAt(in.Addr(), n.NodeOf(in))
-		return x.load(address.Base, indexed(address.Poly), in.Type(), false)
+		return x.poly(indexed(nest.AsLoaded(n.Evaluator, n.Datum(in).Poly())))
 	}
 	e := &Expr{Op: ExprApply, Value: in, Type: in.Type(), Name: x.m.scalarName(in)}
 	for _, arg := range in.Args() {

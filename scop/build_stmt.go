@@ -28,7 +28,7 @@ func (m *builder) addStatement(part *body.Part) error {
 	}
 	ops := make(map[*body.Task]*Op, len(part.Tasks))
 	for _, t := range part.Tasks {
-		op := &Op{Type: t.Type, Guard: ops[t.Guard], Instr: t.Instr}
+		op := &Op{Type: t.Type, Guard: ops[t.Guard], Instr: t.Instr, Ends: t.Ends}
 		for _, arg := range t.Args {
 			op.Args = append(op.Args, ops[arg])
 		}

@@ -188,6 +188,8 @@ type Op struct {
 	// Instr is the pattern of a Compute, which may belong to no block. For a Load or Store of
 	// Memory it is the original instruction, which gives alignment and position.
 	Instr *ir.Instr
+	// Ends marks the test Args[0] <= Args[1] of a loop whose trips come from data; see [Stmt.End].
+	Ends bool
 }
 
 // Indices returns the last arguments of a load or store, which are i64 values to add to its loose subscripts.

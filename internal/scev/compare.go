@@ -67,8 +67,11 @@ func (ev *Evaluator) compare(pred ir.Pred, a, b ir.Value, at *flow.Node, assumed
 		t = ev.divideByStep(t, at.Loop)
 	}
 	unfit := sym.NotAffine
-	if assumed {
+	switch {
+	case assumed:
 		unfit = 0
+	case ev.isRagged(at.Loop) && at.LeavesLoop() && isAffineInData(t.Cond):
+		unfit &^= sym.Unresolved
 	}
 	if t.Cond.Traits&unfit != 0 || slices.ContainsFunc(t.Needs, func(need *Need) bool { return need.Poly.Traits()&unfit&^sym.Nonlinear != 0 }) {
 		return Test{}

@@ -79,7 +79,7 @@ func (ev *Evaluator) Summarize(l *flow.Loop) *Summary {
 			return nil
 		}
 		again := ev.Path(l.Nodes[0], l.Back)
-		if again.Traits&sym.NotAffine != 0 {
+		if again.Traits&sym.NotAffine != 0 && !(ev.isRagged(l) && isCountedByData(again, l.Dim)) {
 			return nil
 		}
 		s := &Summary{Lo: ev.Start(l), Meets: sym.True}
@@ -104,6 +104,13 @@ func (ev *Evaluator) Summarize(l *flow.Loop) *Summary {
 		s.last = ev.lastIteration(l, s)
 		return s
 	})
+}
+
+func (ev *Evaluator) isRagged(l *flow.Loop) bool { return !l.IsRoot() && ev.options.Ragged[l.IR.Header] }
+
+// isCountedByData reports whether the condition to go on only compares the dimension with a bound that has data in it.
+func isCountedByData(again *sym.Cond, d *sym.Atom) bool {
+	return again.Kind == sym.GE && isAffineInData(again) && again.Poly.LinearIn(d) && again.Poly.Coef(d) == -1
 }
 
 // assumeMeets takes the test gap != 0 for gap > 0. That is right if the gap starts at a multiple of its step, and not

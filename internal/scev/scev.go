@@ -24,6 +24,8 @@ type Options struct {
 	Copies map[*ir.Instr]ir.Value
 	// Data has the integers that are taken for unknowns of their own.
 	Data map[*ir.Instr]bool
+	// Ragged has the headers of the loops whose exit tests may compare with those.
+	Ragged map[*ir.Block]bool
 	// Opaque and Hidden have instructions and blocks before the region whose values are taken as they are.
 	Opaque map[*ir.Instr]bool
 	Hidden map[*ir.Block]bool

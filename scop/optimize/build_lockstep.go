@@ -32,7 +32,7 @@ func (k kept) build() schedule.Node {
 	return inside([]schedule.Loop{loop}, k.inner.build())
 }
 
-func (l *lockstep) isThreaded() bool { return l.place == 0 && l.usesThreads() }
+func (l *lockstep) isThreaded() bool { return min(l.place, l.depth) == 0 && l.usesThreads() }
 
 // threadTeams is the teams that a thread takes at a time.
 const threadTeams = 4
@@ -47,7 +47,19 @@ func (l *lockstep) build() schedule.Node {
 	if l.isThreaded() {
 		loops = slices.Insert(loops, 0, l.parallel(loop(l.stmts, along, threadTeams*vector.Lanes)))
 	}
-	return inside(loops, l.buildInside(l.top, l.place))
+	if l.place <= l.depth {
+		return inside(loops, l.buildInside(l.top, l.place))
+	}
+	band := l.top
+	var passed []schedule.Loop
+	for range l.place - l.depth {
+		band = band.Child.(*schedule.Band)
+		passed = append(passed, band.Loops[0])
+	}
+	if l.isThreaded() {
+		passed, loops = slices.Insert(passed, 0, loops[0]), loops[1:]
+	}
+	return inside(slices.Concat(passed, loops), l.buildInside(band.Child, l.place+1))
 }
 
 // buildInside returns the source's subtree without the vector loop, and with the loops that slide counted from it.

@@ -23,9 +23,9 @@ import (
 type lockstep struct {
 	*planner
 	stmts []*stmt
-	// depth is that of the loop in the source. It moves out to place, past loops that have nothing else inside.
+	// depth is that of the loop in the source. It moves out or in to place, past loops that have nothing else inside.
 	depth, place int
-	top          *schedule.Band // the source's loop at place
+	top          *schedule.Band // the source's loop at the lesser of those
 	// steps has each statement's step from lane to lane. An inner loop that slides along takes part in it.
 	steps map[*stmt]motion.Direction
 	// border counts the iterations at the ends, in which inner bounds or clamps differ from lane to lane.
@@ -63,6 +63,9 @@ func (p *planner) bestInLockstep(n schedule.Node, depth int) candidate {
 		list := []candidate{kept{p, n, depth, p.bestInLockstep(n.Child, depth+1)}}
 		for band, at := n, depth; band != nil; at++ {
 			list = append(list, p.lockstepCandidates(n, depth, at)...)
+			if at > depth && p.paysToSink(p.under(n), depth, at) {
+				list = append(list, p.lockstepCandidates(n, at, depth)...)
+			}
 			band, _ = band.Child.(*schedule.Band)
 		}
 		return cheapest(list)
@@ -70,12 +73,25 @@ func (p *planner) bestInLockstep(n schedule.Node, depth int) candidate {
 	return written{p.under(n)[0]}
 }
 
+// paysToSink reports whether the loop at depth should move inside those up to place, which pick the row that it writes along.
+// Only around a ragged loop does the scheduler not see to that.
+func (p *planner) paysToSink(stmts []*stmt, depth, place int) bool {
+	return slices.ContainsFunc(stmts, isRagged) && slices.ContainsFunc(stmts, func(s *stmt) bool {
+		return s.accesses.Any(func(a *motion.Access) bool {
+			return a.Writes() && a.Along(s.unit(depth)) != motion.AcrossRows && a.Along(s.unit(place)) == motion.AcrossRows
+		})
+	})
+}
+
+// isRagged reports whether the innermost loop around s has its trips from data.
+func isRagged(s *stmt) bool { return slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Ends }) }
+
 // maxTeamOps bounds the code of a team.
 const maxTeamOps = 192
 
 func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list []candidate) {
 	l := lockstep{planner: p, stmts: p.under(top), depth: depth, place: place, top: top}
-	if !p.seemsParallel(l.stmts, place, depth) || !l.findSteps() {
+	if !p.seemsParallel(l.stmts, min(place, depth), depth) || !l.findSteps() {
 		return nil
 	}
 	models := make([]*scop.Stmt, len(l.stmts))
@@ -92,6 +108,9 @@ func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list
 	bail.Out(p.budget.Spend(10 * ops))
 	l.varying = simd.VaryingTogether(models, l.isPrivate, func(op *scop.Op) bool { return moving[op] })
 	for _, s := range l.stmts {
+		if isRagged(s) && (s.End() == nil || l.varying[s.End()]) {
+			return nil // the loop would run to its greatest length
+		}
 		for _, a := range s.accesses {
 			l.strides[a.Op] = l.findStride(s, a)
 		}
@@ -183,7 +202,7 @@ func (l *lockstep) findSteps() bool {
 			return false
 		}
 		l.steps[s] = s.unit(l.depth)
-		for dim := l.place; dim < len(s.around); dim++ {
+		for dim := min(l.place, l.depth); dim < len(s.around); dim++ {
 			if dim != l.depth && !l.untie(s, dim) {
 				return false
 			}
@@ -209,7 +228,7 @@ func (l *lockstep) untie(s *stmt, dim int) bool {
 	if !isTied && !isClamped {
 		return true
 	}
-	if dim < l.depth {
+	if dim <= max(l.depth, l.place) {
 		return false
 	}
 	width := s.piece.width(dim, l.depth, 0)
@@ -288,7 +307,7 @@ func (l *lockstep) findTransposed() {
 	l.transposed = map[*scop.Op]simd.Channel{}
 	for _, series := range l.series() {
 		first := series[0]
-		if len(l.inner(first)) == 0 || len(first.around) == l.depth+1 || l.holdsLoops(first) {
+		if len(l.inner(first)) == 0 || len(first.around) == max(l.depth, l.place)+1 || l.holdsLoops(first) {
 			continue
 		}
 		var ops []*scop.Op
@@ -346,7 +365,12 @@ func (l *lockstep) series() (all [][]*stmt) {
 
 // inner returns the steps of the loops inside the vector loop, outermost first.
 func (l *lockstep) inner(s *stmt) []motion.Direction {
-	return slices.Delete(s.units()[l.place:], l.depth-l.place, l.depth-l.place+1)
+	return l.order(s)[l.place+1:]
+}
+
+// order returns the steps of all loops around s, outermost first.
+func (l *lockstep) order(s *stmt) []motion.Direction {
+	return slices.Insert(without(s.units(), l.depth), l.place, l.steps[s])
 }
 
 func (l *lockstep) isGathered(s *stmt, a *motion.Access) bool {

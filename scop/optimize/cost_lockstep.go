@@ -56,7 +56,7 @@ func (l *lockstep) cost() cost {
 	if l.vectors > 1 {
 		single = l.teamCycles(1)
 	}
-	entry := first.across(first.units()[l.place:]...).Scale(l.entryCycles())
+	entry := first.across(l.order(first)[l.place:]...).Scale(l.entryCycles())
 	alone := trips.Minus(covered).Over(trips).Scale(scalarLoss)
 	total := func(team, single, source *formula.Expr) *formula.Expr {
 		return inside.FloorDiv(size).Times(team).Plus(singles.Times(single), source.Times(alone), entry)
@@ -170,6 +170,9 @@ func (l *lockstep) busyCycles(s *stmt, vectors int) float64 {
 	once := 0.0
 	each := 0.0 // vector
 	for _, guard := range s.body.guards {
+		if guard.Ends {
+			continue
+		}
 		once += l.core.Branch
 		if l.varying[guard] {
 			each += l.core.Branch
@@ -251,7 +254,7 @@ func (l *lockstep) missCycles(s *stmt, vectors int) *formula.Expr {
 	if len(inner) > 0 {
 		innermost = inner[len(inner)-1]
 	}
-	order := slices.Concat(s.units()[:l.place], []motion.Direction{l.steps[s]}, inner)
+	order := l.order(s)
 	cycles := formula.Zero
 	for _, a := range s.sweeps(innermost) {
 		if a.Along(innermost) != motion.AcrossRows || l.isPacked(s, a) {
@@ -316,7 +319,7 @@ func (l *lockstep) streamCycles() *formula.Expr {
 	cycles := formula.Zero
 	var counted motion.Accesses
 	for _, s := range l.stmts {
-		order := slices.Concat(s.units()[:l.place], []motion.Direction{l.steps[s]}, l.inner(s))
+		order := l.order(s)
 		for _, a := range s.accesses {
 			if a.Array().Kind == scop.Scalar || counted.Any(func(b *motion.Access) bool { return b.Array() == a.Array() }) {
 				continue
@@ -324,7 +327,7 @@ func (l *lockstep) streamCycles() *formula.Expr {
 			counted = append(counted, a)
 			// All that an iteration of the vector loop reads again stays near. Each team reads again what it does not move.
 			bytes := s.footprint(a, order[l.place:])
-			passes := s.across(s.units()[l.place:]...)
+			passes := s.across(order[l.place:]...)
 			if a.Along(l.steps[s]) == motion.Still {
 				passes = passes.Times(s.pieces(l.steps[s], l.vectors*l.lanes))
 			}

@@ -28,6 +28,10 @@ var (
 	paddingSize = formula.Values{1, 1, 2}
 )
 
+// usualTrips is what a loop counts as whose trips come from data. The greatest number says little of the others, and to find it
+// takes a scan, which must not come before the test of gain.
+const usualTrips = 6
+
 // A role is the part that a parameter has in the bounds.
 type role struct {
 	// widens counts the bounds that it moves outwards, less those that it moves inwards.
@@ -73,6 +77,9 @@ func (p *planner) sampleParams(pieces [][]iset.Conjunction) []*formula.Expr {
 			values = smallSize
 		}
 		params[i] = formula.Param(i, values)
+		if i < len(p.scop.ParamValues) && p.scop.ParamValues[i].Op == scop.ExprGreatest {
+			params[i] = formula.Const(usualTrips)
+		}
 	}
 	return params
 }

@@ -27,7 +27,7 @@ func (p *planner) findGate(s *stmt) *gate {
 	}
 	var conditions []*scop.Op
 	for _, guard := range s.body.guards {
-		conditions = append(conditions, conjuncts(guard)...)
+		conditions = append(conditions, guard.Conjuncts()...)
 	}
 	conditions = slices.DeleteFunc(conditions, func(op *scop.Op) bool { return !p.isOnData(op, map[*scop.Op]bool{}) })
 	var g gate
@@ -50,7 +50,7 @@ func (p *planner) findGate(s *stmt) *gate {
 // isOnData reports whether an operation depends on what memory holds. A condition on counters alone that is not affine,
 // such as the padding of a strided convolution, is taken to hold mostly.
 func (p *planner) isOnData(op *scop.Op, seen map[*scop.Op]bool) bool {
-	if seen[op] {
+	if seen[op] || op.Ends {
 		return false
 	}
 	seen[op] = true
@@ -73,18 +73,6 @@ func (p *planner) isOnData(op *scop.Op, seen map[*scop.Op]bool) bool {
 // readsOwnResult reports whether op depends on an element that s writes, and so changes even where it does not move.
 func (s *stmt) readsOwnResult(op *scop.Op) bool {
 	return s.accesses.Any(func(a *motion.Access) bool { return s.accesses.Write(a) && op.Needs(a.Op) })
-}
-
-// conjuncts returns the conditions that must all hold for a guard to.
-func conjuncts(guard *scop.Op) []*scop.Op {
-	if guard.Kind != scop.Compute {
-		return []*scop.Op{guard}
-	}
-	isAnd := guard.Instr.Op == ir.OpAnd || guard.Instr.Op == ir.OpSelect && guard.Args[2].Value == ir.Value(ir.Bool(false))
-	if !isAnd {
-		return []*scop.Op{guard}
-	}
-	return append(conjuncts(guard.Args[0]), conjuncts(guard.Args[1])...)
 }
 
 // maxOpenings bounds the passes over data before a nest.

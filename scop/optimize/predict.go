@@ -65,6 +65,9 @@ func (p *planner) predict(best candidate, tree *schedule.Tree) *Prediction {
 	call := compilerOf(p.opts.Target).call
 	overhead := p.checkCycles().Add(call)
 	after := p.withShrinking(best.cost(), tree).plus(always(overhead.Plus(p.scratchCycles(tree))))
+	if len(lockstepsIn(best)) == 0 && slices.ContainsFunc(p.ordered, isRagged) {
+		after = after.plus(before) // in another order, a loop with trips from data may always run to its greatest length
+	}
 	if len(p.probes) > 0 {
 		before, after = p.withProbes(before, after, overhead)
 	}

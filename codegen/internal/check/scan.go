@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -27,7 +28,7 @@ func (w *Writer) scan(e *scop.Expr) ir.Value {
 	first := w.b.Load(ir.I64, low)
 	last := w.b.Load(ir.I64, high)
 	isEmpty := w.b.ICmp(ir.SGT, first, last)
-	all := interval.Signed(e.Args[0].Type.Bits())
+	all := interval.Signed(cmp.Or(e.Args[0].Type, ir.I64).Bits())
 	least := w.bounded(w.b.Select(isEmpty, number(0), first), all)
 	w.greatest[least] = w.bounded(w.b.Select(isEmpty, number(0), last), all)
 	return least

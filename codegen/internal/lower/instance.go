@@ -73,6 +73,8 @@ func (n *instance) operation(op *scop.Op) {
 	}
 	channel, isBundled := n.channels[op]
 	switch {
+	case n.passed[op]:
+		n.values[op] = ir.Bool(true)
 	case n.isLeftForLanes(op):
 	case op.Kind == scop.Invariant:
 		n.values[op] = n.Value(op.Value)

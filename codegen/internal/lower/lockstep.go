@@ -254,8 +254,11 @@ func (l *lockstep) nodes(nodes []looptree.Node, members []member) {
 				continue
 			}
 			first, last := l.bounds(n)
-			first = l.inBlocks(n, interval{first, last}, members)
-			l.unbounded(l.count(n.Var, first, last, n.Step, func() { l.nodes(n.Body, members) }))
+			l.vars[l.v] = members[0].start
+			l.upToEnd(n, first, last, l.varying, func(last ir.Value) {
+				rest := l.inBlocks(n, interval{first, last}, members)
+				l.unbounded(l.count(n.Var, rest, last, n.Step, func() { l.nodes(n.Body, members) }))
+			})
 		}
 	}
 }

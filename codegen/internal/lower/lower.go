@@ -52,6 +52,8 @@ type emitter struct {
 	// cells gives the alloca of each scratch array that is private to the vector loop being written.
 	cells    map[*scop.Array]ir.Value
 	indexOps map[*scop.Stmt]map[*scop.Op]bool
+	// passed has the tests that the bounds of the loop being written make true.
+	passed map[*scop.Op]bool
 	// cold is set in code that runs only at the edges of faster code.
 	cold bool
 	// inspect, if not nil, gets the result of each instance's last operation.
@@ -61,6 +63,7 @@ type emitter struct {
 func newEmitter(b *ir.Builder, env Env) *emitter {
 	e := &emitter{Env: env, b: b, panels: map[*looptree.Tile]ir.Value{}, cells: map[*scop.Array]ir.Value{}}
 	e.indexOps = map[*scop.Stmt]map[*scop.Op]bool{}
+	e.passed = map[*scop.Op]bool{}
 	for v, value := range env.Params {
 		e.bind(v, index{value: value})
 	}
@@ -142,10 +145,12 @@ func (e *emitter) loop(f *looptree.For) {
 		e.unrolled(f, first, last)
 		return
 	}
-	latch := e.count(f.Var, first, last, f.Step, body)
-	if depth(f) == 1 && !e.cold {
-		latch.Metadata = nil // the back end may still do better
-	}
+	e.upToEnd(f, first, last, nil, func(last ir.Value) {
+		latch := e.count(f.Var, first, last, f.Step, body)
+		if depth(f) == 1 && !e.cold {
+			latch.Metadata = nil // the back end may still do better
+		}
+	})
 }
 
 // bounds returns a loop's first value, and one that its last does not exceed.

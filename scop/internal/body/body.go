@@ -42,6 +42,8 @@ type Task struct {
 	Scalar   *Scalar
 	// ReadsAll and SetsErrno describe a call.
 	ReadsAll, SetsErrno bool
+	// Ends marks the test of a ragged loop.
+	Ends bool
 
 	position int       // orders the tasks that touch memory; zero for the others
 	variable *variable // of a read whose scalar is not known yet

@@ -20,7 +20,7 @@ type index struct {
 // indices returns a task for the part that comes from data of each subscript that has one.
 func (m *maker) indices(a *nest.Access, at *flow.Node) (tasks []*Task) {
 	for _, d := range m.Data {
-		if a.Offset.Involves(d.Dim) {
+		if !d.IsSum() && m.Data.Needs(a.Offset, d) {
 			m.task(d.Instr, at) // each node must be seen to use it
 		}
 	}
@@ -60,7 +60,11 @@ func (m *maker) index(p sym.Poly, at *flow.Node) *Task {
 func (m *maker) indexAtom(a *sym.Atom, at *flow.Node) *Task {
 	switch a.Kind {
 	case sym.Dim:
-		datum := m.task(m.Data.Of(a).Instr, at)
+		d := m.Data.Of(a)
+		if d.IsSum() {
+			return m.index(m.Data.Bound(m.Algebra, d.Value), at)
+		}
+		datum := m.task(d.Instr, at)
 		if datum.Type == ir.I64 {
 			return datum
 		}
@@ -91,6 +95,23 @@ func (m *maker) indexTest(c *sym.Cond, at *flow.Node) *Task {
 		bail.Out(sym.ErrTooComplex)
 	}
 	return compare(pred, m.index(c.Poly, at), invariant(ir.Int(ir.I64, 0)))
+}
+
+// boundTest computes a condition on the bounds of a ragged loop.
+func (m *maker) boundTest(c *sym.Cond, at *flow.Node) *Task {
+	r := m.Data.RaggedOf(at.Loop)
+	if r == nil || c != r.Runs {
+		return compare(predicates[c.Kind], m.index(m.Data.Bound(m.Algebra, c.Poly), at), invariant(ir.Int(ir.I64, 0)))
+	}
+	counter := r.Loop.Dim.Poly()
+	t := compare(ir.SLE, &Task{Kind: Affine, Type: ir.I64, Poly: counter}, m.index(m.Data.Bound(m.Algebra, c.Poly.Add(counter)), at))
+	t.Ends = true
+	return t
+}
+
+// endsOf returns the part of a node's guard that ends a ragged loop.
+func (m *maker) endsOf(at *flow.Node) *sym.Cond {
+	return m.And(slices.DeleteFunc(slices.Clone(m.Guard(at).Conjuncts()), func(c *sym.Cond) bool { return c.Traits&sym.Unresolved == 0 })...)
 }
 
 var predicates = map[sym.CondKind]ir.Pred{sym.GE: ir.SGE, sym.EQ: ir.EQ, sym.NE: ir.NE}

@@ -128,6 +128,8 @@ func (m *maker) isCheap(in *ir.Instr, at *flow.Node, depth int) bool {
 	switch {
 	case home.Box != nil:
 		return false
+	case m.Data.IsBound(in):
+		return true
 	case in.Op == ir.OpLoad:
 		a := m.AccessesOf(in)[0]
 		return !a.Array.Written && !a.Approximate && m.Guard(home) == sym.True && home.Loop.Encloses(at.Loop) &&
@@ -290,6 +292,8 @@ func (m *maker) test(c *sym.Cond, at *flow.Node) *Task {
 	case c.Kind == sym.Or:
 		last := len(c.Args) - 1
 		t = pattern(ir.OpSelect, ir.I1, m.test(m.Or(c.Args[:last]...), at), invariant(ir.Bool(true)), m.test(c.Args[last], at))
+	case c.Traits&sym.Unresolved != 0:
+		t = m.boundTest(c, at)
 	default:
 		t = compare(predicates[c.Kind], &Task{Kind: Affine, Type: ir.I64, Poly: c.Poly}, invariant(ir.Int(ir.I64, 0)))
 	}

@@ -271,6 +271,7 @@ func (m *maker) runVariables(s *segment) {
 			if len(scalar.members) > 1 || w.to.phi != nil {
 				guard = m.And(slices.DeleteFunc(slices.Clone(m.guardOf(node).Conjuncts()), scalar.guard.Includes)...)
 			}
+			guard = m.And(m.endsOf(node), guard) // the iterations that pad a loop must leave its last values
 			switch i := find(scalar); {
 			case i < 0:
 				assigned = append(assigned, &pendingWrite{scalar, w.task, guard, node})

@@ -112,10 +112,11 @@ func dependsOn(op *scop.Op, dim int) bool {
 	switch {
 	case op.Kind == scop.Affine:
 		return op.Affine.InvolvesDim(dim)
-	case op.Kind == scop.Load && (op.Access.Approximate || op.Access.Array.Kind != scop.Memory):
+	case op.Kind != scop.Load:
+	case !op.Access.HasSubscripts() || op.Access.Array.Kind != scop.Memory:
 		return true
-	case op.Kind == scop.Load:
-		return slices.ContainsFunc(op.Access.Subscripts, func(f iset.PwAff) bool { return f.InvolvesDim(dim) })
+	case slices.ContainsFunc(op.Access.Subscripts, func(f iset.PwAff) bool { return f.InvolvesDim(dim) }):
+		return true
 	}
 	return slices.ContainsFunc(op.Args, func(arg *scop.Op) bool { return dependsOn(arg, dim) })
 }

@@ -22,6 +22,9 @@ type lookahead struct {
 // canRead reports whether a Load atom can be read wherever a node's domain has a point, whatever its guard says.
 func (ahead lookahead) canRead(load *sym.Atom, at *flow.Node) bool {
 	d := ahead.domains
+	if ahead.data.isPadded(load) {
+		return false
+	}
 	return ahead.isChecked(load.Of, at) || ahead.refs.some(func(r *reference) bool {
 		isSame := r.Base == load.Of && !r.Approximate && r.Offset.Equal(load.X)
 		return isSame && d.Guard(r.Node) == sym.True && d.Domain(at).Includes(d.Domain(r.Node))

@@ -18,15 +18,30 @@ import (
 //
 // In "for i, j: y[i][j] += x[index[i]][j]", x is accessed at [d, j], with least <= d <= greatest.
 type Datum struct {
+	// Instr computes it. A datum of a [Ragged] loop is a sum instead, of which Instr is the last load.
 	Instr *ir.Instr
-	// Dim stands for it in subscripts and requirements, where the evaluator has unknown.
+	// Value is what the evaluator has for it: an unknown, or such a sum of unknowns and dimensions.
+	Value sym.Poly
+	// Dim stands for it in subscripts and requirements.
 	Dim, unknown    *sym.Atom
 	Least, Greatest *sym.Atom
-	// Over lists the dimensions on which it depends, outermost first.
+	// At is where it has its values, and Over lists the dimensions on which those depend, outermost first.
+	At   *flow.Node
 	Over []*sym.Atom
+	// Along is the ragged loop that it is in, if any.
+	Along *Ragged
+
+	// ragged is the loop whose trips it counts, and bounds says that it is a part of such a count.
+	ragged *Ragged
+	bounds bool
+	// start is the datum to which it adds the dimension of a ragged loop.
+	start *Datum
 }
 
-// Data are those of a region, in program order.
+// IsSum reports whether the datum is made of others.
+func (d *Datum) IsSum() bool { return d.unknown == nil }
+
+// Data are those of a region: the instructions in program order, and then the sums.
 type Data []*Datum
 
 // dataDepth puts the dimension of a datum inside those of all loops.
@@ -38,17 +53,68 @@ func findData(values *scev.Evaluator, chosen *choices) (data Data) {
 		if !chosen.scanned[in] || values.Invariant(in) != nil {
 			continue
 		}
-		d := &Datum{Instr: in, unknown: values.Datum(in), Dim: values.NewDim(dataDepth + len(data))}
-		d.Least = values.Param(ir.NewInstr(ir.OpFreeze, ir.I64, ir.Poison(ir.I64)))
-		d.Greatest = values.Param(ir.NewInstr(ir.OpFreeze, ir.I64, ir.Poison(ir.I64)))
-		for _, a := range []*sym.Atom{d.Least, d.Greatest, d.Dim} {
-			a.Known = d.unknown.Known
-			a.Assumed = a.Known.Meet(interval.Of(-sym.Moderate, sym.Moderate))
-		}
+		unknown := values.Datum(in)
+		d := data.newDatum(values, in, values.NodeOf(in), unknown.Poly())
+		d.unknown = unknown
 		d.Over, _ = dependsOn(values, in)
 		data = append(data, d)
 	}
+	for _, l := range values.Loops {
+		if chosen.ragged[l.IR.Header] {
+			data = data.addRagged(values, l)
+		}
+	}
 	return data
+}
+
+// newDatum returns the datum that is to come next.
+func (data Data) newDatum(values *scev.Evaluator, in *ir.Instr, at *flow.Node, value sym.Poly) *Datum {
+	d := &Datum{Instr: in, At: at, Value: value, Dim: values.NewDim(dataDepth + len(data))}
+	d.Least = values.Param(ir.NewInstr(ir.OpFreeze, ir.I64, ir.Poison(ir.I64)))
+	d.Greatest = values.Param(ir.NewInstr(ir.OpFreeze, ir.I64, ir.Poison(ir.I64)))
+	known := value.Known()
+	if !known.HasMin || !known.HasMax {
+		known = sym.TypeRange(64, false)
+	}
+	for _, a := range []*sym.Atom{d.Least, d.Greatest, d.Dim} {
+		a.Known = known
+		a.Assumed = known.Meet(interval.Of(-sym.Moderate, sym.Moderate))
+	}
+	loaded := AsLoaded(values, value)
+	d.Over = slices.DeleteFunc(slices.Clone(at.Loop.Dims()), func(dim *sym.Atom) bool { return !loaded.Involves(dim) })
+	return d
+}
+
+// AsLoaded returns p with what the check can load in the place of each entry of a table.
+func AsLoaded(values *scev.Evaluator, p sym.Poly) sym.Poly {
+	for {
+		var entry *sym.Atom
+		p.Any(func(a *sym.Atom) bool {
+			if a.Kind == sym.Unknown && ir.AsInstr(a.Value, ir.OpLoad) != nil {
+				entry = a
+			}
+			return entry != nil
+		})
+		if entry == nil || values.Err() != nil {
+			return p
+		}
+		load := entry.Value.(*ir.Instr)
+		address := values.ValueAt(load.Addr(), values.NodeOf(load))
+		if address == nil {
+			return p
+		}
+		p = values.Subst(p, entry, values.LoadBy(load, address.Base, address.Poly, load.Type()).Poly())
+	}
+}
+
+// Needs reports whether p has a datum in it, or a sum that begins with that.
+func (data Data) Needs(p sym.Poly, d *Datum) bool {
+	return slices.ContainsFunc(data, func(other *Datum) bool { return (other == d || other.start == d) && p.Involves(other.Dim) })
+}
+
+// IsBound reports whether an instruction loads a bound of a ragged loop, which is safe wherever that has been reached.
+func (data Data) IsBound(in *ir.Instr) bool {
+	return slices.ContainsFunc(data, func(d *Datum) bool { return d.bounds && d.Instr == in })
 }
 
 // Of returns the datum that an atom is the dimension or an end of, or nil.
@@ -77,17 +143,57 @@ func (data Data) Involve(a *sym.Atom) bool {
 	return a.Any(func(inner *sym.Atom) bool { return inner.Kind == sym.Dim && inner.Depth >= dataDepth })
 }
 
-// bound puts the dimensions of the data in their place in p.
-func (data Data) bound(g *sym.Algebra, p sym.Poly) sym.Poly {
+// Bound puts the dimensions of the data in their place in p.
+func (data Data) Bound(g *sym.Algebra, p sym.Poly) sym.Poly {
 	for _, d := range data {
-		p = g.Subst(p, d.unknown, d.Dim.Poly())
+		if !d.IsSum() {
+			p = g.Subst(p, d.unknown, d.Dim.Poly())
+		}
 	}
 	return p
 }
 
-func (data Data) boundCond(g *sym.Algebra, c *sym.Cond) *sym.Cond {
+// placeIn returns the datum that stands for the sum of an entry and the dimension of a node's ragged loop, if p has that
+// dimension in no other way.
+func (data Data) placeIn(values *scev.Evaluator, p sym.Poly, at *flow.Node) *Datum {
+	i := slices.IndexFunc(data, func(d *Datum) bool {
+		return d.start != nil && p.Involves(d.start.unknown) && d.Along.passed(values, at) &&
+			!values.Subst(p, d.start.unknown, d.startAt()).Involves(d.Along.Loop.Dim)
+	})
+	if i < 0 {
+		return nil
+	}
+	return data[i]
+}
+
+// startAt returns the entry in terms of the sum.
+func (d *Datum) startAt() sym.Poly { return d.Dim.Poly().Sub(d.Along.Loop.Dim.Poly()) }
+
+// boundAt is Bound for what a node computes.
+func (data Data) boundAt(values *scev.Evaluator, p sym.Poly, at *flow.Node) sym.Poly {
+	if place := data.placeIn(values, p, at); place != nil {
+		p = values.Subst(p, place.start.unknown, place.startAt())
+	}
+	return data.Bound(values.Algebra, p)
+}
+
+func (data Data) boundCond(values *scev.Evaluator, c *sym.Cond, at *flow.Node) *sym.Cond {
+	if len(data) == 0 {
+		return c
+	}
+	return values.Rewrite(c, func(leaf *sym.Cond) *sym.Cond {
+		if place := data.placeIn(values, leaf.Poly, at); place != nil {
+			leaf = values.SubstCond(leaf, place.start.unknown, place.startAt())
+		}
+		return data.boundLeaves(values.Algebra, leaf)
+	})
+}
+
+func (data Data) boundLeaves(g *sym.Algebra, c *sym.Cond) *sym.Cond {
 	for _, d := range data {
-		c = g.SubstCond(c, d.unknown, d.Dim.Poly())
+		if !d.IsSum() {
+			c = g.SubstCond(c, d.unknown, d.Dim.Poly())
+		}
 	}
 	return c
 }
@@ -98,7 +204,7 @@ func (data Data) boundNeeds(g *sym.Algebra, needs []*scev.Need) []*scev.Need {
 	}
 	bounded := make([]*scev.Need, len(needs))
 	for i, need := range needs {
-		bounded[i] = &scev.Need{Guard: data.boundCond(g, need.Guard), Poly: data.bound(g, need.Poly), Range: need.Range, At: need.At}
+		bounded[i] = &scev.Need{Guard: data.boundLeaves(g, need.Guard), Poly: data.Bound(g, need.Poly), Range: need.Range, At: need.At}
 	}
 	return bounded
 }
@@ -142,6 +248,10 @@ func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node
 				return nil
 			}
 			leaves = append(leaves, in)
+		case x != nil && in.Op == ir.OpPhi && values.NodeOf(in).IsHeader():
+			for _, e := range values.NodeOf(in).Loop.Node.Preds {
+				work = append(work, e.Value(in))
+			}
 		case in.Op == ir.OpGEP, in.Op == ir.OpSelect, in.Op == ir.OpICmp, in.Op == ir.OpSExt, in.Op == ir.OpZExt, in.Op == ir.OpTrunc,
 			in.Op.IsBinary(), in.Intrinsic() == intrinsic.SMin, in.Intrinsic() == intrinsic.SMax:
 			work = append(work, in.Args()...)
@@ -161,8 +271,8 @@ func dependsOn(values *scev.Evaluator, in *ir.Instr) (over []*sym.Atom, ok bool)
 	var inputs []sym.Poly
 	if in.Op == ir.OpLoad {
 		address := values.ValueAt(in.Addr(), at)
-		if ok = address != nil && address.Base.Kind == sym.Param && isAffine(address); ok {
-			inputs = append(inputs, address.Poly)
+		if ok = address != nil && isInTable(address); ok {
+			inputs = append(inputs, AsLoaded(values, address.Poly), address.Base.Poly())
 		}
 	} else {
 		ok = WalkFormula(values, in, func(x *scev.Value) { inputs = append(inputs, x.Poly) })
@@ -173,6 +283,16 @@ func dependsOn(values *scev.Evaluator, in *ir.Instr) (over []*sym.Atom, ok bool)
 		}
 	}
 	return over, ok
+}
+
+// isInTable reports whether the check can compute an address, by loading row pointers and the entries that are data.
+func isInTable(address *scev.Value) bool {
+	isOther := func(a *sym.Atom) bool {
+		return a.Kind == sym.Load || a.Kind == sym.Unknown && ir.AsInstr(a.Value, ir.OpLoad) == nil
+	}
+	_, tables := rows(address.Base)
+	return !address.Poly.Any(isOther) && !slices.ContainsFunc(address.Needs, func(need *scev.Need) bool { return need.Poly.Any(isOther) }) &&
+		!slices.ContainsFunc(tables, func(row *sym.Atom) bool { return row.X.Traits()&sym.NotAffine != 0 })
 }
 
 func isAffine(x *scev.Value) bool {
@@ -218,12 +338,45 @@ func Described(values *scev.Evaluator, v ir.Value, root *ir.Instr) *scev.Value {
 // checkData refuses the data that cannot be scanned ahead.
 func checkData(ahead lookahead) (v verdict) {
 	for _, d := range ahead.data {
-		at := ahead.values.NodeOf(d.Instr)
+		if d.IsSum() {
+			continue
+		}
+		guard := ahead.domains.Guard(d.At)
+		if d.Along != nil && !d.Along.passed(ahead.values, d.At) {
+			v.refuse(rules.NonAffineAccess, d.Instr, "this subscript is computed before the test that ends its loop")
+		}
 		for _, table := range ahead.refs.of[d.Instr] {
-			isSafe := ahead.domains.Guard(at) == sym.True || ahead.isChecked(table.Base, at)
-			if table.Approximate || !isSafe || ahead.refs.writes(table.Base) {
+			isSafe := guard == sym.True || d.Along != nil && guard == d.Along.Runs || !d.bounds && ahead.isChecked(table.Base, d.At)
+			if table.Approximate && !table.Loose || !isSafe || ahead.refs.writes(table.Base) {
 				v.refuse(rules.NonAffineAccess, d.Instr, "this subscript comes from a table that the loops change, or read only under a condition on data")
 			}
+		}
+	}
+	return v
+}
+
+// checkSteering refuses a table that says where a scan reads, if it might be overwritten and only a scan could show that it is not.
+// Unless the loops check their subscripts, the scan might then read what they never would.
+func checkSteering(ahead lookahead, overlaps []Overlap) (v verdict) {
+	if ahead.f.Checked || len(ahead.data) == 0 {
+		return v
+	}
+	steers := func(a *Access) bool {
+		isRead := func(load *sym.Atom) bool { return load.Kind == sym.Load && load.Of == a.Base }
+		return ahead.data.IsBound(a.Instr) || slices.ContainsFunc(ahead.data, func(d *Datum) bool {
+			return !d.IsSum() && d.Instr.Op == ir.OpLoad && AsLoaded(ahead.values, d.Value).Any(func(entry *sym.Atom) bool {
+				return entry.Kind == sym.Load && (entry.X.Any(isRead) || entry.Of.Any(isRead))
+			})
+		})
+	}
+	needsScan := func(array *Array) bool {
+		isEnd := func(a *sym.Atom) bool { return ahead.data.Of(a) != nil }
+		return len(array.Tables) > 0 || slices.ContainsFunc(array.Extents, func(b sym.Bounds) bool { return b.Lo.Any(isEnd) || b.Hi.Any(isEnd) })
+	}
+	for _, pair := range overlaps {
+		if i := slices.IndexFunc(pair.Other.Accesses, steers); i >= 0 && (needsScan(pair.Written) || needsScan(pair.Other)) {
+			v.refuse(rules.Alias, pair.Other.Accesses[i].Instr,
+				"a table cannot be read ahead, since %s may be overwritten through %s", pair.Other.Name(), pair.Written.Name())
 		}
 	}
 	return v

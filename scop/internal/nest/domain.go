@@ -48,6 +48,7 @@ type domainFinder struct {
 	values     *scev.Evaluator
 	invariants *Invariants
 	refs       *references
+	data       Data
 
 	Domains
 	required Requirements
@@ -55,8 +56,8 @@ type domainFinder struct {
 }
 
 // findDomains goes through the loops from the outside in. It also gives each dimension its assumed range.
-func findDomains(f *Function, values *scev.Evaluator, invariants *Invariants, refs *references) (*Domains, Requirements, verdict) {
-	p := &domainFinder{f: f, values: values, invariants: invariants, refs: refs}
+func findDomains(f *Function, values *scev.Evaluator, invariants *Invariants, refs *references, data Data) (*Domains, Requirements, verdict) {
+	p := &domainFinder{f: f, values: values, invariants: invariants, refs: refs, data: data}
 	p.Domains = Domains{nodes: make([]occasion, len(values.Nodes)), extents: map[*sym.Atom]sym.Bounds{}}
 	p.walk(values.Root, occasion{domain: sym.True, guard: sym.True}, nil)
 	if len(p.refusals) == 0 && values.Err() == nil {
@@ -80,6 +81,14 @@ func (p *domainFinder) walk(l *flow.Loop, entry occasion, vacuous []*sym.Cond) {
 			if !l.IsRoot() {
 				when.domain = values.And(entry.domain, values.Iterations(l, when.domain, vacuous))
 			}
+			if r := p.data.RaggedOf(l); r != nil {
+				for _, c := range when.domain.Conjuncts() {
+					if c.Traits&sym.Unresolved != 0 {
+						when.guard = values.And(when.guard, c)
+					}
+				}
+				when.domain = r.pad(values.Algebra, when.domain)
+			}
 			for _, c := range reach.Conjuncts() {
 				if c.Traits&sym.OnData != 0 {
 					when.guard = values.And(when.guard, c)
@@ -96,7 +105,10 @@ func (p *domainFinder) walk(l *flow.Loop, entry occasion, vacuous []*sym.Cond) {
 
 func (p *domainFinder) enter(l *flow.Loop, entry occasion) {
 	s := p.values.Summarize(l)
-	if s == nil || p.values.Err() != nil {
+	if r := p.data.RaggedOf(l); r != nil && p.enterRagged(r, entry) {
+		return
+	}
+	if s == nil || p.values.Err() != nil || p.values.And(s.Falling...).Traits&sym.Unresolved != 0 {
 		p.refuseBound(l)
 		return
 	}
@@ -138,6 +150,7 @@ func (p *domainFinder) findVacuous(l *flow.Loop, s *scev.Summary, entry *sym.Con
 func (p *domainFinder) refuseBound(l *flow.Loop) {
 	values := p.values
 	culprit := l.Exits[0].Preds[0].Origin.Term()
+	var lengths []*ir.Instr
 	for _, exit := range slices.Backward(l.Exits) {
 		if values.Path(l.Nodes[0], exit).Traits&sym.OnData == 0 {
 			continue
@@ -146,8 +159,16 @@ func (p *domainFinder) refuseBound(l *flow.Loop) {
 		culprit = e.Origin.Term()
 		if culprit.Op == ir.OpCondBr && e.From.Block != nil {
 			test := values.Condition(culprit.Arg(0), true, e.From, true)
-			p.unify = append(p.unify, p.refs.rowLengths(p.f, test.Cond.Any)...)
+			lengths = append(lengths, p.refs.rowLengths(p.f, test.Cond.Any)...)
 		}
+	}
+	// The rows of a matrix are likely to be alike, but lists of places to read from are not.
+	isList := p.refs.some(func(r *reference) bool { return r.Node.Loop == l && r.Unbounded && slices.ContainsFunc(r.obstacles, hasEntry(l)) })
+	if loads := p.boundingLoads(l); len(loads) > 0 && (isList || len(lengths) == 0) {
+		p.scan = append(p.scan, loads...)
+		p.ragged = append(p.ragged, l.IR.Header)
+	} else {
+		p.unify = append(p.unify, lengths...)
 	}
 	if p.f.Options.AllowNonAffineLoops && values.CanBox(l) {
 		p.box = append(p.box, l.IR.Header)
@@ -156,13 +177,20 @@ func (p *domainFinder) refuseBound(l *flow.Loop) {
 		"the number of iterations is not known when the loop starts: this exit depends on data, or not linearly on the counters")
 }
 
+// hasEntry returns a test for addresses with an integer from a table that a loop goes through, or that is added to its counter.
+func hasEntry(l *flow.Loop) func(sym.Poly) bool {
+	return func(address sym.Poly) bool {
+		return address.Involves(l.Dim) && address.Any(func(a *sym.Atom) bool { return a.Kind == sym.Load && a.Type.IsInt() })
+	}
+}
+
 // checkBranches requires what the descriptions of the branches need, and refuses those on data that cannot be guards.
 func (p *domainFinder) checkBranches() {
 	for _, node := range p.values.Nodes {
 		for _, e := range node.Succs {
 			t := p.values.EdgeTest(e)
 			if len(t.Needs) > 0 {
-				p.required.Meet(t.Needs, e.Origin.Term(), node, &p.Domains)
+				p.required.Meet(p.data.boundNeeds(p.values.Algebra, t.Needs), e.Origin.Term(), node, &p.Domains)
 			}
 			switch {
 			case t.Cond.Traits&sym.OnData == 0:

@@ -20,7 +20,7 @@ func assumeNoErrors(ahead lookahead, rareCalls map[*ir.Block]*ir.Instr) (require
 				continue // the program promises not to go there
 			}
 			skips := avoids(ahead.values, node, succ)
-			skips.Cond = ahead.data.boundCond(ahead.values.Algebra, skips.Cond)
+			skips.Cond = ahead.holdsInRagged(skips.Cond, node)
 			skips.Needs = ahead.data.boundNeeds(ahead.values.Algebra, skips.Needs)
 			if call := rareCalls[target]; call != nil && !ahead.isRare(skips, node) {
 				v.refuseCall(call)

@@ -82,7 +82,7 @@ func attempt(f *Function, screened *screening, chosen *choices, algebra *sym.Alg
 	if stops(v) || stops(findOverwritten(f, invariants, refs)) {
 		return nil
 	}
-	domains, branching, v := findDomains(f, values, invariants, refs)
+	domains, branching, v := findDomains(f, values, invariants, refs, data)
 	if stops(v) {
 		return nil
 	}
@@ -107,7 +107,7 @@ func attempt(f *Function, screened *screening, chosen *choices, algebra *sym.Alg
 		return nil
 	}
 	overlaps, v := findOverlaps(f, algebra, memory.Arrays)
-	if stops(v) {
+	if stops(v) || stops(checkSteering(ahead, overlaps)) {
 		return nil
 	}
 	liveOuts, v := findLiveOuts(f, values)
@@ -132,7 +132,7 @@ func buildGraph(f *Function, screened *screening, chosen *choices, algebra *sym.
 	algebra.Charge(20 * graph.Size())
 	return scev.New(algebra, graph, scev.Options{
 		NoUnsigned: f.Options.NoUnsignedOperations, Copies: chosen.copies, Data: chosen.scanned, Opaque: chosen.carved, Hidden: f.claimed,
-		Ones: chosen.ones,
+		Ones: chosen.ones, Ragged: chosen.ragged,
 	}), v
 }
 

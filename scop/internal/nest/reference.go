@@ -167,7 +167,7 @@ func (p *referenceFinder) locate(r *reference, address, size *scev.Value) bool {
 	if size.Poly.Traits()&sym.NotAffine != 0 || slices.ContainsFunc(size.Needs, (*scev.Need).OnData) {
 		return false
 	}
-	if bounded := p.data.bound(p.values.Algebra, address.Poly); bounded.Any(p.data.Involve) {
+	if bounded := p.data.boundAt(p.values, address.Poly, r.Node); bounded.Any(p.data.Involve) {
 		if bounded.Traits()&sym.FromData != 0 || r.Instr.Op == ir.OpCall || r.Node.Box != nil {
 			return false
 		}

@@ -28,7 +28,7 @@ func (v *verdict) refuse(kind rules.Kind, in *ir.Instr, format string, args ...a
 // advice lists choices under which another attempt may do better.
 type advice struct {
 	pin, unify, carve, scan []*ir.Instr
-	box                     []*ir.Block
+	box, ragged             []*ir.Block
 	copies                  map[*ir.Instr]ir.Value
 }
 
@@ -41,6 +41,7 @@ type choices struct {
 	uniform map[*ir.Instr]bool     // a row's length, assumed to be that of the first row
 	carved  map[*ir.Instr]bool     // a pointer into a block that is taken for an array of its own
 	scanned map[*ir.Instr]bool     // an integer in a subscript that the check scans
+	ragged  map[*ir.Block]bool     // the header of a loop whose trips come from those
 	boxed   map[*ir.Block]bool     // the header of a loop that becomes part of a statement
 	copies  map[*ir.Instr]ir.Value // a phi that only joins copies of one invariant
 }
@@ -48,7 +49,7 @@ type choices struct {
 func newChoices() *choices {
 	return &choices{
 		pinned: map[*ir.Instr]bool{}, uniform: map[*ir.Instr]bool{}, carved: map[*ir.Instr]bool{},
-		scanned: map[*ir.Instr]bool{}, boxed: map[*ir.Block]bool{}, copies: map[*ir.Instr]ir.Value{},
+		scanned: map[*ir.Instr]bool{}, ragged: map[*ir.Block]bool{}, boxed: map[*ir.Block]bool{}, copies: map[*ir.Instr]ir.Value{},
 	}
 }
 
@@ -56,7 +57,7 @@ func newChoices() *choices {
 func (c *choices) adopt(a advice) bool {
 	added := addAll(c.pinned, a.pin) + addAll(c.uniform, a.unify) + addAll(c.carved, a.carve)
 	if added == 0 {
-		added = addAll(c.scanned, a.scan)
+		added = addAll(c.scanned, a.scan) + addAll(c.ragged, a.ragged)
 	}
 	if added == 0 {
 		added = addAll(c.boxed, a.box) // the last resort
