@@ -22,9 +22,9 @@ func (x *exprs) end(d *nest.Datum, a *sym.Atom) *Expr {
 	text := x.m.nest.Func.InSource(d.Instr).Text
 	switch {
 	case d.IsSum() && d.Along == nil:
-		text = "trips by " + text
+		text = fmt.Sprint("trips on line ", d.At.Inner.IR.Pos().Line)
 	case d.IsSum():
-		text = "places by " + text
+		text = x.m.nest.Func.InSource(d.Start.Instr).Text + " + trips so far"
 	}
 	e.Name = fmt.Sprintf("%s(%s)", word, text)
 	e.identifier = x.m.name(word)

@@ -30,7 +30,9 @@ func Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x6e657374))}
 	g.p = &Program{seed: seed, sizeType: pick(g, I32, I64)}
 	g.odd, g.usesGuard = pick(g, 0, 0, 3, 3, 8), g.chance(15)
-	switch g.IntN(15) {
+	switch g.IntN(18) {
+	case 15, 16, 17:
+		g.p.body = g.sideBySide()
 	case 0, 1:
 		g.maxDepth = 3
 		g.declare(47, true)
@@ -300,7 +302,11 @@ func (g *generator) condition() *expr {
 }
 
 func (g *generator) assignment() *stmt {
-	target := g.element(pick(g, 0, g.IntN(len(g.ranks))))
+	array := pick(g, 0, g.IntN(len(g.ranks)))
+	if g.p.Arrays[array].Table {
+		array = 0
+	}
+	target := g.element(array)
 	if len(g.p.scalars) > 0 && g.chance(20) {
 		target = pick(g, g.p.scalars...)
 	}

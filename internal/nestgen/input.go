@@ -27,7 +27,12 @@ type Placement struct {
 
 // Fill returns the first value of an element. Floats get FillScale times that, so
 // that their sums depend on the order.
-func Fill(buffer, i int) int { return int(uint32(i+131*buffer+1)*2654435761>>16%23) - 9 }
+func Fill(buffer, i int) int {
+	return int(uint32(i+131*buffer+1)*2654435761>>16%(greatestFill-leastFill+1)) + leastFill
+}
+
+// The ends of what Fill returns.
+const leastFill, greatestFill = -9, 13
 
 // FillScale is explained at Fill.
 const FillScale = 0.173
@@ -83,11 +88,12 @@ func (p *Program) place(r *rand.Rand, sizes [3]int64, extents [][2]int, shareRow
 			}
 			at.Len = (at.Rows-1)*at.Pitch + at.RowLen
 		}
-		if other := r.IntN(max(i, 1)); shareArrays && i > 0 && p.Arrays[other].Elem == a.Elem && r.IntN(3) > 0 {
+		// An array that moves in with another leaves its own buffer, so that a table's number says what is in it.
+		in.Buffers = append(in.Buffers, Buffer{Elem: a.Elem, Len: 1})
+		other := r.IntN(max(i, 1))
+		if shareArrays && i > 0 && p.Arrays[other].Elem == a.Elem && !a.Table && !p.Arrays[other].Table && r.IntN(3) > 0 {
 			host := in.Arrays[other]
 			at.Buffer, at.Offset = host.Buffer, host.Offset+[]int{0, 1, r.IntN(host.Len), host.Len - 1, host.Len}[r.IntN(5)]
-		} else {
-			in.Buffers = append(in.Buffers, Buffer{Elem: a.Elem})
 		}
 		in.Buffers[at.Buffer].Len = max(in.Buffers[at.Buffer].Len, at.Offset+at.Len)
 		in.Arrays = append(in.Arrays, at)
@@ -103,7 +109,7 @@ func (a Array) rowSize() int {
 	return size
 }
 
-// A walker runs a program's loops without its data, taking both sides of each
+// A walker runs a program's loops with no data but its tables, taking both sides of each
 // condition on data, to find what it may access.
 type walker struct {
 	*Program
@@ -175,7 +181,10 @@ func (w *walker) eval(e *expr) (value int64, known bool) {
 		return w.values[e.value], e.value > 0
 	case opLoad:
 		w.access(e)
-		return 0, false
+		if !w.Arrays[e.value].Table {
+			return 0, false
+		}
+		return int64(Fill(int(e.value), int(w.known(e.args[0])))), true
 	case opConvert, opCall:
 		value, known = w.eval(e.args[0])
 		return e.typ.wrap(value), known && !e.typ.IsFloat()

@@ -94,8 +94,12 @@ func (g *generator) clamped(x ranged) ranged {
 
 // entry returns a subscript from a new table.
 func (g *generator) entry(at ranged) ranged {
-	g.p.Arrays = append(g.p.Arrays, Array{Name: "table" + strconv.Itoa(len(g.p.Arrays)), Elem: g.p.sizeType})
+	g.p.Arrays = append(g.p.Arrays, Array{Name: "table" + strconv.Itoa(len(g.p.Arrays)), Elem: g.p.sizeType, Table: true})
 	g.ranks = append(g.ranks, 1)
-	const most = 1 << 30
-	return ranged{g.access(len(g.ranks)-1, []ranged{at}), -most, most}
+	return g.lastEntry(at)
+}
+
+// lastEntry returns another subscript from the newest table.
+func (g *generator) lastEntry(at ranged) ranged {
+	return ranged{g.access(len(g.ranks)-1, []ranged{at}), leastFill, greatestFill}
 }

@@ -138,6 +138,8 @@ type Array struct {
 	Widths []int
 	// Rows means that the array is a table of pointers to rows.
 	Rows bool
+	// Table means that the array has subscripts or bounds in it. It is never written, and overlaps nothing.
+	Table bool
 }
 
 // A Program is one function, with the helpers that it calls. Its arguments are

@@ -106,7 +106,9 @@ func (ev *Evaluator) Summarize(l *flow.Loop) *Summary {
 	})
 }
 
-func (ev *Evaluator) isRagged(l *flow.Loop) bool { return !l.IsRoot() && ev.options.Ragged[l.IR.Header] }
+func (ev *Evaluator) isRagged(l *flow.Loop) bool {
+	return !l.IsRoot() && ev.options.Ragged[l.IR.Header]
+}
 
 // isCountedByData reports whether the condition to go on only compares the dimension with a bound that has data in it.
 func isCountedByData(again *sym.Cond, d *sym.Atom) bool {

@@ -84,7 +84,9 @@ func (p *planner) paysToSink(stmts []*stmt, depth, place int) bool {
 }
 
 // isRagged reports whether the innermost loop around s has its trips from data.
-func isRagged(s *stmt) bool { return slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Ends }) }
+func isRagged(s *stmt) bool {
+	return slices.ContainsFunc(s.Body, func(op *scop.Op) bool { return op.Ends })
+}
 
 // maxTeamOps bounds the code of a team.
 const maxTeamOps = 192

@@ -30,12 +30,12 @@ type Datum struct {
 	Over []*sym.Atom
 	// Along is the ragged loop that it is in, if any.
 	Along *Ragged
+	// Start, if set, is the datum to which it adds the dimension of that loop.
+	Start *Datum
 
 	// ragged is the loop whose trips it counts, and bounds says that it is a part of such a count.
 	ragged *Ragged
 	bounds bool
-	// start is the datum to which it adds the dimension of a ragged loop.
-	start *Datum
 }
 
 // IsSum reports whether the datum is made of others.
@@ -109,7 +109,7 @@ func AsLoaded(values *scev.Evaluator, p sym.Poly) sym.Poly {
 
 // Needs reports whether p has a datum in it, or a sum that begins with that.
 func (data Data) Needs(p sym.Poly, d *Datum) bool {
-	return slices.ContainsFunc(data, func(other *Datum) bool { return (other == d || other.start == d) && p.Involves(other.Dim) })
+	return slices.ContainsFunc(data, func(other *Datum) bool { return (other == d || other.Start == d) && p.Involves(other.Dim) })
 }
 
 // IsBound reports whether an instruction loads a bound of a ragged loop, which is safe wherever that has been reached.
@@ -157,8 +157,8 @@ func (data Data) Bound(g *sym.Algebra, p sym.Poly) sym.Poly {
 // dimension in no other way.
 func (data Data) placeIn(values *scev.Evaluator, p sym.Poly, at *flow.Node) *Datum {
 	i := slices.IndexFunc(data, func(d *Datum) bool {
-		return d.start != nil && p.Involves(d.start.unknown) && d.Along.passed(values, at) &&
-			!values.Subst(p, d.start.unknown, d.startAt()).Involves(d.Along.Loop.Dim)
+		return d.Start != nil && p.Involves(d.Start.unknown) && d.Along.passed(values, at) && !choosesData(p) &&
+			!values.Subst(p, d.Start.unknown, d.startAt()).Involves(d.Along.Loop.Dim)
 	})
 	if i < 0 {
 		return nil
@@ -172,7 +172,7 @@ func (d *Datum) startAt() sym.Poly { return d.Dim.Poly().Sub(d.Along.Loop.Dim.Po
 // boundAt is Bound for what a node computes.
 func (data Data) boundAt(values *scev.Evaluator, p sym.Poly, at *flow.Node) sym.Poly {
 	if place := data.placeIn(values, p, at); place != nil {
-		p = values.Subst(p, place.start.unknown, place.startAt())
+		p = values.Subst(p, place.Start.unknown, place.startAt())
 	}
 	return data.Bound(values.Algebra, p)
 }
@@ -183,7 +183,7 @@ func (data Data) boundCond(values *scev.Evaluator, c *sym.Cond, at *flow.Node) *
 	}
 	return values.Rewrite(c, func(leaf *sym.Cond) *sym.Cond {
 		if place := data.placeIn(values, leaf.Poly, at); place != nil {
-			leaf = values.SubstCond(leaf, place.start.unknown, place.startAt())
+			leaf = values.SubstCond(leaf, place.Start.unknown, place.startAt())
 		}
 		return data.boundLeaves(values.Algebra, leaf)
 	})
@@ -291,7 +291,8 @@ func isInTable(address *scev.Value) bool {
 		return a.Kind == sym.Load || a.Kind == sym.Unknown && ir.AsInstr(a.Value, ir.OpLoad) == nil
 	}
 	_, tables := rows(address.Base)
-	return !address.Poly.Any(isOther) && !slices.ContainsFunc(address.Needs, func(need *scev.Need) bool { return need.Poly.Any(isOther) }) &&
+	return !address.Poly.Any(isOther) && !choosesData(address.Poly) &&
+		!slices.ContainsFunc(address.Needs, func(need *scev.Need) bool { return need.Poly.Any(isOther) }) &&
 		!slices.ContainsFunc(tables, func(row *sym.Atom) bool { return row.X.Traits()&sym.NotAffine != 0 })
 }
 

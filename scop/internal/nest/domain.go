@@ -163,7 +163,9 @@ func (p *domainFinder) refuseBound(l *flow.Loop) {
 		}
 	}
 	// The rows of a matrix are likely to be alike, but lists of places to read from are not.
-	isList := p.refs.some(func(r *reference) bool { return r.Node.Loop == l && r.Unbounded && slices.ContainsFunc(r.obstacles, hasEntry(l)) })
+	isList := p.refs.some(func(r *reference) bool {
+		return r.Node.Loop == l && r.Unbounded && slices.ContainsFunc(r.obstacles, hasEntry(l))
+	})
 	if loads := p.boundingLoads(l); len(loads) > 0 && (isList || len(lengths) == 0) {
 		p.scan = append(p.scan, loads...)
 		p.ragged = append(p.ragged, l.IR.Header)

@@ -60,7 +60,7 @@ func begin(t *testing.T, body string, options rules.Options) early {
 func lookaheadOf(t *testing.T, body string) (lookahead, early) {
 	t.Helper()
 	e := begin(t, body, rules.Options{})
-	domains, _, v := findDomains(e.f, e.values, e.invariants, e.refs)
+	domains, _, v := findDomains(e.f, e.values, e.invariants, e.refs, nil)
 	require.Empty(t, v.refusals)
 	return lookahead{e.f, e.values, e.invariants, e.refs, domains, nil}, e
 }
@@ -139,7 +139,7 @@ func TestDomains(t *testing.T) {
 func TestLoopOnDataIsRefusedOrBoxed(t *testing.T) {
 	for boxes, allowed := range []bool{false, true} {
 		e := begin(t, "FOR(i, n) { int k = 0; while (a[k]) k++; own[i] = k; }", rules.Options{AllowNonAffineLoops: allowed})
-		_, _, v := findDomains(e.f, e.values, e.invariants, e.refs)
+		_, _, v := findDomains(e.f, e.values, e.invariants, e.refs, nil)
 		assert.Equal(t, []rules.Kind{rules.LoopBound}, kinds(v))
 		assert.Len(t, v.box, boxes)
 	}

@@ -31,7 +31,7 @@ type Ragged struct {
 // addRagged adds the data that a loop needs to be ragged, if it can be.
 func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 	s := values.Summarize(l)
-	if s == nil || len(s.Falling) != 1 || s.Falling[0].Traits&sym.Unresolved == 0 {
+	if s == nil || len(s.Falling) != 1 || s.Falling[0].Traits&sym.Unresolved == 0 || choosesData(s.Falling[0].Poly) {
 		return data
 	}
 	d := l.Dim.Poly()
@@ -41,7 +41,7 @@ func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 	}
 	var last *ir.Instr
 	for _, bound := range data {
-		if bound.unknown == nil || !r.Runs.Involves(bound.unknown) {
+		if bound.IsSum() || !r.Runs.Involves(bound.unknown) {
 			continue
 		}
 		if slices.Contains(bound.Over, l.Dim) || bound.Instr.Op != ir.OpLoad || data.raggedAt(bound.At) != nil {
@@ -68,23 +68,33 @@ func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 		body = l.Nodes[0]
 	}
 	for _, start := range data {
-		switch {
-		case start.unknown == nil:
-		case start.At.Loop == l:
+		if start.IsSum() || !start.At.Loop.Encloses(l) {
+			continue
+		}
+		mayStart := start.Instr.Op == ir.OpLoad && !slices.Contains(start.Over, l.Dim)
+		if start.At.Loop == l {
+			mayStart = mayStart && values.Reach(start.At) == values.Reach(body)
 			start.Along = r
 			start.Over = dimsAmong(l, slices.Concat(start.Over, r.Trips.Over, []*sym.Atom{l.Dim}))
-		case start.Instr.Op == ir.OpLoad && start.At.Loop.Encloses(l):
-			place := all.newDatum(values, last, body, start.Value.Add(d))
-			if values.Position(start.Instr) > values.Position(last) {
-				place.Instr = start.Instr
-			}
-			place.Along = r
-			place.start = start
-			place.Over = dimsAmong(l, slices.Concat(place.Over, r.Trips.Over))
-			all = append(all, place)
 		}
+		if !mayStart {
+			continue
+		}
+		place := all.newDatum(values, last, body, start.Value.Add(d))
+		if values.Position(start.Instr) > values.Position(last) {
+			place.Instr = start.Instr
+		}
+		place.Along = r
+		place.Start = start
+		place.Over = dimsAmong(l, slices.Concat(place.Over, r.Trips.Over))
+		all = append(all, place)
 	}
 	return all
+}
+
+// choosesData reports whether p has a datum in a choice, where it need not have been computed.
+func choosesData(p sym.Poly) bool {
+	return p.Any(func(a *sym.Atom) bool { return a.Kind == sym.Select && a.Traits&sym.Unresolved != 0 })
 }
 
 // dimsAmong returns those dimensions of a loop and the ones around it that a list has, outermost first.
