@@ -46,8 +46,9 @@ func newOptimizer(options Options, mode searchMode) *optimizer {
 // then are nests optimized, so that no helper is versioned before its callers have seen it. The second
 // phase takes callers first, because a helper needs no work if no call of it is left.
 func (o *optimizer) defaultPipeline() modulePass {
-	eachScop := o.judge.copiesLast(passmgr.Sequence(o.judge.schedulePass(), o.judge.comparePass(), o.stages.codegenPass()))
-	nests := o.installer.contain(eachScop.Name, eachScop, o.judge.installPass())
+	steps := passmgr.Sequence(o.judge.schedulePass(), o.judge.comparePass(), o.stages.codegenPass())
+	eachScop := o.judge.copiesLast(steps)
+	nests := o.installer.contain(eachScop.Name, o.judge.restatePass(steps), eachScop, o.judge.installPass())
 	return passmgr.Compose("polly", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
 		if !o.walker.selectLooping(m, m.Module().Funcs()) {
 			return false, nil
@@ -79,7 +80,7 @@ func (o *optimizer) defaultPipeline() modulePass {
 func (o *optimizer) kernelPipeline(funcs []*ir.Func, results []*codegen.Result) modulePass {
 	return passmgr.Compose("kernels", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
 		steps := passmgr.Sequence(o.stages.schedulePass(), o.judge.compareKernelPass(m, funcs), o.stages.codegenPass())
-		generate := contained(o.bench, justFunc, o.finder.eachScop(steps))
+		generate := contained(o.bench, justFunc, o.judge.kernelPass(steps))
 		o.walker.selectCalled(funcs)
 		if _, err := o.walker.walk(m); err != nil {
 			return true, err

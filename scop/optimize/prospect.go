@@ -13,7 +13,7 @@ const minCycles = 300
 // hopeless returns why no schedule could pay, judging without dependences, or "". Most loops of a
 // program end here, which is what keeps builds quick.
 func (p *planner) hopeless() string {
-	before := formula.Zero
+	before := p.sparedDivisions().open
 	after := formula.Zero
 	for _, s := range p.ordered {
 		if s.body.vectors {

@@ -1,0 +1,206 @@
+package facet
+
+import (
+	"slices"
+
+	"github.com/facet/facet/internal/pragma"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/analysis/loops"
+	"github.com/facet/facet/ir/transform"
+	"github.com/facet/facet/passmgr"
+	"github.com/facet/facet/scop/detect"
+)
+
+// A trial restates some loops of a function, and runs work on the SCoPs that then have them. A loop that gets no code that
+// way goes back to how it was written.
+type trial struct {
+	*judge
+	m       *passmgr.Manager
+	f       *ir.Func
+	work    scopPass
+	options transform.RestateOptions
+}
+
+// restatePass tries in another form the loops that exchange buffers or divide their counters. Work must end with
+// generating code.
+func (j *judge) restatePass(work scopPass) funcPass {
+	return passmgr.Compose("", func(m *passmgr.Manager, f *ir.Func) (bool, error) {
+		written, err := trial{judge: j, m: m, f: f, work: work}.run()
+		if written != nil {
+			written.DropBody()
+		}
+		return written != nil, err
+	})
+}
+
+// kernelPass runs work on a whole function: restated if that gives code, and otherwise as it is written.
+func (j *judge) kernelPass(work scopPass) funcPass {
+	asWritten := j.finder.eachScop(work)
+	return passmgr.Compose(asWritten.Name, func(m *passmgr.Manager, f *ir.Func) (bool, error) {
+		written, err := trial{j, m, f, work, transform.RestateOptions{Assume: true}}.run()
+		switch {
+		case err != nil:
+			return true, err
+		case written == nil:
+			return asWritten.Apply(m, f)
+		}
+		// The restated body may trap where the function would not. It leaves the function, but the code still refers to it.
+		f.SwapBody(written)
+		for i, param := range f.Params {
+			written.Params[i].Name = param.Name
+		}
+		m.Invalidate(f, passmgr.Keep())
+		return true, nil
+	})
+}
+
+// run returns a snapshot of the function as it was written, if some loops stay restated.
+func (t trial) run() (written *ir.Func, err error) {
+	failed := map[int]bool{} // by the index of the loop, which is the same in each copy of the function
+	for {
+		chosen := slices.DeleteFunc(transform.FindRestatements(t.f, t.options), func(r *transform.Restatement) bool {
+			return failed[r.Loop.Index]
+		})
+		if chosen = t.withoutHarmful(chosen); len(chosen) == 0 {
+			return nil, nil
+		}
+		if written = t.f.Snapshot(); written == nil {
+			return nil, nil
+		}
+		losers, err := t.try(chosen)
+		if err == nil && len(losers) == 0 {
+			return written, nil
+		}
+		if t.undo(written); err != nil {
+			return nil, err
+		}
+		for _, r := range losers {
+			failed[r.Loop.Index] = true
+		}
+	}
+}
+
+// withoutHarmful drops the splits whose scaffold would break up a larger region, or another split's.
+func (t trial) withoutHarmful(chosen []*transform.Restatement) []*transform.Restatement {
+	if t.options.Assume {
+		return chosen
+	}
+	return slices.DeleteFunc(slices.Clone(chosen), func(r *transform.Restatement) bool {
+		isInner := func(other *transform.Restatement) bool {
+			return other != r && other.Splits && r.Loop.ContainsLoop(other.Loop)
+		}
+		hasParent := func(s *Scop) bool { return hasLoop(s.region, r.Loop.Parent.Header) }
+		return r.Splits && (slices.ContainsFunc(chosen, isInner) ||
+			r.Loop.Parent != nil && slices.ContainsFunc(t.finder.searchOf(t.m, t.f).scops, hasParent))
+	})
+}
+
+func hasLoop(r *detect.Region, header *ir.Block) bool {
+	return slices.ContainsFunc(r.Loops, func(l *loops.Loop) bool { return l.Header == header })
+}
+
+// try returns the restatements that have led to no code.
+func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restatement, err error) {
+	t.finder.bench.begin("restate", t.f)
+	transform.Restate(t.f, chosen, t.options)
+	t.m.Invalidate(t.f, passmgr.Keep())
+	if bug := verify(t.f); bug != nil {
+		return nil, bug
+	}
+	found := t.finder.searchOf(t.m, t.f)
+	spares := setAside(found, chosen)
+	isRestated := func(s *Scop) bool {
+		return slices.ContainsFunc(chosen, func(r *transform.Restatement) bool { return hasLoop(s.region, r.Header) })
+	}
+	for _, s := range found.scops {
+		if err == nil && isRestated(s) {
+			t.finder.visit(t.m, []*Scop{s}, func(s *Scop) bool {
+				if isRestated(s) {
+					_, err = t.work.Apply(t.m, s)
+				}
+				return err == nil
+			})
+		}
+	}
+	for _, r := range chosen {
+		all := found.all()
+		i := slices.IndexFunc(all, func(s *Scop) bool { return s.code != nil && hasLoop(s.region, r.Header) })
+		if i < 0 || !t.beatsSpares(all[i], r, spares) {
+			losers = append(losers, r)
+			continue
+		}
+		all[i].noteRestatement(r)
+		pragma.NoteDivisions(r.Header, 0)
+	}
+	return losers, err
+}
+
+// setAside keeps the scaffolds and the spare loops out of a search, and returns the SCoPs among them.
+func setAside(found *search, chosen []*transform.Restatement) (spares []*Scop) {
+	isExtra := func(l *loops.Loop) bool {
+		return slices.ContainsFunc(chosen, func(r *transform.Restatement) bool {
+			return slices.Contains(r.Scaffold, l.Header) || slices.Contains(r.Spare, l.Header)
+		})
+	}
+	found.scops = slices.DeleteFunc(found.scops, func(s *Scop) bool {
+		isSpare := slices.ContainsFunc(s.region.Loops, isExtra)
+		if isSpare {
+			spares = append(spares, s)
+		}
+		return isSpare
+	})
+	if found.result == nil {
+		return spares
+	}
+	found.rejections = nil
+	for _, r := range found.result.Rejections {
+		real := *r
+		if real.Loops = slices.DeleteFunc(slices.Clone(r.Loops), isExtra); len(real.Loops) > 0 || len(r.Loops) == 0 {
+			found.rejections = append(found.rejections, *newRejection(found.result.Func, &real))
+		}
+	}
+	return spares
+}
+
+// beatsSpares reports whether s gains more than the nests that were inside the split loop would by themselves.
+func (t trial) beatsSpares(s *Scop, r *transform.Restatement, spares []*Scop) bool {
+	if s.plan.Gain == nil {
+		return true
+	}
+	return !slices.ContainsFunc(spares, func(spare *Scop) bool {
+		if spare.region.Depth < 2 || !slices.Contains(r.Spare, spare.region.Loops[0].Header) {
+			return false
+		}
+		err := t.modelAndSchedule(t.m, spare)
+		return err != nil || !spare.givenUp() && s.plan.Prediction.SpeedUp() < wholeGain*spare.plan.Prediction.SpeedUp()
+	})
+}
+
+// noteRestatement tells the report of it, and names each loop of the source once.
+func (s *Scop) noteRestatement(r *transform.Restatement) {
+	remark := "unrolled until its buffers are back in place"
+	if r.Splits {
+		remark = "counter split into loops"
+	}
+	if !slices.Contains(s.plan.Transformations, remark) {
+		s.plan.Transformations = append([]string{remark}, s.plan.Transformations...)
+	}
+	var distinct []Position
+	for _, at := range s.loops {
+		if !slices.Contains(distinct, at) || at.Line == 0 {
+			distinct = append(distinct, at)
+		}
+	}
+	s.loops = distinct
+}
+
+// undo puts the function back, and forgets all that a failed trial has made.
+func (t trial) undo(written *ir.Func) {
+	for _, s := range t.installer.pending(t.f) {
+		s.code.Discard()
+	}
+	t.f.SwapBody(written)
+	written.DropBody()
+	delete(t.finder.latest, t.f)
+	t.m.Invalidate(t.f, passmgr.Keep())
+}
