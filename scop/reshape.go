@@ -33,6 +33,11 @@ func (s *Scop) Under(b *iset.Budget, tree *schedule.Tree) (_ *Scop, err error) {
 			return nil, err
 		}
 	}
+	for _, c := range tree.Cuts {
+		if s, err = s.Cut(c); err != nil {
+			return nil, err
+		}
+	}
 	for _, o := range tree.Openings {
 		if s, err = s.Open(o); err != nil {
 			return nil, err
@@ -66,8 +71,10 @@ func (s *Scop) Under(b *iset.Budget, tree *schedule.Tree) (_ *Scop, err error) {
 
 func (s *Scop) hasShapeOf(tree *schedule.Tree) bool {
 	own := s.Schedule
+	sameCut := func(a, b schedule.Cut) bool { return a.Stmt == b.Stmt && slices.Equal(a.Ops, b.Ops) }
 	sameSplit := func(a, b schedule.Split) bool { return a.Stmt == b.Stmt && slices.Equal(a.Parts, b.Parts) }
 	return slices.Equal(own.Forwarded, tree.Forwarded) && slices.Equal(own.Detached, tree.Detached) &&
+		slices.EqualFunc(own.Cuts, tree.Cuts, sameCut) &&
 		slices.Equal(own.Openings, tree.Openings) && slices.Equal(own.Private, tree.Private) &&
 		slices.EqualFunc(own.Splits, tree.Splits, sameSplit) && slices.Equal(own.Shrunk, tree.Shrunk)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/ir/analysis/region"
+	"github.com/facet/facet/ir/intrinsic"
 	"github.com/facet/facet/scop/internal/nest"
 	"github.com/facet/facet/scop/rules"
 )
@@ -155,8 +156,32 @@ func (d *detector) unprofitable(r *Region) string {
 			}
 		}
 	}
-	if len(storing) > 1 || d.Options.MinPerLoopInsts > 0 && instrs >= d.Options.MinPerLoopInsts {
+	if len(storing) > 1 || hasSerialPart(long[0].IR) || d.Options.MinPerLoopInsts > 0 && instrs >= d.Options.MinPerLoopInsts {
 		return ""
 	}
 	return "a single loop leaves no order to improve"
+}
+
+// hasSerialPart reports whether a loop has much arithmetic on floats, and a call or a recurrence that keeps it out of vectors.
+func hasSerialPart(l *loops.Loop) bool {
+	const (
+		division = 12 // other operations take as long
+		enough   = 32
+	)
+	work := 0
+	isSerial := false
+	for _, b := range l.Blocks() {
+		for in := range b.Instrs() {
+			switch {
+			case !in.Type().IsFloat():
+			case in.Op == ir.OpPhi && b == l.Header, in.IsCall() && in.Intrinsic() == intrinsic.None:
+				isSerial = true
+			case in.Op == ir.OpFDiv:
+				work += division
+			default:
+				work++
+			}
+		}
+	}
+	return isSerial && work >= enough
 }

@@ -25,6 +25,7 @@ const version = 2
 type file struct {
 	Arrays     []array      `json:"arrays"`
 	Context    string       `json:"context"`
+	Cuts       []cut        `json:"cuts,omitempty"`
 	Version    int          `json:"facet_version,omitempty"`
 	Detached   []detachment `json:"detached,omitempty"`
 	Forwarded  []string     `json:"forwarded,omitempty"`
@@ -118,6 +119,9 @@ func newFile(budget *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*file, err
 	f.Shrunk = tree.Shrunk
 	for _, d := range tree.Detached {
 		f.Detached = append(f.Detached, detachment(d))
+	}
+	for _, c := range tree.Cuts {
+		f.Cuts = append(f.Cuts, cut(c))
 	}
 	for _, o := range tree.Openings {
 		f.Openings = append(f.Openings, opening(o))

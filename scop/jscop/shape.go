@@ -22,6 +22,12 @@ type detachment struct {
 	Access int    `json:"access"`
 }
 
+// A cut is a schedule.Cut.
+type cut struct {
+	Stmt string `json:"statement"`
+	Ops  []int  `json:"operations"`
+}
+
 // A private is a schedule.Private.
 type private struct {
 	Scalar string `json:"scalar"`
@@ -42,6 +48,9 @@ func (f *file) reshape(b *iset.Budget, s *scop.Scop) (*scop.Scop, error) {
 	for _, d := range f.Detached {
 		shape.Detached = append(shape.Detached, schedule.Detachment(d))
 	}
+	for _, c := range f.Cuts {
+		shape.Cuts = append(shape.Cuts, schedule.Cut(c))
+	}
 	for _, o := range f.Openings {
 		shape.Openings = append(shape.Openings, schedule.Opening(o))
 	}
@@ -49,10 +58,10 @@ func (f *file) reshape(b *iset.Budget, s *scop.Scop) (*scop.Scop, error) {
 		shape.Private = append(shape.Private, schedule.Private(p))
 	}
 	var domains []iset.Set
-	for _, cut := range f.Splits {
-		shape.Splits = append(shape.Splits, schedule.Split(cut))
+	for _, parted := range f.Splits {
+		shape.Splits = append(shape.Splits, schedule.Split(parted))
 		for _, st := range f.Statements {
-			if !slices.Contains(cut.Parts, st.Name) {
+			if !slices.Contains(parted.Parts, st.Name) {
 				continue
 			}
 			domain, err := iset.ParseSet(st.Domain)

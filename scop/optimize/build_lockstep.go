@@ -129,7 +129,7 @@ func planLockstep(b *iset.Budget, s *scop.Scop, opts Options, rival *Result) (_ 
 		if rival != nil {
 			return c.cost().score() < rival.Prediction.after.score()
 		}
-		return minGain*c.cost().score() < sourceOf(p.ordered).score()
+		return minGain*c.cost().score() < p.source().score()
 	}
 	// A first look needs no dependences.
 	for _, s := range p.ordered {

@@ -34,7 +34,8 @@ func (p *planner) largeTemporaries() (arrays []*scop.Array) {
 
 // maySpareMemory reports whether a plan may gain by doing without a temporary, however the loops run.
 func (p *planner) maySpareMemory() bool {
-	return len(p.scop.Schedule.Forwarded) > 0 || len(p.largeTemporaries()) > 0
+	// The parts of a cut statement, too, are not what the source runs.
+	return len(p.scop.Schedule.Forwarded)+len(p.scop.Schedule.Cuts) > 0 || len(p.largeTemporaries()) > 0
 }
 
 // arrayBytes returns how much of an array its largest user covers.

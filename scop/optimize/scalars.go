@@ -43,6 +43,10 @@ func placesFor(s *scop.Scop, scalar *scop.Array, noScratch bool) []schedule.Priv
 			arrayDims = max(arrayDims, a.Array.Dims)
 		}
 	}
+	// The parts of a cut statement are to take turns on short stretches of a row.
+	if deepest == loops && isCutPart(s, stmts[0]) && !noScratch {
+		return []schedule.Private{{Scalar: scalar.Name, Dims: 1}}
+	}
 	// One that lives within an iteration of the innermost loop is not worth more room than the arrays around it.
 	if loops == 0 || deepest == loops && loops > arrayDims {
 		return nil

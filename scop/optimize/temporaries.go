@@ -13,12 +13,12 @@ import (
 )
 
 // regroup changes which operations make up a statement. It merges a producer into its consumers where that is cheaper than
-// a temporary between them, and parts work that could run in vectors from a sum that cannot.
+// a temporary between them, and parts work that could run in vectors from a sum or a call that cannot.
 //
 // The new statements are not what the original runs, so it also returns the options with the cost of that.
 func regroup(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, _ Options, err error) {
 	defer bail.Catch(&err)
-	regrouped := detachStores(forwardTemporaries(b, s, opts.Target), opts.Target)
+	regrouped := isolateSerialParts(detachStores(forwardTemporaries(b, s, opts.Target), opts.Target), opts)
 	if regrouped != s {
 		p := newPlanner(b, s, opts)
 		p.learn(bail.Must(deps.Options{Reassociate: opts.Reassociate}.Compute(b, s)))

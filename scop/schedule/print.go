@@ -14,6 +14,9 @@ func (t *Tree) String() string {
 	for _, d := range t.Detached {
 		fmt.Fprintln(&text, d)
 	}
+	for _, c := range t.Cuts {
+		fmt.Fprintln(&text, c)
+	}
 	for _, o := range t.Openings {
 		fmt.Fprintln(&text, o)
 	}

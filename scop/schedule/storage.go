@@ -18,6 +18,19 @@ func (d Detachment) String() string {
 	return fmt.Sprintf("access %d of %s is detached", d.Access, d.Stmt)
 }
 
+// A Cut makes some operations of a statement, with all that they need, a statement of its own. That hands its results to the
+// rest in new scalars.
+//
+// In "for j { y[j] = b(pow(a(x[j]), p)) }" the call keeps a and b out of vectors, until there is a cut on each side of it.
+type Cut struct {
+	Stmt string
+	// Ops are places in the statement's body.
+	Ops []int
+}
+
+// String names the operations.
+func (c Cut) String() string { return fmt.Sprintf("the operations %v of %s come first", c.Ops, c.Stmt) }
+
 // An Opening takes a condition on data to have one value throughout, which a pass over that data tests before the region.
 //
 // In "for i, k { if a[i][k] != 0 { for j { c[i][j] += a[i][k] * b[k][j] } } }" no order but the source's skips the

@@ -15,6 +15,7 @@ type Tree struct {
 	// program's whose elements are computed where they are read, and Shrunk those that become scratch memory.
 	Forwarded []string
 	Detached  []Detachment
+	Cuts      []Cut
 	Openings  []Opening
 	Private   []Private
 	Splits    []Split
