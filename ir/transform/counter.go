@@ -1,8 +1,6 @@
 package transform
 
 import (
-	"slices"
-
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
@@ -69,12 +67,9 @@ func (c *counter) readCounter(v ir.Value) bool {
 		v = in.Arg(0)
 	}
 	for phi := range c.loop.Header.Phis() {
-		next := ir.AsInstr(phi.IncomingFor(c.loop.Latch()), ir.OpAdd)
-		if next == nil || !isWord(phi.Type()) || !isWord(c.bound.Type()) || v != ir.Value(phi) && v != ir.Value(next) {
-			continue
-		}
-		if slices.Equal(next.Args(), []ir.Value{phi, ir.Int(phi.Type(), 1)}) {
-			c.phi, c.next, c.tested = phi, next, v.(*ir.Instr)
+		next := phi.IncomingFor(c.loop.Latch())
+		if (v == ir.Value(phi) || v == next) && isWord(phi.Type()) && isWord(c.bound.Type()) && unitStep(phi, c.loop) == 1 {
+			c.phi, c.next, c.tested = phi, next.(*ir.Instr), v.(*ir.Instr)
 			return true
 		}
 	}

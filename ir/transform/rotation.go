@@ -73,6 +73,7 @@ func (r rotation) unroll() {
 	l := r.loop
 	preheader, latch := l.Preheader(), l.Latch()
 	declarations := dropScopes(l)
+	countUpwards(l)
 	bodies := make([]ir.CloneMap, r.period) // the first is the loop itself
 	for i := 1; i < r.period; i++ {
 		copyLoop(l, &bodies[i])
@@ -106,5 +107,65 @@ func (r rotation) unroll() {
 	}
 	for _, phi := range r.phis {
 		replace(phi, phi.IncomingFor(preheader))
+	}
+}
+
+// countUpwards turns the test of a loop such as while (steps--) into one of a counter against a limit. Once unrolled, a
+// test with != would no longer show that the loop ends.
+func countUpwards(l *loops.Loop) {
+	exiting, _ := countedExit(l)
+	if exiting == nil || exiting.Term().Op != ir.OpCondBr {
+		return
+	}
+	branch := exiting.Term()
+	test := ir.AsInstr(branch.Arg(0), ir.OpICmp)
+	stays := l.Contains(branch.Succs()[0])
+	if test == nil || !l.Invariant(test.Arg(1)) || stays && test.Pred != ir.NE || !stays && test.Pred != ir.EQ {
+		return
+	}
+	for phi := range l.Header.Phis() {
+		step := unitStep(phi, l)
+		isNext := test.Arg(0) == phi.IncomingFor(l.Latch())
+		if step == 0 || test.Arg(0) != ir.Value(phi) && !isNext || exiting != l.Header && exiting != l.Latch() {
+			continue
+		}
+		t := phi.Type()
+		b := ir.BuilderBefore(l.Preheader().Term())
+		from, to := phi.IncomingFor(l.Preheader()), test.Arg(1)
+		if isNext {
+			from = b.Add(from, ir.Int(t, step))
+		}
+		if step < 0 {
+			from, to = to, from
+		}
+		limit := b.Sub(to, from)
+		trips := ir.NewInstr(ir.OpPhi, t)
+		l.Header.Prepend(trips)
+		b.SetBefore(l.Latch().Term())
+		trips.AddIncoming(ir.Int(t, 0), l.Preheader())
+		trips.AddIncoming(b.Add(trips, ir.Int(t, 1)), l.Latch())
+		b.SetBefore(branch)
+		goesOn := ir.ULT
+		if !stays {
+			goesOn = goesOn.Inverse()
+		}
+		branch.SetArg(0, b.ICmp(goesOn, trips, limit))
+		return
+	}
+}
+
+// unitStep returns 1 or -1 if each iteration adds that to a phi, and otherwise zero.
+func unitStep(phi *ir.Instr, l *loops.Loop) int64 {
+	next, ok := phi.IncomingFor(l.Latch()).(*ir.Instr)
+	if !ok || next.Op != ir.OpAdd && next.Op != ir.OpSub || next.Arg(0) != ir.Value(phi) {
+		return 0
+	}
+	switch step, _ := ir.AsInt(next.Arg(1)); {
+	case step != 1 && step != -1:
+		return 0
+	case next.Op == ir.OpSub:
+		return -step
+	default:
+		return step
 	}
 }
