@@ -20,6 +20,7 @@ type function struct {
 
 	values  map[ssa.Value][]ir.Value // the leaves of each
 	results []*ir.Param              // where each leaf of the results goes; nil drops it
+	endings []ending
 	// first and last give the IR blocks of each SSA block that is lowered, by index.
 	first, last []*ir.Block
 	current     *ssa.BasicBlock
@@ -121,9 +122,13 @@ func (f *function) declareParam(v ssa.Value) {
 }
 
 func (f *function) declareResult(name string, part leaf) {
-	param := f.ir.AddParam(name+part.suffix+".out", ir.Ptr)
-	param.Attrs = f.validPointer(f.module.ir.Layout.SizeOf(part.stored())).With(ir.Attr{Key: "noalias"})
-	f.results = append(f.results, param)
+	f.results = append(f.results, f.addOutput(name+part.suffix, part.stored()))
+}
+
+func (f *function) addOutput(name string, t ir.Type) *ir.Param {
+	param := f.ir.AddParam(name+".out", ir.Ptr)
+	param.Attrs = f.validPointer(f.module.ir.Layout.SizeOf(t)).With(ir.Attr{Key: "noalias"})
+	return param
 }
 
 func (m *module) irPos(pos token.Pos) ir.Pos {
@@ -271,7 +276,7 @@ func (f *function) lowerReturn(results []ssa.Value) {
 			f.b.Store(f.widenBool(v), f.results[i])
 		}
 	}
-	f.b.Ret(nil)
+	f.endings = append(f.endings, ending{f.b.Ret(nil), results})
 }
 
 func (f *function) refuseInstr(instr ssa.Instruction) {

@@ -94,7 +94,7 @@ func describe(t *testing.T, l *gossa.Loop) string {
 	require.NotEmpty(t, l.Instances)
 	var words []string
 	for _, v := range l.Vars {
-		words = append(words, v.Object.Name()+":"+[...]string{"read", "updated", "advanced", "shared"}[v.Mode])
+		words = append(words, v.Object.Name()+":"+[...]string{"read", "updated", "advanced", "shared", "exchanged"}[v.Mode])
 	}
 	return strings.Join(words, " ")
 }

@@ -32,6 +32,8 @@ type Param struct {
 	Offset int64 // of the scalar within the variable, in bytes
 	// Result marks the address at which the scalar's final value is stored.
 	Result bool
+	// Origin marks a Result that is no part of the variable, but the int that comes out for an [Exchanged] one.
+	Origin bool
 }
 
 // Lower makes a new module of the loop and all that it calls. Package variables are globals of the
@@ -62,6 +64,7 @@ func (in *Instance) lower(fuser Fuser) (_ *Nest, candidates []Guess, _ error) {
 		f.declareVars(in.loop, nest)
 		f.declareExpected()
 		f.lowerBody()
+		f.reportOrigins(in.loop, nest)
 		if m.sourceScale != 1 {
 			f.ir.Attrs = f.ir.Attrs.With(ir.Attr{Key: "facet-source-scale", Value: fmt.Sprint(m.sourceScale), Quoted: true})
 		}
@@ -95,11 +98,11 @@ func (f *function) declareVars(l *Loop, nest *Nest) {
 		params = params[1:]
 	}
 	for i, v := range l.Vars {
-		if v.Mode != Updated && v.Mode != Advanced {
+		if v.Mode == Read || v.Mode == Shared {
 			continue
 		}
 		for _, part := range f.leaves(nest.Types[i]) {
-			if part.role == pointer {
+			if part.role == pointer || v.Mode == Exchanged {
 				f.results = append(f.results, nil)
 				continue
 			}
@@ -107,6 +110,7 @@ func (f *function) declareVars(l *Loop, nest *Nest) {
 			nest.Params = append(nest.Params, Param{Var: i, Offset: part.offset, Result: true})
 		}
 	}
+	f.declareOrigins(l, nest)
 }
 
 // Lower makes a new module of the package's function called name, which is no method, and all

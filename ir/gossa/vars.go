@@ -27,6 +27,9 @@ const (
 	Advanced
 	// Shared passes the address of a variable that other code may reach.
 	Shared
+	// Exchanged passes a slice or pointer that only changes places with others, as in a, b = b, a. What comes out is an
+	// int: the index in the loop's Vars of the one whose first value it ends with.
+	Exchanged
 )
 
 // usage records what a whole function does with its local variables.
@@ -214,6 +217,7 @@ func (l *Loop) findVars() {
 	var free []*types.Var
 	seen := map[*types.Var]bool{}
 	assigned, replaced := map[*types.Var]bool{}, map[*types.Var]bool{}
+	computed := map[*types.Var]bool{} // is given something other than a variable
 	var scan func(root ast.Node)
 	scan = func(root ast.Node) {
 		for n := range ast.Preorder(root) {
@@ -221,6 +225,7 @@ func (l *Loop) findVars() {
 				v := rootVar(info, target)
 				assigned[v] = true
 				replaced[v] = replaced[v] || !advances(info, n, i)
+				computed[v] = computed[v] || !copiesVariable(info, n, i)
 			}
 			v := localVar(info, n)
 			if v == nil || seen[v] || within(v.Pos(), root) {
@@ -250,6 +255,8 @@ func (l *Loop) findVars() {
 			mode = Updated
 		case !replaced[v]:
 			mode = Advanced
+		case !computed[v] && isBuffer(v.Type()):
+			mode = Exchanged
 		}
 		l.Vars = append(l.Vars, Var{v, mode})
 	}

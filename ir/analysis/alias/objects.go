@@ -93,6 +93,9 @@ func capturesArg(call *ir.Instr, i int) bool {
 		return !call.Arg(i).Type().IsPtr()
 	}
 	if f := call.CalledFunc(); f != nil && i < len(f.Params) {
+		if f.IsDecl() && strings.HasPrefix(f.Name(), "__kmpc_for_static_init_") {
+			return false // OpenMP's run time only writes a thread's bounds there
+		}
 		if what, _ := f.Params[i].Attrs.Get("captures"); what == "none" {
 			return false
 		}

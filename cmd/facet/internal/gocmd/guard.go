@@ -149,8 +149,20 @@ func (w writer) guard(s *site) (before, after string) {
 		args = append(args, "&"+copied)
 		copies = append(copies, copied)
 		originals = append(originals, name)
-		if v.Mode != gossa.Read {
+		if v.Mode != gossa.Read && v.Mode != gossa.Exchanged {
 			updates = append(updates, fmt.Sprintf("; %s = %s", name, copied))
+		}
+	}
+	// The guard moves the pointers itself, so that the compiler knows where they go.
+	for _, i := range s.exchanged() {
+		origin := fmt.Sprint("$from", i)
+		args = append(args, "&"+origin)
+		copies = append(copies, origin)
+		originals = append(originals, fmt.Sprint(i))
+		for _, j := range s.exchanged() {
+			if v := s.loop.Vars[i].Object; j != i && types.Identical(v.Type(), s.loop.Vars[j].Object.Type()) {
+				updates = append(updates, fmt.Sprintf("; if %s == %d { %s = $v%[2]d }", origin, j, v.Name()))
+			}
 		}
 	}
 	attempt := fmt.Sprintf("$done = $loop%d(%s)%s", s.number, strings.Join(args, ", "), strings.Join(updates, ""))
@@ -169,6 +181,16 @@ func (w writer) guard(s *site) (before, after string) {
 		return w.expand("if !$try(func() bool { $done := false; " + attempt + "; return $done }) { "), " }"
 	}
 	return w.expand("{ $done := false; " + attempt + "; if !$done { "), " } }"
+}
+
+// exchanged lists the indices of the variables that the loop only exchanges.
+func (s *site) exchanged() (indices []int) {
+	for i, v := range s.loop.Vars {
+		if v.Mode == gossa.Exchanged {
+			indices = append(indices, i)
+		}
+	}
+	return indices
 }
 
 // hasLiteral reports whether the function has closures, which one more would renumber in stack traces.

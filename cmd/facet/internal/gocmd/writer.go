@@ -139,7 +139,8 @@ func $at(v interface{}, offset int) $unsafe.Pointer {
 func $word(v interface{}, offset int) int { return *(*int)($at(v, offset)) }
 `
 
-// signature declares the site's function: a nil pointer to each type parameter, then the variables.
+// signature declares the site's function: a nil pointer to each type parameter, then the variables, then the origins of
+// those that are exchanged.
 func (s *site) signature() string {
 	_, declared := s.parameters()
 	return fmt.Sprintf("func $loop%d(%s) bool", s.number, declared)
@@ -152,6 +153,9 @@ func (s *site) parameters() (names, declared string) {
 	}
 	for i := range s.loop.Vars {
 		params = append(params, fmt.Sprintf("$v%d", i))
+	}
+	for _, i := range s.exchanged() {
+		params = append(params, fmt.Sprintf("$from%d", i))
 	}
 	if params == nil {
 		return "", ""
@@ -182,7 +186,9 @@ func (s *site) writeCall(text *strings.Builder, k *kernel, name string, named *i
 	var args []string
 	for i, param := range k.nest.Params {
 		arg := fmt.Sprintf("$at($v%d, %d)", param.Var, param.Offset)
-		if !param.Result && s.loop.Vars[param.Var].Mode != gossa.Shared {
+		if param.Origin {
+			arg = fmt.Sprintf("$at($from%d, 0)", param.Var)
+		} else if !param.Result && s.loop.Vars[param.Var].Mode != gossa.Shared {
 			arg = fmt.Sprintf("*(*%s)(%s)", goType(k.nest.Func.Params[i].Type()), arg)
 		}
 		args = append(args, arg+",\n")
