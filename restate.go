@@ -101,6 +101,11 @@ func hasLoop(r *detect.Region, header *ir.Block) bool {
 
 // try returns the restatements that have led to no code.
 func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restatement, err error) {
+	work := t.work
+	if t.options.Assume && len(passmgr.Loops.Must(t.m, t.f).All) == 1 {
+		// The nests that one loop becomes are no parts that could have kernels of their own.
+		work = passmgr.Sequence(t.stages.schedulePass(), t.stages.codegenPass())
+	}
 	t.finder.bench.begin("restate", t.f)
 	transform.Restate(t.f, chosen, t.options)
 	t.m.Invalidate(t.f, passmgr.Keep())
@@ -116,7 +121,7 @@ func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restate
 		if err == nil && isRestated(s) {
 			t.finder.visit(t.m, []*Scop{s}, func(s *Scop) bool {
 				if isRestated(s) {
-					_, err = t.work.Apply(t.m, s)
+					_, err = work.Apply(t.m, s)
 				}
 				return err == nil
 			})
@@ -184,6 +189,9 @@ func (s *Scop) noteRestatement(r *transform.Restatement) {
 	}
 	if !slices.Contains(s.plan.Transformations, remark) {
 		s.plan.Transformations = append([]string{remark}, s.plan.Transformations...)
+	}
+	if r.WholeRows && len(r.Loop.Children) > 0 && len(s.parts) == 0 {
+		s.parts = []*Scop{s} // so that the caller gives the loops inside kernels for other ranges
 	}
 	var distinct []Position
 	for _, at := range s.loops {

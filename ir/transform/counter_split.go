@@ -46,12 +46,16 @@ func (c *counter) split(r *Restatement) {
 	switch rows := s.plainRows(); {
 	case rows != nil:
 		s.oneBox(ir.Int(s.word, 0), rows)
+	case s.assume && len(s.radices) == 1 && len(l.Children) == 0:
+		s.threeBoxes()
 	case s.assume:
+		r.WholeRows = true
 		s.assumedBox()
 	default:
 		r.Scaffold = []*ir.Block{s.boxes()}
 	}
 	r.Header = s.body
+	pragma.NoteDivisions(s.body, s.digits.divisions)
 	s.finish()
 	preheader.ReplaceSucc(l.Header, entry)
 	s.b.SetBlock(s.unusual)
@@ -167,6 +171,26 @@ func (s *nestWriter) oneBox(first, count ir.Value) {
 	s.nest(append(box, span{first, count}), nil)
 }
 
+// threeBoxes emits the loops over the rest of the first row, the whole rows, and the start of the last.
+func (s *nestWriter) threeBoxes() {
+	b, width := s.b, s.radices[0]
+	zero := ir.Int(s.word, 0)
+	dropScopes(s.loop)
+	start := s.first
+	if start != ir.Value(zero) {
+		column := s.remainder(start, width)
+		count := b.SMin(s.remainder(b.Sub(width, column), width), b.Sub(s.end, start))
+		s.nest([]span{{column, count}}, []ir.Value{s.quotient(start, width)})
+		start = b.Add(start, count)
+	}
+	left := b.Sub(s.end, start)
+	top, rows, rest := s.quotient(start, width), s.quotient(left, width), s.remainder(left, width)
+	s.oneBox(top, rows)
+	whole := s.body
+	s.nest([]span{{zero, rest}}, []ir.Value{b.AddNSW(top, rows)})
+	s.body = whole
+}
+
 // assumedBox expects the index to start and end at multiples of the last place.
 func (s *nestWriter) assumedBox() {
 	b := s.b
@@ -231,19 +255,22 @@ func (s *nestWriter) nest(box []span, values []ir.Value) {
 		s.copyBody(values)
 		return
 	}
-	b := s.b
 	outer := box[len(box)-1]
-	var header *ir.Block
-	b.For(ir.Int(s.word, 0), outer.count, func(step ir.Value) {
-		header = step.(*ir.Instr).Block()
-		s.body = header
-		s.nest(box[:len(box)-1], slices.Concat([]ir.Value{b.AddNSW(outer.first, step)}, values))
+	s.emitLoop(ir.Int(s.word, 0), outer.count, func(step ir.Value) {
+		s.nest(box[:len(box)-1], slices.Concat([]ir.Value{s.b.AddNSW(outer.first, step)}, values))
 	})
-	back := header.First().IncomingBlocks()[1].Term()
+}
+
+// emitLoop adds a loop that has the place and the properties of the original.
+func (s *nestWriter) emitLoop(from, to ir.Value, body func(ir.Value)) {
+	var counter *ir.Instr
+	s.b.For(from, to, func(step ir.Value) {
+		counter = step.(*ir.Instr)
+		s.body = counter.Block()
+		body(step)
+	})
+	back := counter.IncomingBlocks()[1].Term()
 	back.Metadata = back.Metadata.With("llvm.loop", s.loop.Latch().Term().Metadata.Get("llvm.loop"))
-	if len(box) == 1 {
-		pragma.NoteDivisions(header, s.digits.divisions)
-	}
 }
 
 // join computes a field from the digits.

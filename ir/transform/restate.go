@@ -22,6 +22,8 @@ type Restatement struct {
 	// lead to it, and Spare those of the original loops, which still run for unusual sizes.
 	Header          *ir.Block
 	Scaffold, Spare []*ir.Block
+	// WholeRows says that the counter is assumed to start and end at multiples of its divisors.
+	WholeRows bool
 }
 
 // RestateOptions configure [FindRestatements] and [Restate].
