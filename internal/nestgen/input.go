@@ -126,6 +126,11 @@ func (p *Program) extents(sizes [3]int64) ([][2]int, bool) {
 		w.extents[i] = [2]int{1, 1}
 	}
 	w.run(p.body)
+	for i := range p.exchanged {
+		for _, other := range w.extents[:p.exchanged] {
+			w.extents[i] = [2]int{max(w.extents[i][0], other[0]), max(w.extents[i][1], other[1])}
+		}
+	}
 	for i, a := range p.Arrays {
 		w.require(w.extents[i][0]*a.rowSize() <= maxElements && w.extents[i][0]*w.extents[i][1] <= maxElements)
 	}
@@ -192,6 +197,10 @@ func (w *walker) eval(e *expr) (value int64, known bool) {
 	x, knownX := w.eval(e.args[0])
 	y, knownY := w.eval(e.args[1])
 	if !knownX || !knownY {
+		return 0, false
+	}
+	if (e.op == opDiv || e.op == opRem) && (y == 0 || e.typ == U64 && min(x, y) < 0) {
+		w.require(false)
 		return 0, false
 	}
 	if e.args[0].typ == U64 && e.op >= opMin { // order them as unsigned

@@ -2,6 +2,7 @@ package nestgen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -65,6 +66,10 @@ func (l *llvmPrinter) function(f function) string {
 		l.declare(v, "%"+v.name)
 		return v.typ.llvm() + " %" + v.name
 	}, func(a Array) string { return "ptr %" + a.Name })
+	for _, a := range l.Arrays[:l.exchanged] {
+		fmt.Fprintf(&l.allocas, "  %%%s.addr = alloca ptr\n", a.Name)
+		l.emit("store ptr %%%s, ptr %%%[1]s.addr", a.Name)
+	}
 	for _, v := range f.locals {
 		l.declare(v, l.value(constant(v.typ, 1)))
 	}
@@ -88,6 +93,15 @@ func (l *llvmPrinter) block(list []*stmt) {
 			l.store(s.target, l.value(s.value))
 		case callStmt:
 			l.emit("%s", l.call(l.helper(s.body, nil)))
+		case exchangeStmt:
+			first := l.pointer(l.Arrays[0])
+			for i, a := range l.Arrays[:l.exchanged] {
+				next := first
+				if i+1 < l.exchanged {
+					next = l.pointer(l.Arrays[i+1])
+				}
+				l.emit("store ptr %s, ptr %%%s.addr", next, a.Name)
+			}
 		case ifStmt:
 			then, orElse, end := l.fresh("then"), l.fresh("else"), l.fresh("endif")
 			l.branch(s.cond, then, orElse)
@@ -129,8 +143,16 @@ func (l *llvmPrinter) branch(cond *expr, yes, no string) {
 }
 
 func (l *llvmPrinter) call(f function) string {
-	args := l.arguments(f, func(v *expr) string { return v.typ.llvm() + " " + l.value(v) }, func(a Array) string { return "ptr %" + a.Name })
+	args := l.arguments(f, func(v *expr) string { return v.typ.llvm() + " " + l.value(v) }, func(a Array) string { return "ptr " + l.pointer(a) })
 	return fmt.Sprintf("call %s @%s(%s)", f.llvmResult(), f.name, strings.Join(args, ", "))
+}
+
+// pointer returns where an array is now.
+func (l *llvmPrinter) pointer(a Array) string {
+	if slices.ContainsFunc(l.Arrays[:l.exchanged], func(other Array) bool { return other.Name == a.Name }) {
+		return l.define("load ptr, ptr %%%s.addr", a.Name)
+	}
+	return "%" + a.Name
 }
 
 func (l *llvmPrinter) address(e *expr) string {
@@ -138,7 +160,7 @@ func (l *llvmPrinter) address(e *expr) string {
 		return "%" + e.name + ".addr"
 	}
 	a := l.Arrays[e.value]
-	pointer := "%" + a.Name
+	pointer := l.pointer(a)
 	for d, subscript := range e.args {
 		index := l.value(convert(I64, subscript))
 		if a.Rows && d == 0 {
@@ -209,6 +231,10 @@ func mnemonic(o op, t Type) string {
 	case t.IsFloat():
 		return [...]string{opAdd: "fadd", opSub: "fsub", opMul: "fmul",
 			opLess: "fcmp olt", opLessEq: "fcmp ole", opEq: "fcmp oeq", opNotEq: "fcmp une"}[o]
+	case o == opDiv && !t.isSigned():
+		return "udiv"
+	case o == opRem && !t.isSigned():
+		return "urem"
 	case o == opLess || o == opLessEq:
 		return "icmp " + map[bool]string{true: "s", false: "u"}[t.isSigned()] + map[op]string{opLess: "lt", opLessEq: "le"}[o]
 	}

@@ -116,10 +116,11 @@ func (e *expr) contains(test func(*expr) bool) bool {
 type stmtKind int
 
 const (
-	assignStmt stmtKind = iota // target = value
-	loopStmt                   // for target = value; cond; target += step { body }
-	ifStmt                     // if cond { body } else { orElse }
-	callStmt                   // body, run in a helper function that gets all variables by value
+	assignStmt   stmtKind = iota // target = value
+	loopStmt                     // for target = value; cond; target += step { body }
+	ifStmt                       // if cond { body } else { orElse }
+	callStmt                     // body, run in a helper function that gets all variables by value
+	exchangeStmt                 // each of the exchanged arrays becomes the next, and the last the first
 )
 
 // A stmt is immutable.
@@ -151,8 +152,10 @@ type Program struct {
 	body     []*stmt
 	maxSize  int64 // of n and m
 	stride   int64 // an ld that keeps the rows of flat arrays apart
-	seed     uint64
-	inputs   []Input // once they have been asked for
+	// exchanged counts the first arrays, which are alike and may change places.
+	exchanged int
+	seed      uint64
+	inputs    []Input // once they have been asked for
 }
 
 var sizeNames = [...]string{"n", "m", "ld"}

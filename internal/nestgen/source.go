@@ -14,6 +14,7 @@ type dialect struct {
 	loop      string // type, name, first value, condition, step
 	ifHead    string
 	end       string // of a statement
+	spare     string // declares the pointer spare, if two cannot be assigned at once
 	array     func(a Array, elem string) string
 	signature func(f function, isKernel bool, result, params string) string
 	pick      func(o op, typ, x, y string) string // opMin or opMax
@@ -24,7 +25,7 @@ func cDialect() dialect {
 	return dialect{
 		types: [...]string{"_Bool", "signed char", "short", "int", "long", "unsigned char", "unsigned", "unsigned long", "float", "double"},
 		cast:  "(%s)(%s)", declare: "%s %s", local: "%s %s = 1;", loop: "for (%s %s = %s; %s; %[2]s %[5]s) {", ifHead: "if (%s) {", end: ";",
-		promotes: true,
+		promotes: true, spare: "void *spare",
 		array: func(a Array, elem string) string {
 			switch {
 			case a.Rows:
@@ -134,6 +135,8 @@ func (s *sourcePrinter) block(list []*stmt) {
 			s.line("%s = %s%s", s.bare(st.target), s.bare(st.value), s.end)
 		case callStmt:
 			s.line("%s%s", s.call(s.helper(st.body, nil)), s.end)
+		case exchangeStmt:
+			s.exchange(s.Arrays[:s.exchanged])
 		case ifStmt:
 			s.line(s.ifHead, s.bare(st.cond))
 			if s.block(st.body); len(st.orElse) > 0 {
@@ -152,6 +155,22 @@ func (s *sourcePrinter) block(list []*stmt) {
 		}
 	}
 	s.depth--
+}
+
+func (s *sourcePrinter) exchange(arrays []Array) {
+	var names []string
+	for _, a := range arrays {
+		names = append(names, a.Name)
+	}
+	if s.spare == "" {
+		s.line("%s = %s, %s", strings.Join(names, ", "), strings.Join(names[1:], ", "), names[0])
+		return
+	}
+	text := fmt.Sprintf("%s = %s;", s.spare, names[0])
+	for i, name := range append(names[1:len(names):len(names)], "spare") {
+		text += fmt.Sprintf(" %s = %s;", names[i], name)
+	}
+	s.line("{ %s }", text)
 }
 
 func (s *sourcePrinter) call(f function) string {
