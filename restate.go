@@ -67,11 +67,12 @@ func (t trial) run() (written *ir.Func, err error) {
 		if written = t.f.Snapshot(); written == nil {
 			return nil, nil
 		}
+		known := len(t.m.Module().Funcs())
 		losers, err := t.try(chosen)
 		if err == nil && len(losers) == 0 {
 			return written, nil
 		}
-		if t.undo(written); err != nil {
+		if t.undo(written, known); err != nil {
 			return nil, err
 		}
 		for _, r := range losers {
@@ -202,13 +203,11 @@ func (s *Scop) noteRestatement(r *transform.Restatement) {
 	s.loops = distinct
 }
 
-// undo puts the function back, and forgets all that a failed trial has made.
-func (t trial) undo(written *ir.Func) {
-	for _, s := range t.installer.pending(t.f) {
-		s.code.Discard()
-	}
+// undo puts the function back, and forgets all that a failed trial has made. The module had so many functions before.
+func (t trial) undo(written *ir.Func, known int) {
 	t.f.SwapBody(written)
 	written.DropBody()
+	removeUnused(t.m.Module(), t.m.Module().Funcs()[known:])
 	delete(t.finder.latest, t.f)
 	t.m.Invalidate(t.f, passmgr.Keep())
 }

@@ -94,7 +94,9 @@ func (s *nestWriter) declareVariables() {
 }
 
 // expect adds a test that the new loops need.
-func (s *nestWriter) expect(pred ir.Pred, x, y ir.Value) { s.usual = s.b.And(s.usual, s.b.ICmp(pred, x, y)) }
+func (s *nestWriter) expect(pred ir.Pred, x, y ir.Value) {
+	s.usual = s.b.And(s.usual, s.b.ICmp(pred, x, y))
+}
 
 // expectBetween also returns the value as a word.
 func (s *nestWriter) expectBetween(v ir.Value, least, most int64) ir.Value {

@@ -127,7 +127,10 @@ func TestHazardsBehaveTheSame(t *testing.T) {
 		require.NoError(t, err, name)
 		assert.Equal(t, testkit.Run(t, "", plain, name), string(got), name)
 	}
-	assert.Subset(t, ranFast(counts.String()), []string{"addTransposed", "scaleColumns", "convertAll", "leastAndGreatest", "smear", "spreadRows", "switched", "tallies"})
+	assert.Subset(t, ranFast(counts.String()), []string{
+		"addTransposed", "scaleColumns", "convertAll", "leastAndGreatest", "smear", "spreadRows", "switched", "tallies",
+		"recolor", "shade", "interleave",
+	})
 }
 
 // columns is a file with one function to optimize, in the oldest Go, with Windows line endings.

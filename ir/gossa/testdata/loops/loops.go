@@ -129,3 +129,16 @@ func refused(s []int, rows [][]int, f func(), m map[int]int, text string, buffer
 		s[i], last = *last, &fresh
 	}
 }
+
+func exchanges(a, b, c []int, n int) {
+	for range n { // n:read a:exchanged b:exchanged
+		a, b = b, a
+	}
+	for range n { // PointerStore
+		a = c
+	}
+	for range n { // PointerStore
+		shorter := a[:n]
+		a, b = b, shorter
+	}
+}
