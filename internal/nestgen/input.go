@@ -115,12 +115,14 @@ type walker struct {
 	*Program
 	values  [64]int64 // by slot
 	extents [][2]int
-	steps   int // past maxSteps once the call is known to be unusable
+	// greatest has the most that data may have chosen for each scalar that serves as a subscript, and in no condition.
+	greatest map[string]int64
+	steps    int // past maxSteps once the call is known to be unusable
 }
 
 // extents returns the first two extents that each array needs, if the call is usable.
 func (p *Program) extents(sizes [3]int64) ([][2]int, bool) {
-	w := walker{Program: p, extents: make([][2]int, len(p.Arrays))}
+	w := walker{Program: p, greatest: map[string]int64{}, extents: make([][2]int, len(p.Arrays))}
 	copy(w.values[1:], sizes[:])
 	for i := range w.extents {
 		w.extents[i] = [2]int{1, 1}
@@ -149,7 +151,10 @@ func (w *walker) run(list []*stmt) {
 		switch s.kind {
 		case assignStmt:
 			w.eval(s.target)
-			w.eval(s.value)
+			if v, known := w.eval(s.value); s.target.op == opVar && s.target.typ == w.sizeType {
+				w.require(known && v >= 0)
+				w.greatest[s.target.name] = max(w.greatest[s.target.name], v)
+			}
 		case callStmt:
 			w.run(s.body)
 		case ifStmt:
@@ -183,6 +188,9 @@ func (w *walker) eval(e *expr) (value int64, known bool) {
 	case opConst:
 		return e.value, !e.typ.IsFloat()
 	case opVar:
+		if v, isChoice := w.greatest[e.name]; isChoice {
+			return v, true
+		}
 		return w.values[e.value], e.value > 0
 	case opLoad:
 		w.access(e)
