@@ -14,6 +14,13 @@ import (
 
 // end returns the least or the greatest value of a datum.
 func (x *exprs) end(d *nest.Datum, a *sym.Atom) *Expr {
+	if d.IsChoice() {
+		least, greatest := x.m.nest.Ends(d)
+		if a == d.Least {
+			return x.poly(least)
+		}
+		return x.poly(greatest)
+	}
 	op, word := ExprLeast, "least"
 	if a == d.Greatest {
 		op, word = ExprGreatest, "greatest"

@@ -14,7 +14,7 @@ func (g *generator) sideBySide() []*stmt {
 	for len(g.p.scalars) < 2 {
 		g.p.scalars = append(g.p.scalars, variable(t, "s"+strconv.Itoa(len(g.p.scalars))))
 	}
-	return pick(g, g.lists, g.lists, g.runningSums)(t)
+	return pick(g, g.lists, g.search, g.runningSums)(t)
 }
 
 // lists sums, for each row, over as many others as a table says: sparse matrices times dense ones, and resampling.
@@ -85,4 +85,41 @@ func (g *generator) runningSums(t Type) []*stmt {
 	total := g.near(0, 0, y, g.fixed(0))
 	finish := &stmt{target: total, value: g.fit(total.typ, g.p.scalars[0])}
 	return []*stmt{g.close(rows.loop, append(start[g.IntN(2):], loop, finish)...)}
+}
+
+// search finds for each row the best of many short sums, and then adds to a total, or to the row of the winner.
+func (g *generator) search(t Type) []*stmt {
+	sum, least := g.p.scalars[0], g.p.scalars[1]
+	best := variable(g.p.sizeType, "best")
+	g.p.scalars = nil // nothing that is made at random may use them
+	points := g.between(g.fixed(0), g.size())
+	p := points.counter
+	centres := g.between(g.fixed(pick[int64](g, 0, 0, 1)), pick(g, g.size(), g.size(), g.fixed(9)))
+	c := centres.counter
+	length := pick(g, g.size(), g.fixed(3), g.fixed(8))
+	along := g.between(g.fixed(0), length)
+	terms := g.close(along.loop, g.gather(sum, g.near(1, 5, p, along.counter), g.near(2, 15, c, along.counter)))
+	better := &stmt{kind: ifStmt, cond: binary(pick(g, opLess, opLessEq), sum, least)}
+	better.body = []*stmt{{target: least, value: sum}, {target: best, value: g.plus(c, pick[int64](g, 0, 0, 1)).expr}}
+	body := []*stmt{
+		{target: least, value: constant(t, pick[int64](g, 0, 99))},
+		{target: best, value: g.index(pick[int64](g, 0, 0, 2))},
+		g.close(centres.loop, &stmt{target: sum, value: constant(t, 0)}, terms, better),
+	}
+	winner := ranged{best, 0, g.p.maxSize + 10}
+	for range pick(g, 1, 1, 2) {
+		row := pick(g, winner, winner, p, g.fixed(0))
+		array := pick(g, 0, 0, 0, 0, 0, 2)
+		if g.chance(40) {
+			target := g.near(array, 0, row, g.fixed(0))
+			body = append(body, &stmt{target: target, value: binary(opAdd, target, g.fit(target.typ, pick(g, least, best)))})
+			continue
+		}
+		columns := g.between(g.fixed(0), length)
+		target := g.near(array, 0, row, columns.counter)
+		added := g.fit(target.typ, pick(g, g.near(1, 0, p, columns.counter), g.near(2, 0, winner, columns.counter)))
+		body = append(body, g.close(columns.loop, &stmt{target: target, value: binary(opAdd, target, added)}))
+	}
+	g.p.scalars = []*expr{sum, least, best}
+	return []*stmt{g.close(points.loop, body...)}
 }

@@ -17,7 +17,7 @@ func (w written) build() schedule.Node { return &schedule.Leaf{Stmt: w.Name} }
 // isThreaded reports whether the loop is an outermost one that threads can share. Its variables must be the lanes' own.
 func (k kept) isThreaded() bool {
 	stmts := k.under(k.loop)
-	private := privateIn(k.inner)
+	private := slices.DeleteFunc(privateIn(k.inner), handedOnIn(k.inner))
 	isShared := func(a *motion.Access) bool {
 		return a.Writes() && a.Array().Kind == scop.Scalar && !slices.Contains(private, a.Array())
 	}
@@ -32,7 +32,9 @@ func (k kept) build() schedule.Node {
 	return inside([]schedule.Loop{loop}, k.inner.build())
 }
 
-func (l *lockstep) isThreaded() bool { return min(l.place, l.depth) == 0 && l.usesThreads() }
+func (l *lockstep) isThreaded() bool {
+	return min(l.place, l.depth) == 0 && l.tail == nil && l.usesThreads()
+}
 
 // threadTeams is the teams that a thread takes at a time.
 const threadTeams = 4
@@ -46,6 +48,9 @@ func (l *lockstep) build() schedule.Node {
 	loops := []schedule.Loop{vector}
 	if l.isThreaded() {
 		loops = slices.Insert(loops, 0, l.parallel(loop(l.stmts, along, threadTeams*vector.Lanes)))
+	}
+	if l.tail != nil {
+		return l.withTail(inside(loops, l.buildInside(l.top, l.place)))
 	}
 	if l.place <= l.depth {
 		return inside(loops, l.buildInside(l.top, l.place))
@@ -114,6 +119,17 @@ func privateIn(c candidate) (scalars []*scop.Array) {
 	return scalars
 }
 
+// handedOnIn returns a test for those of them that a tail uses.
+func handedOnIn(c candidate) func(*scop.Array) bool {
+	return func(scalar *scop.Array) bool {
+		return slices.ContainsFunc(lockstepsIn(c), func(l *lockstep) bool { return l.handsOn(scalar) })
+	}
+}
+
+// searchBias is how much longer than its rival a search in lockstep may take at the samples. Their sums are long, but those of
+// most searches are short, and then a rival that passes each through memory is several times as slow.
+const searchBias = 3
+
 // planLockstep returns a plan that keeps the source's loops and runs some in vectors. It returns nil unless that beats
 // the rival, which may be nil.
 func planLockstep(b *iset.Budget, s *scop.Scop, opts Options, rival *Result) (_ *Result, err error) {
@@ -125,6 +141,9 @@ func planLockstep(b *iset.Budget, s *scop.Scop, opts Options, rival *Result) (_ 
 	beats := func(c candidate) bool {
 		if len(lockstepsIn(c)) == 0 {
 			return false
+		}
+		if rival != nil && slices.ContainsFunc(lockstepsIn(c), (*lockstep).searches) {
+			return c.cost().score() < searchBias*rival.Prediction.after.score() && minGain*c.cost().score() < p.source().score()
 		}
 		if rival != nil {
 			return c.cost().score() < rival.Prediction.after.score()
@@ -150,6 +169,9 @@ func planLockstep(b *iset.Budget, s *scop.Scop, opts Options, rival *Result) (_ 
 	for _, scalar := range privateIn(best) {
 		_, users := s.Users(scalar)
 		shared, _ := s.Schedule.Shared(users...)
+		if handedOnIn(best)(scalar) {
+			shared = shared[:1]
+		}
 		if s, err = s.Privatize(b, schedule.Private{Scalar: scalar.Name, Dims: len(shared)}); errors.Is(err, scop.ErrNotPrivate) {
 			return nil, nil
 		} else if err != nil {

@@ -26,6 +26,9 @@ type lockstep struct {
 	// depth is that of the loop in the source. It moves out or in to place, past loops that have nothing else inside.
 	depth, place int
 	top          *schedule.Band // the source's loop at the lesser of those
+	// tail is the end of the loop's body, if that must go in order. It follows each block of iterations, and rest has its statements.
+	tail inTurn
+	rest []*stmt
 	// steps has each statement's step from lane to lane. An inner loop that slides along takes part in it.
 	steps map[*stmt]motion.Direction
 	// border counts the iterations at the ends, in which inner bounds or clamps differ from lane to lane.
@@ -93,7 +96,7 @@ const maxTeamOps = 192
 
 func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list []candidate) {
 	l := lockstep{planner: p, stmts: p.under(top), depth: depth, place: place, top: top}
-	if !p.seemsParallel(l.stmts, min(place, depth), depth) || !l.findSteps() {
+	if !p.seemsParallel(l.stmts, min(place, depth), depth) && !l.findTail() || !l.findSteps() {
 		return nil
 	}
 	models := make([]*scop.Stmt, len(l.stmts))
@@ -127,7 +130,7 @@ func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list
 	l.findChannels()
 	l.findTransposed()
 	// A loop around one statement is another candidate's, and only packing repays a move.
-	if len(l.stmts) == 1 && len(l.channels) == 0 && place == len(l.stmts[0].around)-1 || place < depth && !l.packs() {
+	if len(l.stmts) == 1 && l.tail == nil && len(l.channels) == 0 && place == len(l.stmts[0].around)-1 || place < depth && !l.packs() {
 		return nil
 	}
 	copied := len(l.varying)
@@ -149,7 +152,9 @@ func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list
 }
 
 // isPrivate reports whether an array is a scalar that lives in one iteration.
-func (l *lockstep) isPrivate(array *scop.Array) bool { return l.isLocal(array, l.stmts) }
+func (l *lockstep) isPrivate(array *scop.Array) bool {
+	return l.isLocal(array, slices.Concat(l.stmts, l.rest)) && slices.Contains(l.stmts, l.users[array][0])
+}
 
 // isLocal reports whether an array is a scalar that only some statements use, of which the first sets it.
 func (p *planner) isLocal(array *scop.Array, stmts []*stmt) bool {
@@ -161,6 +166,11 @@ func (p *planner) isLocal(array *scop.Array, stmts []*stmt) bool {
 // seemsParallel reports whether the source's loop at some depth would carry no dependence if it stood at place. That is
 // plain if each array that is written has a dimension that tells its iterations apart.
 func (p *planner) seemsParallel(stmts []*stmt, place, depth int) bool {
+	return p.keepsApart(stmts, place, depth, func(*scop.Array) bool { return true })
+}
+
+// keepsApart is seemsParallel for some of the arrays.
+func (p *planner) keepsApart(stmts []*stmt, place, depth int, matters func(*scop.Array) bool) bool {
 	byArray := map[*scop.Array]motion.Accesses{}
 	for _, s := range stmts {
 		for _, a := range s.accesses {
@@ -169,7 +179,7 @@ func (p *planner) seemsParallel(stmts []*stmt, place, depth int) bool {
 	}
 	for array, accesses := range byArray {
 		tellsApart := func(dim int) bool { return p.tellsApart(accesses, dim, place, depth) }
-		if accesses.Any((*motion.Access).Writes) && !p.isLocal(array, stmts) && !slices.ContainsFunc(indices(array.Dims), tellsApart) {
+		if matters(array) && accesses.Any((*motion.Access).Writes) && !p.isLocal(array, stmts) && !slices.ContainsFunc(indices(array.Dims), tellsApart) {
 			return false
 		}
 	}

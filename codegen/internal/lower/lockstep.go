@@ -24,6 +24,8 @@ type lockstep struct {
 	// channels has the accesses that are made in bundles, by the run that makes them.
 	channels map[*looptree.Run]map[*scop.Op]simd.Channel
 	caches   []*laneCache
+	// results has the first store of each scratch element that stays in a register until its iteration ends.
+	results []runOp
 }
 
 // A runOp is an operation at one place in the tree.
@@ -52,6 +54,7 @@ func (e *emitter) newLockstep(f *looptree.For) *lockstep {
 	for _, run := range runs {
 		stmts = append(stmts, run.Stmt)
 	}
+	l.findResults(runs)
 	l.varying = simd.VaryingTogether(stmts, l.isPrivate, func(op *scop.Op) bool {
 		return slices.ContainsFunc(runs, func(run *looptree.Run) bool { return run.Varies(op, l.v) })
 	})
@@ -71,7 +74,31 @@ func (e *emitter) newLockstep(f *looptree.For) *lockstep {
 	return l
 }
 
-func (l *lockstep) isPrivate(array *scop.Array) bool { return slices.Contains(l.loop.Private, array) }
+func (l *lockstep) isPrivate(array *scop.Array) bool {
+	return slices.Contains(l.loop.Private, array) || slices.ContainsFunc(l.results, func(at runOp) bool { return at.op.Access.Array == array })
+}
+
+// findResults looks for scratch arrays of which each iteration first sets an element of its own, and then uses no other.
+func (l *lockstep) findResults(runs []*looptree.Run) {
+	seen := map[*scop.Array]bool{}
+	for _, run := range runs {
+		for _, a := range run.Stmt.Accesses {
+			if a.Array.Kind != scop.Temp || seen[a.Array] || l.isPrivate(a.Array) {
+				continue
+			}
+			seen[a.Array] = true
+			isElsewhere := func(other *looptree.Run) bool {
+				return slices.ContainsFunc(other.Stmt.AccessesTo(a.Array), func(b *scop.Access) bool {
+					return b.Approximate || b.Op() == nil || !slices.EqualFunc(run.Subscripts[a], other.Subscripts[b], looptree.Piecewise.Equal)
+				})
+			}
+			isSure := a.Kind == scop.MustWrite && slices.Contains(l.loop.Lockstep.Body, looptree.Node(run))
+			if isSure && run.Moves(a, l.v) && !slices.ContainsFunc(runs, isElsewhere) {
+				l.results = append(l.results, runOp{run, a.Op()})
+			}
+		}
+	}
+}
 
 // sharesResults reports whether lanes might write one element, as a legal schedule allows them to in a reduction.
 func (l *lockstep) sharesResults(run *looptree.Run) bool {
@@ -223,6 +250,13 @@ func (l *lockstep) team(start ir.Value, size int) {
 	}
 	l.emptyCaches()
 	l.nodes(l.loop.Lockstep.Body, members)
+	for _, at := range l.results {
+		for _, m := range members {
+			l.vars[l.v] = m.start
+			cell := m.cells[at.op.Access.Array]
+			l.instance(at.run).inLanes(l.v, l.lanes).store(at.op, l.b.Load(cellType(cell), cell), nil)
+		}
+	}
 }
 
 // giveCells makes room for the private scalar that op accesses. The team shares one that does not vary.

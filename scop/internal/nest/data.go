@@ -12,8 +12,8 @@ import (
 	"github.com/facet/facet/scop/rules"
 )
 
-// A Datum is an integer in a subscript that no polynomial describes: an entry of a table, or a coordinate that was computed
-// in floating point. The check scans its values for the least and the greatest. Between those it counts as one more loop,
+// A Datum is an integer in a subscript that no polynomial describes: an entry of a table, a coordinate that was computed
+// in floating point, or a choice. The check scans its values for the least and the greatest. Between those it counts as one more loop,
 // so that bounds, overflows and overlaps are checked as for any other.
 //
 // In "for i, j: y[i][j] += x[index[i]][j]", x is accessed at [d, j], with least <= d <= greatest.
@@ -56,7 +56,9 @@ func findData(values *scev.Evaluator, chosen *choices) (data Data) {
 		unknown := values.Datum(in)
 		d := data.newDatum(values, in, values.NodeOf(in), unknown.Poly())
 		d.unknown = unknown
-		d.Over, _ = dependsOn(values, in)
+		if !d.IsChoice() {
+			d.Over, _ = dependsOn(values, in)
+		}
 		data = append(data, d)
 	}
 	for _, l := range values.Loops {
@@ -247,6 +249,8 @@ func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node
 			if !ok || len(over) >= at.Loop.Depth && !f.Options.ProcessUnprofitable {
 				return nil
 			}
+			leaves = append(leaves, in)
+		case (in.Op == ir.OpPhi || in.Op == ir.OpSelect) && isSearchResult(values, in, at):
 			leaves = append(leaves, in)
 		case x != nil && in.Op == ir.OpPhi && values.NodeOf(in).IsHeader():
 			for _, e := range values.NodeOf(in).Loop.Node.Preds {
