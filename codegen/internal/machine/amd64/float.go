@@ -60,11 +60,10 @@ func (c *compiler) floatCompare(p ir.Pred, x, y value) value {
 	return c.Emit(shape{Bits: 1}, vmovq, c.R(result))
 }
 
-// minimum is the sequence that the Go compiler uses for min, and so gives its bits, those of a NaN included.
+// minimum gives the bits of Go's min, those of a NaN included: the bitwise or of both operands if neither is less.
 // VMIN returns its second operand unless the first is less.
 func (c *compiler) minimum(x, y value) value {
-	t := c.floatBinary(vmin, x, y)
-	return c.Binary(ir.OpOr, c.floatBinary(vmin, t, x), t)
+	return c.Binary(ir.OpOr, c.floatBinary(vmin, y, x), c.floatBinary(vmin, x, y))
 }
 
 // selectExtreme does "compare ? x : y" in one instruction, if compare is x < y or x > y. It reports whether it was.
