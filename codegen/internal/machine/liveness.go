@@ -10,9 +10,9 @@ type regSet []uint64
 
 func (f *Func) newSet() regSet { return make(regSet, (len(f.regs)+63)/64) }
 
-func (s regSet) has(r Reg) bool { return s[r/64]>>(r%64)&1 != 0 }
-func (s regSet) add(r Reg)      { s[r/64] |= 1 << (r % 64) }
-func (s regSet) remove(r Reg)   { s[r/64] &^= 1 << (r % 64) }
+func (s regSet) has(r Reg) bool { return s[r>>6]>>(r&63)&1 != 0 }
+func (s regSet) add(r Reg)      { s[r>>6] |= 1 << (r & 63) }
+func (s regSet) remove(r Reg)   { s[r>>6] &^= 1 << (r & 63) }
 
 func (s regSet) all() iter.Seq[Reg] {
 	return func(yield func(Reg) bool) {

@@ -11,7 +11,11 @@ import (
 
 // AddPreheaders gives every loop a preheader, and returns the loops.
 func AddPreheaders(f *ir.Func) *loops.Forest {
-	for _, l := range loops.New(f, dom.New(f)).All {
+	forest := loops.New(f, dom.New(f))
+	if !slices.ContainsFunc(forest.All, func(l *loops.Loop) bool { return l.Preheader() == nil }) {
+		return forest
+	}
+	for _, l := range forest.All {
 		if l.Preheader() == nil {
 			isLatch := func(b *ir.Block) bool { return slices.Contains(l.Latches, b) }
 			l.Header.SplitPreds(slices.DeleteFunc(slices.Clone(l.Header.Preds()), isLatch), "preheader")

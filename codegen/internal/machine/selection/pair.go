@@ -39,6 +39,9 @@ func PairVectors(f *ir.Func) {
 			continue
 		}
 		p := &pairer{loop: l, place: map[*ir.Instr]int{}, pairs: map[*ir.Instr]pair{}, apart: map[pair]bool{}, whole: map[pair]ir.Value{}}
+		if len(p.carriers()) < 2*leastSaved {
+			continue
+		}
 		for in := range l.Latch().Instrs() {
 			p.place[in] = len(p.place)
 		}
@@ -205,10 +208,11 @@ func (p *pairer) operands(lower, upper *ir.Instr) (all []pair) {
 	return all
 }
 
-// pays reports whether the loop saves enough arithmetic on whole registers. With less, it waits for memory or for its
-// last trip, and wide accesses only straddle more cache lines.
+// leastSaved counts arithmetic on whole registers. A loop with less waits for memory or for its last trip, and wide
+// accesses only straddle more cache lines.
+const leastSaved = 4
+
 func (p *pairer) pays() bool {
-	const least = 4
 	saved := -2 * len(p.apart)
 	for in, both := range p.pairs {
 		switch {
@@ -217,7 +221,7 @@ func (p *pairer) pays() bool {
 			saved++
 		}
 	}
-	return saved >= least
+	return saved >= leastSaved
 }
 
 func (p *pairer) rewrite() {
