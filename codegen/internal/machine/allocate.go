@@ -48,6 +48,7 @@ func (f *Func) Allocate() error {
 	if len(f.regs) > maxRegs {
 		return ErrTooLarge
 	}
+	defer func() { f.setMemory, f.unusedSets = nil, nil }()
 	f.removeDeadCode()
 	f.compact()
 	f.coalesce(f.interference())
@@ -84,7 +85,7 @@ func (f *Func) renameAll(to func(Reg) Reg) {
 func (f *Func) compact() {
 	old := f.regs
 	firstVirtual := f.set.lastRegister() + 1
-	f.regs = slices.Clone(old[:firstVirtual])
+	f.regs = old[:firstVirtual] // no register moves up, so this overwrites only what has been read
 	numbers := make([]Reg, len(old))
 	for _, b := range f.Blocks {
 		for i := range b.Instrs {
@@ -119,6 +120,7 @@ type copyEdge struct {
 
 func (f *Func) interference() *graph {
 	g := &graph{Func: f, edges: make([]regSet, len(f.regs)), cost: make([]float64, len(f.regs)), near: f.newSet()}
+	f.recycleSets()
 	rows := f.newSets(len(f.regs))
 	occur := func(r Reg) { g.edges[r] = rows[r] }
 	ofClass := f.newSets(len(f.set.Files))
@@ -149,7 +151,7 @@ func (f *Func) interference() *graph {
 		})
 		in.eachDef(func(def Reg) {
 			occur(def)
-			if !f.regs[def].home.IsMem() {
+			if f.regs[def].home == nil {
 				g.cost[def] += 2 * b.Weight // a store costs more than a load
 			}
 			metSource := g.edges[def].has(source)
@@ -186,7 +188,7 @@ func (f *Func) coalesce(g *graph) {
 		}
 		return r
 	}
-	isFixed := func(r Reg) bool { return f.regs[r].short || f.regs[r].home.IsMem() }
+	isFixed := func(r Reg) bool { return f.regs[r].short || f.regs[r].home != nil }
 	slices.SortStableFunc(g.copies, func(a, b copyEdge) int { return cmp.Compare(b.weight, a.weight) })
 	for _, c := range g.copies {
 		from := find(c.from)

@@ -13,6 +13,8 @@ type Func struct {
 
 	set  *Set
 	regs []regInfo // by Reg
+
+	setMemory, unusedSets regSet
 }
 
 // A Block is straight-line code. It goes to Taken if the flags satisfy Cond, and otherwise to Next.
@@ -43,11 +45,11 @@ type Instr struct {
 }
 
 type regInfo struct {
-	class Class
 	bytes int
-	home  Operand // memory that always holds the value, if any
-	local bool    // it holds a spilled value for the length of one loop
-	short bool    // spilling it gains nothing: it is a machine register, or was made by spilling
+	home  *Operand // memory that always holds the value, if any
+	class Class
+	local bool // it holds a spilled value for the length of one loop
+	short bool // spilling it gains nothing: it is a machine register, or was made by spilling
 }
 
 // NewFunc returns a function without blocks.
@@ -84,7 +86,7 @@ func (f *Func) NewSlot(bytes int) Operand {
 // users read that memory instead.
 func (f *Func) Cache(b *Block, home Operand, class Class, bytes int) Reg {
 	r := f.NewReg(class, bytes)
-	f.regs[r].home = home
+	f.regs[r].home = &home
 	b.Instrs = append(b.Instrs, f.move(r, home, f.whole(r)))
 	return r
 }

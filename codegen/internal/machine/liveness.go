@@ -33,10 +33,22 @@ func (s regSet) count() (n int) {
 	return n
 }
 
-// newSets returns empty sets, which share one allocation.
+// recycleSets makes room for the sets of one graph. Those of the last one are then invalid.
+func (f *Func) recycleSets() {
+	words := (len(f.regs) + len(f.set.Files) + 2*len(f.Blocks)) * len(f.newSet())
+	if words > len(f.setMemory) {
+		f.setMemory = make(regSet, words+words/4) // spilling adds registers
+	}
+	f.unusedSets = f.setMemory[:words]
+	clear(f.unusedSets)
+}
+
+// newSets returns empty sets from that room.
 func (f *Func) newSets(count int) []regSet {
 	size := (len(f.regs) + 63) / 64
-	return slices.AppendSeq(make([]regSet, 0, count), slices.Chunk(make(regSet, count*size), size))
+	memory := f.unusedSets[:count*size]
+	f.unusedSets = f.unusedSets[count*size:]
+	return slices.AppendSeq(make([]regSet, 0, count), slices.Chunk(memory, size))
 }
 
 // walkBack visits the instructions of each block from last to first, with the registers that are live after each.

@@ -14,8 +14,8 @@ func (f *Func) spill(victims []Reg) {
 	for _, r := range victims {
 		switch {
 		case s.isSpilled(r):
-		case f.regs[r].home.IsMem():
-			s.slots[r] = f.regs[r].home
+		case f.regs[r].home != nil:
+			s.slots[r] = *f.regs[r].home
 		default:
 			s.slots[r] = f.NewSlot(f.regs[r].bytes)
 		}
@@ -23,6 +23,9 @@ func (f *Func) spill(victims []Reg) {
 	f.deleteInstrs(s.loadsFromHome)
 	s.loadBeforeLoops()
 	for _, b := range f.Blocks {
+		if !slices.ContainsFunc(b.Instrs, s.namesSpilled) {
+			continue
+		}
 		out := make([]Instr, 0, len(b.Instrs))
 		for _, in := range b.Instrs {
 			out = s.appendRewritten(out, in)
@@ -33,9 +36,13 @@ func (f *Func) spill(victims []Reg) {
 
 func (s spiller) isSpilled(r Reg) bool { return int(r) < len(s.slots) && s.slots[r].IsMem() }
 
+func (s spiller) namesSpilled(in Instr) bool {
+	return slices.ContainsFunc(in.Args, func(arg Operand) bool { return s.isSpilled(arg.Base) || s.isSpilled(arg.Index) })
+}
+
 // loadsFromHome reports whether in fills a register that is now left in its home.
 func (s spiller) loadsFromHome(in Instr) (found bool) {
-	in.eachDef(func(r Reg) { found = found || s.isSpilled(r) && s.regs[r].home.IsMem() })
+	in.eachDef(func(r Reg) { found = found || s.isSpilled(r) && s.regs[r].home != nil })
 	return found
 }
 
