@@ -20,7 +20,7 @@ type Target struct {
 	// VectorBits is the width of a vector register, or zero for scalar code only.
 	VectorBits int
 	// WideBits, if not zero, is the width of registers that are twice as long. Plans do not count on them, since
-	// that would leave short rows to scalar code. The compiler that follows uses them where a loop has vectors in pairs.
+	// that would leave short rows to scalar code. They serve long rows with much arithmetic, and loops with vectors in pairs.
 	WideBits int
 	// Registers counts the vector registers, or the floating-point ones for scalar code.
 	Registers int

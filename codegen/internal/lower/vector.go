@@ -129,23 +129,29 @@ func (l *vectorLoop) invariants(wanted func(*scop.Op) bool) {
 // emit writes the iterations, of which there is at least one.
 func (l *vectorLoop) emit(first, last ir.Value) {
 	l.invariants(func(*scop.Op) bool { return true })
-	l.inGroups(l.v, first, last, l.lanes, func(lastStart ir.Value) {
-		l.when(l.compare(ir.SLE, first, lastStart), func() {
-			trips := int64(l.Target.MaxVectorTrips)
-			if most := l.narrow.MaxTrips; most > 0 {
-				trips = min(cmp.Or(trips, most), most)
-			}
-			reach := trips * int64(l.lanes)
-			if reach == 0 {
-				l.loop(first, lastStart)
-				return
-			}
-			l.repeat(first, lastStart, func(from ir.Value) ir.Value {
-				l.loop(from, l.min(lastStart, l.add(from, number(reach-1))))
-				return l.b.AddNSW(from, number(reach))
-			})
+	if l.gainsFromWidth() {
+		first = l.wideVectors(first, last)
+	}
+	l.inGroups(l.v, first, last, l.lanes, func(lastStart ir.Value) { l.vectors(first, lastStart) }, func() { l.start().emit() })
+}
+
+// vectors writes the whole vectors that start from first up to lastStart, in runs that are short enough for the target.
+func (l *vectorLoop) vectors(first, lastStart ir.Value) {
+	l.when(l.compare(ir.SLE, first, lastStart), func() {
+		trips := int64(l.Target.MaxVectorTrips)
+		if most := l.narrow.MaxTrips; most > 0 {
+			trips = min(cmp.Or(trips, most), most)
+		}
+		reach := trips * int64(l.lanes)
+		if reach == 0 {
+			l.loop(first, lastStart)
+			return
+		}
+		l.repeat(first, lastStart, func(from ir.Value) ir.Value {
+			l.loop(from, l.min(lastStart, l.add(from, number(reach-1))))
+			return l.b.AddNSW(from, number(reach))
 		})
-	}, func() { l.start().emit() })
+	})
 }
 
 // loop writes the whole vectors that start from first up to lastStart, of which there is at least one.

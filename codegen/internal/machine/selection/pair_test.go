@@ -8,11 +8,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/facet/facet"
 	"github.com/facet/facet/codegen/internal/machine/selection"
 	"github.com/facet/facet/codegen/internal/randfunc"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/interp"
 	"github.com/facet/facet/ir/llvm"
+	"github.com/facet/facet/ir/target"
 )
 
 func pairs(t *testing.T, f *ir.Func) bool {
@@ -78,4 +80,23 @@ exit:
 		require.NoError(t, err)
 		assert.Equal(t, want, pairs(t, module.Func("f")), middle)
 	}
+}
+
+func TestTheTileOfAProductIsPaired(t *testing.T) {
+	module := ir.NewModule("m")
+	b := module.Define("product", ir.Void, ir.I64, ir.Ptr, ir.Ptr, ir.Ptr)
+	each := func(body func(ir.Value)) { b.For(ir.Int(ir.I64, 0), b.Param(0), body) }
+	matrix := func(i int) ir.Array { return b.Array(ir.F32, b.Param(i), b.Param(0)) }
+	each(func(i ir.Value) {
+		each(func(j ir.Value) {
+			each(func(k ir.Value) {
+				matrix(1).Set(b.FAdd(matrix(1).Get(i, j), b.FMul(matrix(2).Get(i, k), matrix(3).Get(k, j))), i, j)
+			})
+		})
+	})
+	b.Ret(nil)
+	machine := target.InMemoryAVX512()
+	_, err := facet.Optimize(t.Context(), module, facet.Options{Target: &machine})
+	require.NoError(t, err)
+	assert.True(t, pairs(t, module.Func("product.facet")))
 }
