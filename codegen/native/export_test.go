@@ -10,17 +10,21 @@ import (
 // older has the processors that those of this architecture can stand in for.
 var older []processor
 
-// LoadEachWay loads a module for this processor, for the older ones, and as if there were no vectors. The keys name those.
-func LoadEachWay(ctx context.Context, module *ir.Module) (map[string]*Program, error) {
+// LoadEachWay loads a module for this processor, for the older ones, and if asked as if there were no vectors. The keys name those.
+func LoadEachWay(ctx context.Context, module *ir.Module, alsoScalar bool) (map[string]*Program, error) {
 	this, err := thisProcessor()
 	if err != nil {
 		return nil, err
 	}
+	all := append([]processor{this}, older...)
 	scalar := this
 	scalar.target.Name = "scalar"
 	scalar.supports = func(in *ir.Instr) bool { return this.supports(in) && !prepare.TouchesVectors(in) }
+	if alsoScalar {
+		all = append(all, scalar)
+	}
 	programs := map[string]*Program{}
-	for _, cpu := range append([]processor{this, scalar}, older...) {
+	for _, cpu := range all {
 		if programs[cpu.target.Name] != nil {
 			continue
 		}

@@ -61,7 +61,7 @@ func TestRandomCodeAgreesWithTheInterpreter(t *testing.T) {
 		_, err = machine.Call(f.Name(), interp.Slice(input), interp.Slice(want), interp.Int(randfunc.Trips))
 		require.NoError(t, err)
 
-		programs, err := native.LoadEachWay(t.Context(), module)
+		programs, err := native.LoadEachWay(t.Context(), module, seed%3 == 0 || host.WideBits == 0)
 		require.NoError(t, err, "%s", f.Func)
 		for way, program := range programs {
 			got := make([]byte, len(want))
