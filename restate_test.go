@@ -49,6 +49,13 @@ func TestRestatedLoopsRunTheirKernels(t *testing.T) {
 		"three levels":  {"for (int i = 7; i < 3 * n * w; i++) a[i % w] += b[i / w % 5] * c[i / w / 5];", splitRemark, forced()},
 		"two buffers":   {"for (int t = 0; t < n; t++) {" + sweep + "float *s = a; a = b; b = s; } *a = 0;", unrolledRemark, forced()},
 		"three buffers": {"while (n--) {" + sweep + "float *s = c; c = b; b = a; a = s; } *a = 0;", unrolledRemark, forced()},
+		"a parity": {
+			"for (int t = 1; t < n; t++) { float *p = t & 1 ? a : b, *q = (t + 1) % 2 ? a : b, *a = p, *b = q;" + sweep + "}", unrolledRemark, forced(),
+		},
+		"globals": {
+			"static float *p, *q; p = a; q = b; for (int t = 0; t < n; t++) { float *a = p, *b = q;" + sweep + "p = b; q = a; } *p = 0;",
+			unrolledRemark, forced(),
+		},
 		"a number": {
 			"for (int t = 0, k = 0; t < n; t++, k = 1 - k) for (int x = 1; x < w; x++) a[(1 - k) * 99 + x] = a[k * 99 + x - 1];",
 			unrolledRemark, forced(),

@@ -106,7 +106,7 @@ func (a *lookahead) compute(b *ir.Builder, v ir.Value, leave *ir.Block) ir.Value
 // probe copies the opening up to an end.
 func (a *lookahead) probe(b *ir.Builder, end int, leave *ir.Block) {
 	for phi := range a.loop.Header.Phis() {
-		a.copies.Set(phi, phi.IncomingFor(a.loop.Preheader()))
+		a.copies.Set(phi, firstValue(phi, a.loop))
 	}
 	for ; a.probed < end; a.probed++ {
 		switch in := a.opening[a.probed]; in.Op {
@@ -121,6 +121,11 @@ func (a *lookahead) probe(b *ir.Builder, end int, leave *ir.Block) {
 			forgetScopes(a.repeat(b, in))
 		}
 	}
+}
+
+// firstValue returns what a phi of the header starts with. The loop must be entered by one edge.
+func firstValue(phi *ir.Instr, l *loops.Loop) ir.Value {
+	return phi.Arg(slices.IndexFunc(phi.IncomingBlocks(), func(from *ir.Block) bool { return from != l.Latch() }))
 }
 
 func (a *lookahead) repeat(b *ir.Builder, in *ir.Instr) *ir.Instr {

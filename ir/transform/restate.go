@@ -48,7 +48,7 @@ func FindRestatements(f *ir.Func, options RestateOptions) (found []*Restatement)
 			case len(found) == maxRestatements || len(forest.Irreducible()) > 0:
 				return
 			case l.Preheader() == nil || l.Latch() == nil || hasOrders(l):
-			case rotationOf(l).period > 1 && canRestate(l):
+			case (rotationOf(l, forest).period > 1 || findCells(l, forest) != nil) && canRestate(l):
 				found = append(found, &Restatement{Loop: l})
 			case findCounter(l, d, forest, options) != nil && canRestate(l):
 				found = append(found, &Restatement{Loop: l, Splits: true})
@@ -73,25 +73,52 @@ func canRestate(l *loops.Loop) bool {
 func Restate(f *ir.Func, chosen []*Restatement, options RestateOptions) bool {
 	return apply(f, func(f *ir.Func) {
 		for _, r := range chosen {
-			closeLoops(f)
-			d := dom.New(f)
-			forest := loops.New(f, d)
-			header := r.Loop.Header
-			if header.Func() != f || !forest.IsHeader(header) {
-				continue
-			}
-			l := forest.Of(header)
-			if !r.Splits {
-				rotationOf(l).unroll()
-				r.Header = header
-			} else if c := findCounter(l, d, forest, options); c != nil {
-				c.split(r)
+			if r.Splits {
+				r.split(f, options)
+			} else {
+				r.unroll(f)
 			}
 			removeUnreachable(f)
 			mem2reg(f)
 		}
 		cleanup(f)
 	})
+}
+
+// find returns the loop as it is now, closed, or nil if it is gone.
+func (r *Restatement) find(f *ir.Func) (*loops.Loop, *dom.Tree, *loops.Forest) {
+	closeLoops(f)
+	d := dom.New(f)
+	forest := loops.New(f, d)
+	header := r.Loop.Header
+	if header.Func() != f || !forest.IsHeader(header) || forest.Of(header).Preheader() == nil || forest.Of(header).Latch() == nil {
+		return nil, d, forest
+	}
+	return forest.Of(header), d, forest
+}
+
+func (r *Restatement) split(f *ir.Func, options RestateOptions) {
+	if l, d, forest := r.find(f); l != nil {
+		if c := findCounter(l, d, forest, options); c != nil {
+			c.split(r)
+		}
+	}
+}
+
+func (r *Restatement) unroll(f *ir.Func) {
+	l, _, forest := r.find(f)
+	if l == nil {
+		return
+	}
+	if cells := findCells(l, forest); cells != nil {
+		holdInVariables(l, cells)
+		mem2reg(f)
+		l, _, forest = r.find(f)
+	}
+	if rotation := rotationOf(l, forest); rotation.period > 1 {
+		rotation.unroll()
+		r.Header = l.Header
+	}
 }
 
 // copyLoop adds a copy of l before it, which leaves by the same exits. Nothing enters it yet, and l must be closed.

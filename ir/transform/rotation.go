@@ -17,27 +17,74 @@ type rotation struct {
 	loop   *loops.Loop
 	phis   []*ir.Instr
 	period int
+	// residues has the remainders of a counter that choose a buffer, each with its values in the first iterations.
+	residues map[*ir.Instr][]int64
 }
 
 const maxPeriod = 3
 
 // rotationOf has the period one if there is nothing to gain.
-func rotationOf(l *loops.Loop) rotation {
-	r := rotation{loop: l, period: 1}
+func rotationOf(l *loops.Loop, forest *loops.Forest) rotation {
+	r := rotation{loop: l, period: 1, residues: map[*ir.Instr][]int64{}}
 	if len(l.Children) == 0 {
 		return r
 	}
 	for phi := range l.Header.Phis() {
 		own := periodOf(phi, l)
-		if own == 0 || !phi.Type().IsPtr() && !phi.Type().IsInt() {
-			continue
-		}
-		if common := r.period * own / int(num.GCD(int64(r.period), int64(own))); common <= maxPeriod {
+		if own > 0 && (phi.Type().IsPtr() || phi.Type().IsInt()) && r.admit(own) {
 			r.phis = append(r.phis, phi)
-			r.period = common
+		}
+		if first, ok := ir.AsInt(firstValue(phi, l)); ok && first >= 0 && first <= maxPlace/2 && isWord(phi.Type()) && unitStep(phi, l) == 1 {
+			r.findResidues(phi, first, canWrap(phi.IncomingFor(l.Latch()).(*ir.Instr)), forest)
 		}
 	}
 	return r
+}
+
+// admit makes the period a multiple of another, unless it would get too long.
+func (r *rotation) admit(period int) bool {
+	common := r.period * period / int(num.GCD(int64(r.period), int64(period)))
+	if common <= maxPeriod {
+		r.period = common
+	}
+	return common <= maxPeriod
+}
+
+// findResidues looks for the likes of t % 2 and (t + 1) & 1. Sum is a counter t, or t plus a constant, and starts at first.
+func (r *rotation) findResidues(sum *ir.Instr, first int64, mayWrap bool, forest *loops.Forest) {
+	for _, use := range sum.Uses() {
+		in := use.User
+		if use.Index != 0 || !in.Op.IsBinary() || forest.Of(in.Block()) != r.loop {
+			continue
+		}
+		c, ok := ir.AsInt(in.Arg(1))
+		var period int64
+		switch {
+		case !ok || c < 1 || c > maxPeriod:
+		case in.Op == ir.OpAdd && sum.Op == ir.OpPhi:
+			r.findResidues(in, first+c, mayWrap || canWrap(in), forest)
+		case in.Op == ir.OpAnd && c == 1, in.Op == ir.OpURem && c == 2:
+			period = 2
+		case (in.Op == ir.OpSRem || in.Op == ir.OpURem) && !mayWrap:
+			period = c
+		}
+		if period > 0 && choosesPointer(in, 4) && r.admit(int(period)) {
+			r.residues[in] = []int64{first % period, (first + 1) % period, (first + 2) % period}
+		}
+	}
+}
+
+// canWrap reports whether a sum with a counter from near zero might overflow. No loop makes 2^63 iterations.
+func canWrap(sum *ir.Instr) bool { return sum.Type() != ir.I64 && !sum.Flags.Has(ir.NSW) }
+
+// choosesPointer reports whether a select or a load of a pointer follows from in, after so many steps at most.
+func choosesPointer(in *ir.Instr, steps int) bool {
+	return steps > 0 && slices.ContainsFunc(in.Uses(), func(use ir.Use) bool {
+		if op := use.User.Op; op == ir.OpSelect || op == ir.OpLoad {
+			return use.User.Type().IsPtr()
+		}
+		return use.User.Op != ir.OpPhi && choosesPointer(use.User, steps-1)
+	})
 }
 
 // periodOf returns after how many iterations a phi of the header has its first value again, or zero.
@@ -104,6 +151,13 @@ func (r rotation) unroll() {
 	}
 	for i := 1; i < r.period; i++ {
 		bodies[i].Block(l.Header).RemovePhiEdge(preheader)
+	}
+	for _, b := range l.Blocks() {
+		for in := range b.Instrs() {
+			for i := range min(len(r.residues[in]), r.period) {
+				bodies[i].Value(in).(*ir.Instr).ReplaceAllUsesWith(ir.Int(in.Type(), r.residues[in][i]))
+			}
+		}
 	}
 	for _, phi := range r.phis {
 		replace(phi, phi.IncomingFor(preheader))
