@@ -25,7 +25,7 @@ type trial struct {
 // generating code.
 func (j *judge) restatePass(work scopPass) funcPass {
 	return passmgr.Compose("", func(m *passmgr.Manager, f *ir.Func) (bool, error) {
-		written, err := trial{judge: j, m: m, f: f, work: work}.run()
+		written, err := trial{j, m, f, work, transform.RestateOptions{AnySize: j.options.Detect.ProcessUnprofitable}}.run()
 		if written != nil {
 			written.DropBody()
 		}
@@ -170,8 +170,14 @@ func setAside(found *search, chosen []*transform.Restatement) (spares []*Scop) {
 
 // beatsSpares reports whether s gains more than the nests that were inside the split loop would by themselves.
 func (t trial) beatsSpares(s *Scop, r *transform.Restatement, spares []*Scop) bool {
-	if s.plan.Gain == nil {
+	if s.plan.Gain == nil || !r.Splits {
 		return true
+	}
+	// Around a whole nest, more loops help only by reuse or by threads.
+	needsMoreLoops := func(name string) bool { return name == "tiled" || name == "register-tiled" || name == "parallelized" }
+	holdsNest := slices.ContainsFunc(r.Loop.Children, func(l *loops.Loop) bool { return len(l.Children) > 0 })
+	if holdsNest && !slices.ContainsFunc(s.plan.Transformations, needsMoreLoops) {
+		return false
 	}
 	return !slices.ContainsFunc(spares, func(spare *Scop) bool {
 		if spare.region.Depth < 2 || !slices.Contains(r.Spare, spare.region.Loops[0].Header) {

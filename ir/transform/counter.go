@@ -19,6 +19,8 @@ type counter struct {
 	inclusive bool
 
 	digits *digits
+	// mindsSize says that short loops are to be left to the original. Only around an inner loop is their overhead slight.
+	mindsSize bool
 }
 
 // findCounter returns nil if l has no such counter.
@@ -27,6 +29,7 @@ func findCounter(l *loops.Loop, d *dom.Tree, forest *loops.Forest, options Resta
 		return nil
 	}
 	c := &counter{lookahead: &lookahead{loop: l, assume: options.Assume}}
+	c.mindsSize = !options.Assume && !options.AnySize && len(l.Children) == 0
 	c.exiting, c.exit = countedExit(l)
 	if c.exiting == nil || forest.Of(c.exiting) != l || !d.Dominates(c.exiting, l.Latch()) || !c.readTest() {
 		return nil

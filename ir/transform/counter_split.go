@@ -29,6 +29,12 @@ type nestWriter struct {
 	body             *ir.Block // the header of the innermost new loop
 }
 
+// Below these, starting the new loops takes longer than the divisions that they spare.
+const (
+	minSplitTrips = 32
+	minRadix      = 4
+)
+
 // A span is the values of one digit in a box.
 type span struct{ first, count ir.Value }
 
@@ -125,6 +131,10 @@ func (s *nestWriter) findSizes() {
 	start := s.phi.IncomingFor(s.loop.Preheader())
 	s.first = s.expectBetween(b.Add(start, ir.Int(s.word, s.lead(s.index))), 0, most)
 	s.end = b.Add(bound, ir.Int(s.word, s.overshoot()))
+	if s.mindsSize {
+		// This comes first and alone, so that a short loop pays for nothing else.
+		demand(b, b.Freeze(b.ICmp(ir.SGE, b.Sub(s.end, s.first), ir.Int(s.word, minSplitTrips))), s.unusual)
+	}
 	s.expect(ir.SLT, s.first, s.end)
 	var place ir.Value = ir.Int(ir.I64, 1)
 	for k := range len(s.digits.places) - 1 {
@@ -137,6 +147,9 @@ func (s *nestWriter) findSizes() {
 			value = b.Mul(value, s.expectBetween(factor, 1, maxPlace))
 			place = b.Mul(place, b.IntCast(factor, ir.I64, true))
 			s.expectBetween(place, 1, maxPlace)
+		}
+		if s.mindsSize && k == 0 && len(radix.factors) > 0 {
+			s.expect(ir.SGE, value, ir.Int(s.word, minRadix))
 		}
 		s.radices = append(s.radices, value)
 	}

@@ -31,6 +31,8 @@ type RestateOptions struct {
 	// Assume is for a function that only describes loops, and never runs itself. Where the usual way of a restated loop
 	// does not hold, the function traps, and so needs no scaffold and no spare loops.
 	Assume bool
+	// AnySize runs the new loops also where they are too short to gain.
+	AnySize bool
 }
 
 const (
