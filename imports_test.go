@@ -70,7 +70,7 @@ func TestImportsPointDownTheLayers(t *testing.T) {
 func TestFilesOfThisPackageUseOnlyEarlierOnes(t *testing.T) {
 	order := []string{
 		"options.go", "report.go", "restraints.go", "pragmas.go", "passkinds.go", "contain.go", "walk.go", "scop.go",
-		"search.go", "stages.go", "exchange.go", "install.go", "parts.go", "restate.go", "copies.go", "steps.go", "account.go",
+		"search.go", "stages.go", "exchange.go", "install.go", "parts.go", "restate.go", "copies.go", "versions.go", "account.go",
 		"pipeline.go", "passes.go", "facet.go", "compile.go", "independence.go", "loops.go",
 	}
 	loaded, err := packages.Load(&packages.Config{Mode: packages.LoadSyntax}, ".")

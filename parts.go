@@ -198,7 +198,7 @@ func (j *judge) installPass() funcPass {
 		var fallbacks []fallback
 		spares := slices.ContainsFunc(j.installer.pending(f), sparesMemory)
 		for _, whole := range j.installer.pending(f) {
-			for _, part := range whole.standIns() {
+			for _, part := range whole.parts {
 				fallbacks = append(fallbacks, fallback{whole, part.region.Entry.Term(), part.region.Exit})
 			}
 		}
@@ -230,9 +230,7 @@ func (j *judge) addKernel(m *passmgr.Manager, whole *Scop, entry, exit *ir.Block
 	if err := j.stages.generateAnyway(m, part); err != nil || part.givenUp() {
 		return err
 	}
-	if len(whole.parts) > 0 {
-		noteBacking(whole)
-	}
+	noteBacking(whole)
 	defer m.Invalidate(f, passmgr.Keep())
 	return j.installer.install(f, part)
 }

@@ -79,7 +79,7 @@ func (o *optimizer) defaultPipeline() modulePass {
 // kernelPipeline generates code for each of funcs as a whole, and puts it into results.
 func (o *optimizer) kernelPipeline(funcs []*ir.Func, results []*codegen.Result) modulePass {
 	return passmgr.Compose("kernels", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
-		steps := passmgr.Sequence(o.stages.schedulePass(), o.judge.compareKernelPass(m, funcs), o.stages.codegenPass())
+		steps := passmgr.Sequence(o.judge.schedulePass(), o.judge.compareKernelPass(m, funcs), o.stages.codegenPass())
 		generate := contained(o.bench, justFunc, o.judge.kernelPass(steps))
 		o.walker.selectCalled(funcs)
 		if _, err := o.walker.walk(m); err != nil {

@@ -46,7 +46,8 @@ type Scop struct {
 	inside  *search
 	// parts lists those of them that gain by themselves, if the region is composite.
 	parts []*Scop
-	// general is the same region for any steps, if this one takes them to be one.
+	// If the region is a version for usual values, others has those that are tried after it, and general the one for any values.
+	others  []*Scop
 	general *Scop
 }
 
@@ -82,15 +83,14 @@ func (s *Scop) Alive(*passmgr.Manager) bool { return !s.givenUp() && s.code == n
 
 func (s *Scop) givenUp() bool { return s.rejection != nil || s.declined != "" }
 
-func (s *Scop) isShared() bool { return s.shared }
-
-// standIns returns the SCoPs whose kernels are to run when the check of s fails.
-func (s *Scop) standIns() []*Scop {
-	if s.general != nil && !s.general.givenUp() {
-		return []*Scop{s.general}
+func (s *Scop) generalModel() *scop.Scop {
+	if s.general == nil {
+		return nil
 	}
-	return s.parts
+	return s.general.Model
 }
+
+func (s *Scop) isShared() bool { return s.shared }
 
 func (s *Scop) String() string { return fmt.Sprintf("SCoP %s of %s", s.name, s.Owner().Ref()) }
 

@@ -45,7 +45,7 @@ func (st *stages) schedule(m *passmgr.Manager, s *Scop) error {
 	result, err := optimize.Run(b, s.Model, optimize.Options{
 		Target: o.targetOf(f), Force: o.Detect.ProcessUnprofitable, TileSizes: o.TileSizes,
 		Parallel: wantsThreads && hasThreads, ForceParallel: o.ForceParallel && hasThreads,
-		Reassociate: o.Reassociate, NoScratch: lacks.Library != "",
+		Reassociate: o.Reassociate, NoScratch: lacks.Library != "", General: s.generalModel(),
 	})
 	m.Count("steps.schedule", int(b.Used()))
 	switch declined, isDeclined := errors.AsType[*optimize.Declined](err); {
@@ -84,8 +84,12 @@ func (st *stages) generateAnyway(m *passmgr.Manager, s *Scop) error {
 	o := st.options
 	machine := o.targetOf(f)
 	b := s.budget(codegenSteps)
+	var others []codegen.Version
+	for _, other := range s.others {
+		others = append(others, codegen.Version{Scop: other.plan.Scop, Tree: other.plan.Tree, Gain: other.plan.Gain})
+	}
 	code, err := codegen.Generate(b, s.plan.Scop, s.plan.Tree, codegen.Options{
-		Target: machine, Gain: s.plan.Gain, PerfMonitoring: o.PerfMonitoring, Verify: o.VerifyCodegen, Lacks: o.lacks(f),
+		Target: machine, Gain: s.plan.Gain, Others: others, PerfMonitoring: o.PerfMonitoring, Verify: o.VerifyCodegen, Lacks: o.lacks(f),
 	})
 	m.Count("steps.codegen", int(b.Used()))
 	if invalid, ok := errors.AsType[*codegen.VerifyError](err); ok {

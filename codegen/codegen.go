@@ -27,6 +27,8 @@ type Options struct {
 	Target target.Target
 	// Gain, if not nil, leaves the work to the original at the sizes for which it fails.
 	Gain *scop.Gain
+	// Others are tried in turn when the check fails, before the original.
+	Others []Version
 	// Verify makes Install verify the function that it changed, and adds the model, the loop tree and the function's
 	// text to the error from any failed verification. New functions are always verified.
 	Verify bool
@@ -35,6 +37,13 @@ type Options struct {
 	PerfMonitoring bool
 	// Lacks makes Generate fail rather than write code that needs one of these. See [LacksOf].
 	Lacks Lacks
+}
+
+// A Version is another model of the same region, with its order and its gain.
+type Version struct {
+	Scop *scop.Scop
+	Tree *schedule.Tree
+	Gain *scop.Gain
 }
 
 // A Result is generated code that nothing calls yet.
@@ -60,6 +69,7 @@ type Result struct {
 	region   region
 	label    string
 	sizeTest *scop.Expr // nil if there is none that can run outside Func
+	tester   *Result    // whose test of size stands for all versions
 	edits    uint64     // of the original function
 }
 
@@ -100,11 +110,10 @@ func generate(b *iset.Budget, s *scop.Scop, tree *schedule.Tree, options Options
 		}
 	}()
 	r.Func = r.newFunc(s.Func.Name()+suffix, ir.FuncType(ir.I1))
-	var otherwise *Result
-	if tree.Otherwise != nil {
-		if otherwise, err = r.generateOtherwise(b, tree.Otherwise); err != nil {
-			return nil, err
-		}
+	r.tester = r
+	otherwise, err := r.generateOtherwise(b, tree.Otherwise)
+	if err != nil {
+		return nil, err
 	}
 	finished := len(r.Outlined)
 	if otherwise != nil {

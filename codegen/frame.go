@@ -134,7 +134,11 @@ func (f *frame) setUp(limit int64) {
 	}
 	for i := range len(s.Setup) + 1 {
 		for _, test := range tests[i] {
-			f.explain(gainCheck, test)
+			if test == f.options.Gain.Expects {
+				f.explain(test.String(), test)
+			} else {
+				f.explain(gainCheck, test)
+			}
 			w.RequireValue(w.Guess(s.Setup, test))
 			w.Flush()
 		}

@@ -84,7 +84,7 @@ func (r *Result) wire(at *site) {
 	original.ReplacePhiPred(s.Entry, at.fallback)
 
 	place(b, at.args)
-	if r.sizeTest != nil {
+	if r.tester.sizeTest != nil {
 		// The call is for long runs, which do not feel a spill. So the original keeps the registers that it had.
 		hint.Weights(b.CondBr(r.writeSizeTest(b, at.args), call, at.fallback), 1, 16)
 	} else {

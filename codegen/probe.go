@@ -19,19 +19,3 @@ func probeLoops(b *iset.Budget, s *scop.Scop) ([]*looptree.Tree, error) {
 	}
 	return trees, nil
 }
-
-// generateOtherwise makes the code for data that fails a probe, as a function of its own.
-func (r *Result) generateOtherwise(b *iset.Budget, tree *schedule.Tree) (*Result, error) {
-	options := r.options
-	if options.Gain != nil {
-		options.Gain = options.Gain.Otherwise
-	}
-	other, err := generate(b, r.scop, tree, options, ".facet.sparse")
-	if err != nil {
-		return nil, err
-	}
-	r.Outlined = append(r.Outlined, other.funcs()...)
-	r.AffineLoops += other.AffineLoops
-	r.Loops += "otherwise\n" + other.Loops
-	return other, nil
-}

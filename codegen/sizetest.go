@@ -12,11 +12,11 @@ import (
 // guard. It returns nil if there is no test. The function loads what it needs with no check before, so it is safe
 // to run only if it has no loads or divisions. Func makes the test in any case.
 func (r *Result) DescribeSizeTest() *ir.Func {
-	test := r.enoughTest()
+	test := r.tester.enoughTest()
 	if test == nil {
 		return nil
 	}
-	setup := slices.Clone(r.scop.Setup)
+	setup := slices.Clone(r.tester.scop.Setup)
 	for _, i := range check.Needs(setup, test) {
 		always := *setup[i].Hoist
 		always.When, setup[i].Hoist = nil, &always
@@ -34,7 +34,7 @@ func (r *Result) DescribeSizeTest() *ir.Func {
 
 // writeSizeTest emits the size test, given what stands for each of Args.
 func (r *Result) writeSizeTest(b *ir.Builder, args []ir.Value) ir.Value {
-	return check.NewWriter(b, r.given(args), nil, true).Guess(r.scop.Setup, r.sizeTest)
+	return check.NewWriter(b, r.given(args), nil, true).Guess(r.tester.scop.Setup, r.tester.sizeTest)
 }
 
 // given returns a function that replaces each of Args by its counterpart in args.
@@ -60,5 +60,6 @@ func (r *Result) gainTests() []*scop.Expr {
 	if r.options.Gain == nil {
 		return nil
 	}
-	return slices.DeleteFunc([]*scop.Expr{r.options.Gain.Enough, r.options.Gain.Pays}, func(e *scop.Expr) bool { return e == nil })
+	gain := r.options.Gain
+	return slices.DeleteFunc([]*scop.Expr{gain.Expects, gain.Enough, gain.Pays}, func(e *scop.Expr) bool { return e == nil })
 }

@@ -227,3 +227,10 @@ func (s *Scop) replaceScalar(scalar *Array, value bool) {
 		user.Accesses = slices.DeleteFunc(user.Accesses, func(a *Access) bool { return a.Array == scalar })
 	}
 }
+
+// HasGuards reports whether some operation runs only under a condition that is no bound of a loop.
+func (s *Scop) HasGuards() bool {
+	return slices.ContainsFunc(s.Stmts, func(stmt *Stmt) bool {
+		return slices.ContainsFunc(stmt.Body, func(op *Op) bool { return op.Guard != nil })
+	})
+}

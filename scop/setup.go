@@ -254,6 +254,8 @@ func (e *Expr) binding() int {
 // A Gain says for which sizes generated code is predicted to be faster than the original. It only chooses
 // between two correct versions, so its arithmetic may wrap around.
 type Gain struct {
+	// Expects, if not nil, is the values that a version is for. Setup checks them too, but later.
+	Expects *Expr
 	// Enough says whether there is enough work to repay asking further. It takes a few instructions, and is
 	// nil if that is always so.
 	Enough *Expr

@@ -30,7 +30,9 @@ func Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x6e657374))}
 	g.p = &Program{seed: seed, sizeType: pick(g, I32, I64)}
 	g.odd, g.usesGuard = pick(g, 0, 0, 3, 3, 8), g.chance(15)
-	switch g.IntN(18) {
+	switch g.IntN(20) {
+	case 18, 19:
+		g.p.body = g.usualValues()
 	case 15, 16, 17:
 		g.p.body = g.sideBySide()
 	case 0, 1:

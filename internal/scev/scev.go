@@ -29,8 +29,8 @@ type Options struct {
 	// Opaque and Hidden have instructions and blocks before the region whose values are taken as they are.
 	Opaque map[*ir.Instr]bool
 	Hidden map[*ir.Block]bool
-	// Ones has fixed integers that are described as 1, with the need that they are.
-	Ones []ir.Value
+	// Guesses has fixed integers that are described as positive constants, with the need that they are.
+	Guesses map[ir.Value]int64
 }
 
 // An Evaluator describes the values of one region, on demand. Once its algebra has failed, it soon answers that it

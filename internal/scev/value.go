@@ -37,6 +37,9 @@ func nonNegative(p sym.Poly) *Need {
 	return &Need{Guard: sym.True, Poly: p, Range: interval.AtLeast(0)}
 }
 
+// IsGuess reports whether the need is for one value.
+func (need *Need) IsGuess() bool { return need.Range.Low() == need.Range.High() }
+
 // OnData reports whether the need is about values that the region loads.
 func (need *Need) OnData() bool { return need.Poly.Traits()&sym.FromData != 0 }
 
@@ -116,9 +119,10 @@ func (ev *Evaluator) fixedValue(v ir.Value) *Value {
 		return x
 	case v.Type().IsPtr():
 		return &Value{Base: ev.Param(v)}
-	case slices.Contains(ev.options.Ones, v):
-		isOne := &Need{Guard: sym.True, Poly: ev.Param(v).Poly(), Range: interval.Of(1, 1)}
-		return &Value{Poly: sym.Const(1), Needs: []*Need{isOne}, signed: true, unsigned: true}
+	case ev.options.Guesses[v] > 0:
+		guess := ev.options.Guesses[v]
+		holds := &Need{Guard: sym.True, Poly: ev.Param(v).Poly(), Range: interval.Point(guess)}
+		return &Value{Poly: sym.Const(guess), Needs: []*Need{holds}, signed: true, unsigned: true}
 	}
 	return atomValue(ev.Param(v))
 }

@@ -31,6 +31,9 @@ type Region struct {
 	// Loops has outer loops before inner ones.
 	Loops []*loops.Loop
 	Depth int
+	// In one of [Region.Versions], Guesses has the constants that it takes some values for, and Version says so in words.
+	Guesses map[ir.Value]int64
+	Version string
 
 	nest *nest.Nest
 }
@@ -38,22 +41,22 @@ type Region struct {
 // Description returns what package scop builds the model from. It is of no use to other packages.
 func (r *Region) Description() *nest.Nest { return r.nest }
 
-// WithUnitSteps returns the region under the assumption that its strided accesses have the step one, as in y[i*step]. It
-// returns nil if there are none.
-func (r *Region) WithUnitSteps() *Region {
-	steps := r.nest.Steps()
-	if len(steps) == 0 {
-		return nil
+// Versions describes the region anew for the values that some of its integers usually have: steps of one, as in y[i*step], and
+// three or four channels. The likeliest comes first.
+func (r *Region) Versions() (versions []*Region) {
+	for _, version := range r.nest.Versions() {
+		outline, ok := r.nest.Func.Between(r.Entry, r.Exit)
+		if !ok {
+			break
+		}
+		special := *r
+		special.Version = version.Name
+		special.Guesses = version.Guesses
+		if special.nest, _ = version.Describe(r.nest.Func, outline); special.nest != nil {
+			versions = append(versions, &special)
+		}
 	}
-	outline, ok := r.nest.Func.Between(r.Entry, r.Exit)
-	if !ok {
-		return nil
-	}
-	unit := *r
-	if unit.nest, _ = nest.Describe(r.nest.Func, outline, steps...); unit.nest == nil {
-		return nil
-	}
-	return &unit
+	return versions
 }
 
 // String returns "entry => exit".

@@ -30,7 +30,17 @@ func (r relation) scaled(factor num.Int) relation {
 // zip calls op with each piece on which f and g both have one form, and those forms.
 func (f PwAff) zip(g PwAff, op func(c basic, x, y num.Vec) basic) relation {
 	a, b := unify(f.r, g.r)
-	return pairs(a, b, func(c basic) basic { return op(c.withValues(), c.values[0], c.values[1]) })
+	combine := func(c basic) basic { return op(c.withValues(), c.values[0], c.values[1]) }
+	samePlace := func(c, d basic) bool { return c.withValues().isSame(d.withValues()) }
+	if len(a.parts) < 2 || !slices.EqualFunc(a.parts, b.parts, samePlace) {
+		return pairs(a, b, combine)
+	}
+	// Functions that are cut alike, as by one clamp, need no pairs of different pieces, whose emptiness may be hard to see.
+	result := relation{space: a.space}
+	for i, c := range a.parts {
+		result.parts = appendSimplified(result.parts, combine(c.withValues(c.values[0], b.parts[i].values[0])))
+	}
+	return result
 }
 
 // Add returns f + g.

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"cmp"
+	"math"
 	"reflect"
 	"slices"
 
@@ -40,7 +41,10 @@ func (p *planner) measure() {
 	for i, s := range p.ordered {
 		pieces[i] = bail.Must(s.Domain.RawConjunctions(p.scop.Params))
 	}
-	params := p.sampleParams(pieces)
+	if p.opts.samples == nil {
+		p.opts.samples = p.sampleParams(pieces)
+	}
+	params := p.opts.samples
 	for i, s := range p.ordered {
 		twin := slices.IndexFunc(pieces[:i], func(other []iset.Conjunction) bool { return reflect.DeepEqual(other, pieces[i]) })
 		switch {
@@ -166,6 +170,35 @@ func (t polytope) width(dim, other int, slide int64) *formula.Expr {
 		return nil
 	}
 	return upper.Minus(lower).Add(1)
+}
+
+// offsets returns the least and the greatest that a row's constant and its iterators from first on can add up to, if
+// these have constant bounds.
+func (e *extent) offsets(row []int64, first int) (least, greatest int64, ok bool) {
+	least, greatest = row[0], row[0]
+	for column := first; column < len(row); column++ {
+		if row[column] == 0 {
+			continue
+		}
+		if e.piece == nil {
+			return 0, 0, false
+		}
+		alone := *e.piece
+		alone.values = make([]*formula.Expr, len(alone.values))
+		alone.values[0] = formula.One
+		lower, upper := alone.bounds(column - alone.first)
+		if lower == nil || upper == nil {
+			return 0, 0, false
+		}
+		const largest = 1 << 20 // keeps the sums exact
+		ends := []float64{lower.Values()[0] * float64(row[column]), upper.Values()[0] * float64(row[column])}
+		if max(math.Abs(ends[0]), math.Abs(ends[1])) > largest {
+			return 0, 0, false
+		}
+		least += int64(slices.Min(ends))
+		greatest += int64(slices.Max(ends))
+	}
+	return least, greatest, true
 }
 
 func (p *planner) extentOf(domain iset.Set, params []*formula.Expr) *extent {

@@ -64,7 +64,11 @@ func (t *registerTiling) tripCycles(s *stmt, loads tileLoads, sh shape) float64 
 		}
 	}
 	broadcast := min(t.core.VectorAccess, 2*t.core.Access)
-	loading := loads.perRow*float64(sh.rows)*broadcast + (loads.perVector*float64(sh.vectors)+loads.perCell*cells)*t.core.VectorAccess
+	load := t.core.VectorAccess
+	if sh.lanes == 1 {
+		load = min(load, 1.5*t.core.Access)
+	}
+	loading := loads.perRow*float64(sh.rows)*broadcast + (loads.perVector*float64(sh.vectors)+loads.perCell*cells)*load
 	return max(cells*work, loading, s.body.latency) + competing*loading + minTrip
 }
 

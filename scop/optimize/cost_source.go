@@ -86,6 +86,9 @@ func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
 	// What a guard rules out is skipped, and the data may always rule it out.
 	skipped := map[*scop.Op]bool{}
 	branches := float64(len(s.body.guards)) * p.core.Branch
+	if p.sourceTestsBounds() {
+		branches += p.core.Branch + 3*p.core.Simple.Interval
+	}
 	trip := s.body.trip
 	repeats := d // the loop over which values stay in registers
 	if p.llvmUnrolls(s) {
@@ -134,11 +137,21 @@ func (p *planner) llvmUnrolls(s *stmt) bool {
 // llvmVectorizes reports whether the back end may vectorize s by itself. LLVM does for an innermost loop
 // along rows, unless it has calls or parts that it cannot tell apart.
 func (p *planner) llvmVectorizes(s *stmt, carried recurrence) bool {
-	return !p.opts.Target.SimpleBackEnd && carried != chained && !s.isTentative() && !s.part && s.original != nil &&
+	isStrided := func(a *motion.Access) bool { return a.Along(s.original) == motion.AlongRow }
+	if p.opts.General != nil && s.accesses.Any(isStrided) {
+		return false // the only stride that it guesses is one
+	}
+	return !p.opts.Target.SimpleBackEnd && carried != chained && !s.isTentative() && !s.part && s.original != nil && !p.sourceTestsBounds() &&
 		!s.goesAcrossRows(s.original) &&
 		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool {
 			return op.Kind == scop.Compute && (!simd.Widens(op.Instr) || mathform.Of(op.Instr) != nil)
 		})
+}
+
+// sourceTestsBounds reports whether the model is a version in which guards of the source have become bounds of loops.
+func (p *planner) sourceTestsBounds() bool {
+	general := p.opts.General
+	return general != nil && general.HasGuards() && !p.scop.HasGuards()
 }
 
 func (s *stmt) isTentative() bool {

@@ -81,10 +81,7 @@ const maxOpenings = 4
 // openGates returns the model for data that opens the gates of s, or s if none can be tested ahead.
 func openGates(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, err error) {
 	defer bail.Catch(&err)
-	hasGuard := func(stmt *scop.Stmt) bool {
-		return slices.ContainsFunc(stmt.Body, func(op *scop.Op) bool { return op.Guard != nil })
-	}
-	for s.Depth > 1 && len(s.Probes) < maxOpenings && slices.ContainsFunc(s.Stmts, hasGuard) {
+	for s.Depth > 1 && len(s.Probes) < maxOpenings && s.HasGuards() {
 		opened := newPlanner(b, s, opts).openOne()
 		if opened == nil {
 			break

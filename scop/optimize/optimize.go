@@ -17,6 +17,7 @@ import (
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/iset"
+	"github.com/facet/facet/scop/optimize/internal/formula"
 	"github.com/facet/facet/scop/optimize/internal/pluto"
 	"github.com/facet/facet/scop/schedule"
 )
@@ -36,9 +37,13 @@ type Options struct {
 	// TileSizes, if not empty, tiles every permutable band, outermost loop first; the last size
 	// repeats. Around register tiles, sizes are rounded up to what these need.
 	TileSizes []int
+	// General, if the model is of one of a region's versions, is the one for any values. The original was compiled knowing no more.
+	General *scop.Scop
 
 	// source is the cost of the original, if the model no longer has its statements.
 	source cost
+	// samples has the sizes at which plans are compared, if the model's bounds no longer show the parameters' roles.
+	samples []*formula.Expr
 }
 
 const maxTileSize = 1 << 20
@@ -131,7 +136,7 @@ func reshapeAndPlan(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error)
 	if err != nil {
 		return nil, err
 	}
-	if s, err = splitDomains(b, s, opts); err != nil {
+	if s, opts, err = splitDomains(b, s, opts); err != nil {
 		return nil, err
 	}
 	return plan(b, s, opts)

@@ -9,6 +9,7 @@ import (
 	"github.com/facet/facet/internal/bail"
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/iset"
 )
 
@@ -19,7 +20,7 @@ const (
 )
 
 // splitDomains cuts statements into parts, of which the largest can then run in vectors.
-func splitDomains(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, err error) {
+func splitDomains(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, _ Options, err error) {
 	defer bail.Catch(&err)
 	whole := s
 	cutter := splitter{b, s.Params, sync.OnceValue(func() *planner { return newPlanner(b, whole, opts) })}
@@ -28,6 +29,9 @@ func splitDomains(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, err
 			break
 		}
 		parts := cutter.interior(stmt)
+		if parts == nil {
+			parts = cutter.unpadded(stmt)
+		}
 		if parts == nil {
 			parts = cutter.aroundPivot(stmt)
 		}
@@ -39,13 +43,16 @@ func splitDomains(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, err
 		}
 		s = bail.Must(s.Split(b, stmt.Name, parts...))
 	}
-	return s, nil
+	if s != whole {
+		opts.samples = cutter.measured().opts.samples
+	}
+	return s, opts, nil
 }
 
 type splitter struct {
 	budget *iset.Budget
 	params []string
-	// measured is made only if some subscript has several forms.
+	// measured is made only if there may be something to cut.
 	measured func() *planner
 }
 
@@ -83,7 +90,86 @@ func (m splitter) interior(stmt *scop.Stmt) []iset.Set {
 			piecewise = true
 		}
 	}
-	if !piecewise || bail.Must(inside.IsEmpty(m.budget)) {
+	if !piecewise {
+		return nil
+	}
+	return m.withBorder(stmt, inside)
+}
+
+// unpadded parts the columns of a padded convolution whose windows lie whole in the image from the rest. In those the
+// window's loops do not depend on the column, so they can run in register tiles. In
+//
+//	for o, x in [0, n), u in [0, 3): if 0 <= x + u - 1 < n { y[o][x] += w[o][u] * in[x + u - 1] }
+//
+// the tie x + u - 1 >= 0 holds for all u if it does at u = 0, and the other if it does at u = 2.
+func (m splitter) unpadded(model *scop.Stmt) []iset.Set {
+	const leastLoops, widestWindow = 4, 16
+	pieces := bail.Must(model.Domain.RawConjunctions(m.params))
+	first := 1 + len(m.params)
+	isTie := func(row []int64) bool { return isSlanted(row[first:]) }
+	if model.Domain.Dims() < leastLoops || len(pieces) != 1 || len(pieces[0].Divs) > 0 || !slices.ContainsFunc(pieces[0].Ineqs, isTie) {
+		return nil
+	}
+	s := m.measured().stmts[model.Name]
+	column := s.sharedColumn()
+	if column < 0 {
+		return nil
+	}
+	var whole iset.Conjunction
+	for _, tie := range pieces[0].Ineqs {
+		if !isTie(tie) || tie[first+column] == 0 {
+			continue
+		}
+		others := slices.Clone(tie[first:])
+		others[column] = 0
+		window := num.View(others).Last()
+		end := slices.IndexFunc(pieces[0].Ineqs, func(row []int64) bool { return !isTie(row) && row[first+window] == others[window] })
+		if isSlanted(others) || end < 0 || !s.accesses.Accumulate(s.unit(window)) || s.trips[window].Values()[0] > widestWindow {
+			return nil
+		}
+		atEnd := num.View(slices.Clone(tie))
+		atEnd.Combine(num.Of(1), num.Of(-1), num.View(pieces[0].Ineqs[end]))
+		whole.Ineqs = append(whole.Ineqs, atEnd.Clamped())
+	}
+	if len(whole.Ineqs) == 0 {
+		return nil
+	}
+	parts := m.withBorder(model, model.Domain.Intersect(iset.FromConjunctions(s.space, whole)))
+	if len(parts) < 2 || parts[1].Disjuncts() > 2 {
+		return parts
+	}
+	// Each side by itself is convex, and so is known to be narrow.
+	border := bail.Must(parts[1].Conjunctions(m.budget, m.params))
+	parts = parts[:1]
+	for _, side := range border {
+		parts = append(parts, iset.FromConjunctions(s.space, side))
+	}
+	return parts
+}
+
+// sharedColumn returns the loop that goes along the rows of a statement's results, if what it reads along there serves several
+// such rows. Otherwise it returns -1.
+func (s *stmt) sharedColumn() int {
+	units := s.units()
+	write := slices.IndexFunc(s.accesses, (*motion.Access).Writes)
+	if write < 0 {
+		return -1
+	}
+	column := contiguousStep(s.accesses[write], units)
+	isShared := func(a *motion.Access) bool {
+		return a.Along(units[column]) == motion.Contiguous && slices.ContainsFunc(units, func(d motion.Direction) bool {
+			return a.Along(d) == motion.Still && s.accesses[write].Along(d) != motion.Still
+		})
+	}
+	if column < 0 || !s.accesses.Any(isShared) {
+		return -1
+	}
+	return column
+}
+
+// withBorder returns a subset of a statement's domain and what that leaves, or nil if they make no good parts.
+func (m splitter) withBorder(stmt *scop.Stmt, inside iset.Set) []iset.Set {
+	if bail.Must(inside.IsEmpty(m.budget)) {
 		return nil
 	}
 	inside = bail.Must(inside.Coalesce(m.budget))

@@ -22,6 +22,8 @@ type Bundle struct {
 	AsInteger bool
 	// InBlocks says that RowBytes of each pixel are loaded at a time and transposed, which needs no long shuffle.
 	InBlocks bool
+	// InTwo says that pixels of three channels are accessed as two vectors that overlap: 24 bytes as the first 16 and the last 16.
+	InTwo bool
 }
 
 // A Channel is an operation's place in a bundle.
@@ -49,11 +51,12 @@ func Interleaved(ops []*scop.Op, period func(*scop.Op) int64, lanes int, t targe
 		if size < 2 || size > maxPeriod {
 			continue
 		}
-		bits := int(size) * op.Type.Bits()
-		b := &Bundle{Channels: make([]*scop.Op, size), AsInteger: bits&(bits-1) == 0 && bits <= 64 && bits*lanes <= t.WidestVector()}
+		pixel := int(size) * op.Type.Bits()
+		b := &Bundle{Channels: make([]*scop.Op, size), AsInteger: pixel&(pixel-1) == 0 && pixel <= 64 && pixel*lanes <= t.WidestVector()}
+		b.InTwo = t.SimpleBackEnd && size == 3 && 2*lanes*op.Type.Bits() <= t.WidestVector()
 		b.InBlocks = t.SimpleBackEnd && !b.AsInteger && op.Kind == scop.Load && fitsBlocks(op, lanes) && int(size)%RowElements(op) == 0
 		// Only LLVM has shuffles of any length, and only integers can be masked as a whole.
-		if !b.AsInteger && (t.SimpleBackEnd && !b.InBlocks || op.Guard != nil) {
+		if !b.AsInteger && (t.SimpleBackEnd && !b.InBlocks && !b.InTwo || op.Guard != nil) {
 			continue
 		}
 		found := b.gather(op, ops, channels)

@@ -56,6 +56,8 @@ func LanesTogether(stmts []*scop.Stmt, varying map[*scop.Op]bool, narrow Narrowi
 		// Where whole pixels are the only alternative to single lanes, they must fit.
 		if bits := int(period(op)) * op.Type.Bits(); t.SimpleBackEnd && bits > op.Type.Bits() && bits <= 32 && bits&(bits-1) == 0 {
 			lanes = min(lanes, max(t.VectorBits/bits, 1))
+		} else if t.SimpleBackEnd && period(op) == 3 && op.Type.Bits() <= 16 {
+			lanes = min(lanes, max(t.VectorBits/(2*op.Type.Bits()), 1))
 		}
 	}
 	return lanes

@@ -43,6 +43,9 @@ func (n *instance) loadChannel(op *scop.Op, c simd.Channel, guard ir.Value) ir.V
 	if c.InBlocks {
 		return n.loadFromBlock(op, c)
 	}
+	if c.InTwo {
+		return n.loadFromTwo(op, c)
+	}
 	t := n.pixelType(op, c)
 	var pixels ir.Value
 	if n.varies(guard) {
@@ -74,6 +77,41 @@ func (n *instance) shift(op ir.Op, pixels ir.Value, bits int) ir.Value {
 	return n.b.Binary(op, 0, pixels, n.wide(ir.Int(pixels.Type().Scalar(), int64(bits))))
 }
 
+// half returns the address of the first or the second vector of a bundle that is accessed in two, and its first element.
+func (n *instance) half(op *scop.Op, c simd.Channel, which int) (ir.Value, int) {
+	first := which * n.lanes
+	return n.pointer(n.elementOf(op, int64(first-c.Index)*n.sizeOf(op.Type))), first
+}
+
+func (n *instance) loadFromTwo(op *scop.Op, c simd.Channel) ir.Value {
+	var halves [2]ir.Value
+	for i := range halves {
+		address, _ := n.half(op, c, i)
+		halves[i] = n.ofPixels(n.b.Load(ir.VectorType(2*n.lanes, op.Type), address), op)
+	}
+	picks := make([]int, n.lanes)
+	for lane := range picks {
+		if picks[lane] = lane*len(c.Channels) + c.Index; picks[lane] >= 2*n.lanes {
+			picks[lane] += n.lanes
+		}
+	}
+	return n.b.Shuffle(halves[0], halves[1], picks)
+}
+
+func (n *instance) storeInTwo(op *scop.Op, c simd.Channel) {
+	value := func(channel int) ir.Value { return n.waiting[c.Channels[channel]] }
+	x := n.concatenate([]ir.Value{value(0), value(1)})
+	y := n.concatenate([]ir.Value{value(2), value(2)})
+	for i := range 2 {
+		address, first := n.half(op, c, i)
+		picks := make([]int, 2*n.lanes)
+		for j := range picks {
+			picks[j] = (first+j)%len(c.Channels)*n.lanes + (first+j)/len(c.Channels)
+		}
+		n.ofPixels(n.b.Store(n.b.Shuffle(x, y, picks), address), op)
+	}
+}
+
 // loadFromBlock transposes the part of the pixels that has a channel. Clean-up merges what its neighbours have in common.
 func (n *instance) loadFromBlock(op *scop.Op, c simd.Channel) ir.Value {
 	column := c.Index % simd.RowElements(op)
@@ -87,6 +125,10 @@ func (n *instance) loadFromBlock(op *scop.Op, c simd.Channel) ir.Value {
 func (n *instance) storeChannel(op *scop.Op, c simd.Channel, v, guard ir.Value) {
 	n.waiting[op] = n.wide(v)
 	if op != c.Last {
+		return
+	}
+	if c.InTwo {
+		n.storeInTwo(op, c)
 		return
 	}
 	var pixels ir.Value

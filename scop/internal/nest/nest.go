@@ -38,15 +38,18 @@ type Nest struct {
 	OrdersErrno bool
 }
 
-// Describe returns the description of a region, or else why it has none. It assumes that some fixed values are one.
-func Describe(f *Function, r region.Region, ones ...ir.Value) (*Nest, []Refusal) {
+// Describe returns the description of a region, or else why it has none.
+func Describe(f *Function, r region.Region) (*Nest, []Refusal) { return Version{}.Describe(f, r) }
+
+// Describe is the function [Describe] for the version's values.
+func (version Version) Describe(f *Function, r region.Region) (*Nest, []Refusal) {
 	screened, v := screen(f, r)
 	if len(v.refusals) > 0 {
 		return nil, v.refusals
 	}
 	steps := budget.New(f.steps())
 	chosen := newChoices()
-	chosen.ones = ones
+	chosen.guesses = version.Guesses
 	for {
 		algebra := sym.New(steps)
 		var last verdict
@@ -132,7 +135,7 @@ func buildGraph(f *Function, screened *screening, chosen *choices, algebra *sym.
 	algebra.Charge(20 * graph.Size())
 	return scev.New(algebra, graph, scev.Options{
 		NoUnsigned: f.Options.NoUnsignedOperations, Copies: chosen.copies, Data: chosen.scanned, Opaque: chosen.carved, Hidden: f.claimed,
-		Ones: chosen.ones, Ragged: chosen.ragged,
+		Guesses: chosen.guesses, Ragged: chosen.ragged,
 	}), v
 }
 

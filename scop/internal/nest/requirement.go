@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/facet/facet/internal/flow"
-	"github.com/facet/facet/internal/interval"
 	"github.com/facet/facet/internal/scev"
 	"github.com/facet/facet/internal/sym"
 	"github.com/facet/facet/ir"
@@ -44,7 +43,7 @@ func (list *Requirements) require(why Reason, in *ir.Instr, domain, holds *sym.C
 func (list *Requirements) Meet(needs []*scev.Need, user *ir.Instr, at *flow.Node, domains *Domains) {
 	for _, need := range needs {
 		why := Wrap
-		if need.Range == interval.Of(1, 1) {
+		if need.IsGuess() {
 			why = Shape
 		}
 		*list = append(*list, Requirement{Reason: why, Instr: user, Domain: domains.Domain(cmp.Or(need.At, at)), Need: need})

@@ -35,8 +35,8 @@ type advice struct {
 // choices are the advice taken so far. Attempts end because all but the copies only grow, and so do those between
 // one other choice and the next.
 type choices struct {
-	// ones are the caller's, and no advice changes them.
-	ones    []ir.Value
+	// guesses are the caller's, and no advice changes them.
+	guesses map[ir.Value]int64
 	pinned  map[*ir.Instr]bool     // looks invariant, but must stay where it is
 	uniform map[*ir.Instr]bool     // a row's length, assumed to be that of the first row
 	carved  map[*ir.Instr]bool     // a pointer into a block that is taken for an array of its own

@@ -1,0 +1,110 @@
+package facet
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/interp"
+)
+
+func TestStepsOfOneGetAVersionOfTheirOwn(t *testing.T) {
+	for name, body := range map[string]string{
+		"strided vectors": `
+			for (int j = 0; j < 4 * n; j++)
+			  for (int i = 0; i < 4 * n; i++) y[j * step] += x[i * 4 * n + j] * w[i];`,
+		"a step in a struct": `
+			for (int j = 0; j < 4 * n; j++)
+			  for (int i = 0; i < 4 * n; i++) y[j * shape->step] += x[i * 4 * n + j] * w[i];`,
+		"a padded convolution": `
+			int k = shape->side, pad = shape->pad, m = (n + 2 * pad - k) / step + 1;
+			for (int o = 0; o < n; o++) for (int r = 0; r < m; r++) for (int c = 0; c < m; c++) {
+			  float sum = 0;
+			  for (int i = 0; i < shape->planes; i++) for (int dr = 0; dr < k; dr++) for (int dc = 0; dc < k; dc++) {
+			    int sr = r * step + dr - pad, sc = c * step + dc - pad;
+			    if (sr >= 0 && sr < n && sc >= 0 && sc < n) sum += x[(i * n + sr) * n + sc] * w[((o * shape->planes + i) * k + dr) * k + dc];
+			  }
+			  y[(o * m + r) * m + c] = sum;
+			}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text := withSteps(t, body)
+			module := parse(t, text)
+			report := mustOptimize(t, module, forced())
+			require.Contains(t, report.Scops[0].Transformations, "versioned for steps of one")
+			for _, step := range []int32{1, 2, 3} {
+				want, _ := runWithStep(t, parse(t, text), step)
+				got, machine := runWithStep(t, module, step)
+				assert.Equal(t, want, got, "step %d", step)
+				assert.Equal(t, 1, machine.Returns("f.facet", true), "step %d", step)
+				assert.Equal(t, step != 1, machine.Returns("f.facet.next", true) == 1, "step %d", step)
+			}
+		})
+	}
+}
+
+func TestVersionsForChannelsAndPooling(t *testing.T) {
+	for name, test := range map[string]struct {
+		body, remark string
+		kernels      map[int32]string
+	}{
+		"channels by constants": {`
+			for (int r = 0; r < 2; r++) for (int i = 0; i < 4 * n; i++)
+			  ((unsigned char *)y)[r*4*n + i] = (77 * bytes[(r*4*n + i)*step] + 150 * bytes[(r*4*n + i)*step + 1] + bytes[(r*4*n + i)*step + 2]) >> 8;`,
+			"versioned for 4 channels, or 3 channels", map[int32]string{4: "f.facet", 3: "f.facet.next", 5: "f.facet.next.1"}},
+		"pooling": {`
+			int k = shape->side, m = (2 * n - k) / step + 1;
+			for (int p = 0; p < shape->planes; p++) for (int r = 0; r < m; r++) for (int c = 0; c < m; c++) {
+			  float top = 0;
+			  for (int dr = 0; dr < k; dr++) for (int dc = 0; dc < k; dc++) {
+			    float v = x[(p * 2 * n + r * step + dr) * 2 * n + c * step + dc];
+			    if (v > top) top = v;
+			  }
+			  y[(p * m + r) * m + c] = top;
+			}`,
+			"versioned for steps of two", map[int32]string{2: "f.facet", 1: "f.facet.next", 3: "f.facet.next"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text := withSteps(t, "const unsigned char *bytes = (void *)x;"+test.body)
+			module := parse(t, text)
+			require.Contains(t, mustOptimize(t, module, forced()).Scops[0].Transformations, test.remark)
+			for step, kernel := range test.kernels {
+				want, _ := runWithStep(t, parse(t, text), step)
+				got, machine := runWithStep(t, module, step)
+				assert.Equal(t, want, got, "step %d", step)
+				assert.Equal(t, 1, machine.Returns(kernel, true), "step %d", step)
+				assert.Zero(t, machine.Returns(kernel+".next", true)+machine.Returns(kernel+".1", true), "step %d", step)
+			}
+		})
+	}
+}
+
+func withSteps(t *testing.T, body string) string {
+	return testkit.CompileC(t, `
+		struct shape { int step, side, pad, planes; };
+		void f(int n, int step, const struct shape *shape, float *y, float *x, float *w) {`+body+`}`,
+		testkit.Raw, "--target=x86_64-linux-gnu", "-march=haswell")
+}
+
+// runWithStep returns the bits of y.
+func runWithStep(t *testing.T, module *ir.Module, step int32) ([]uint32, *interp.Machine) {
+	const n = 10
+	arrays := make([][]uint32, 3)
+	for i := range arrays {
+		for j := range 16 * n * n {
+			arrays[i] = append(arrays[i], math.Float32bits(float32((i+j*j)%23)/7))
+		}
+	}
+	machine, err := interp.New(module, interp.Options{})
+	require.NoError(t, err)
+	_, err = machine.Call("f", interp.Int(n), interp.Int(step), interp.Slice([]int32{step, 3, 1, 2}),
+		interp.Slice(arrays[0]), interp.Slice(arrays[1]), interp.Slice(arrays[2]))
+	require.NoError(t, err)
+	return arrays[0], machine
+}
