@@ -109,7 +109,11 @@ func (j *judge) isSameWork(whole, part *detect.Region) bool {
 }
 
 func giveUpIfOutdone(whole *Scop) {
-	if len(whole.parts) > 0 && whole.plan.Prediction.SpeedUp() < wholeGain*speedUpByParts(whole) {
+	needed := wholeGain
+	if done := whole.plan.Transformations; slices.Contains(done, "skewed") && slices.Contains(done, "tiled") {
+		needed = 1 / wholeGain // tiles in time gain on more data than the sample has, and lose little on less
+	}
+	if len(whole.parts) > 0 && whole.plan.Prediction.SpeedUp() < needed*speedUpByParts(whole) {
 		whole.giveWay()
 	}
 }
