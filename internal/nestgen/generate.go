@@ -30,7 +30,14 @@ func Generate(seed uint64) *Program {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 0x6e657374))}
 	g.p = &Program{seed: seed, sizeType: pick(g, I32, I64)}
 	g.odd, g.usesGuard = pick(g, 0, 0, 3, 3, 8), g.chance(15)
-	switch g.IntN(20) {
+	const restated = -1
+	kind := g.IntN(20)
+	if seed%8 == 7 {
+		kind = restated
+	}
+	switch kind {
+	case restated:
+		g.p.body = pick(g, g.collapsed, g.collapsed, g.exchanges)()
 	case 18, 19:
 		g.p.body = g.usualValues()
 	case 15, 16, 17:
