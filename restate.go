@@ -1,6 +1,7 @@
 package facet
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/facet/facet/internal/pragma"
@@ -8,6 +9,7 @@ import (
 	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/passmgr"
+	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/detect"
 )
 
@@ -37,7 +39,7 @@ func (j *judge) restatePass(work scopPass) funcPass {
 func (j *judge) kernelPass(work scopPass) funcPass {
 	asWritten := j.finder.eachScop(work)
 	return passmgr.Compose(asWritten.Name, func(m *passmgr.Manager, f *ir.Func) (bool, error) {
-		written, err := trial{j, m, f, work, transform.RestateOptions{Assume: true}}.run()
+		written, err := trial{j, m, f, work, transform.RestateOptions{Assume: true, AnySize: j.options.Detect.ProcessUnprofitable}}.run()
 		switch {
 		case err != nil:
 			return true, err
@@ -107,6 +109,13 @@ func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restate
 		// The nests that one loop becomes are no parts that could have kernels of their own.
 		work = passmgr.Sequence(t.stages.schedulePass(), t.stages.codegenPass())
 	}
+	if t.options.Assume {
+		work = passmgr.Sequence(stage("", func(m *passmgr.Manager, s *Scop) error {
+			err := t.stages.schedule(m, s)
+			testTripsFirst(s, chosen)
+			return err
+		}), work)
+	}
 	t.finder.bench.begin("restate", t.f)
 	transform.Restate(t.f, chosen, t.options)
 	t.m.Invalidate(t.f, passmgr.Keep())
@@ -128,6 +137,10 @@ func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restate
 			})
 		}
 	}
+	if t.options.Assume && len(found.scops) == 1 && found.scops[0].outdone {
+		found.scops[0].nameLoopsOnce()
+		return nil, err // as it is written the function would do worse still
+	}
 	for _, r := range chosen {
 		all := found.all()
 		i := slices.IndexFunc(all, func(s *Scop) bool { return s.code != nil && hasLoop(s.region, r.Header) })
@@ -139,6 +152,22 @@ func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restate
 		pragma.NoteDivisions(r.Header, 0)
 	}
 	return losers, err
+}
+
+// testTripsFirst gives a plan a test of size that needs no division, since a caller could not make any other in its guard.
+func testTripsFirst(s *Scop, chosen []*transform.Restatement) {
+	const fewestTrips = 96
+	gain := s.plan.Gain
+	for _, r := range slices.Backward(chosen) {
+		first, end := r.Range()
+		if gain == nil || first == nil || !r.Divides || s.Model.ExprOf(first) == nil || s.Model.ExprOf(end) == nil {
+			continue
+		}
+		trips := &scop.Expr{Op: scop.ExprSub, Args: []*scop.Expr{s.Model.ExprOf(end), s.Model.ExprOf(first)}}
+		gain.Pays = cmp.Or(gain.Pays, gain.Enough)
+		gain.Enough = &scop.Expr{Op: scop.ExprLE, Args: []*scop.Expr{{Op: scop.ExprConst, Int: fewestTrips}, trips}}
+		return
+	}
 }
 
 // setAside keeps the scaffolds and the spare loops out of a search, and returns the SCoPs among them.
@@ -188,7 +217,7 @@ func (t trial) beatsSpares(s *Scop, r *transform.Restatement, spares []*Scop) bo
 	})
 }
 
-// noteRestatement tells the report of it, and names each loop of the source once.
+// noteRestatement tells the report of it.
 func (s *Scop) noteRestatement(r *transform.Restatement) {
 	remark := "unrolled until its buffers are back in place"
 	if r.Splits {
@@ -197,9 +226,14 @@ func (s *Scop) noteRestatement(r *transform.Restatement) {
 	if !slices.Contains(s.plan.Transformations, remark) {
 		s.plan.Transformations = append([]string{remark}, s.plan.Transformations...)
 	}
-	if r.WholeRows && len(r.Loop.Children) > 0 && len(s.parts) == 0 {
+	if r.Divides && s.region.Exit == nil && len(r.Loop.Children) > 0 && len(s.parts) == 0 {
 		s.parts = []*Scop{s} // so that the caller gives the loops inside kernels for other ranges
 	}
+	s.nameLoopsOnce()
+}
+
+// nameLoopsOnce drops the copies of a loop of the source from the report.
+func (s *Scop) nameLoopsOnce() {
 	var distinct []Position
 	for _, at := range s.loops {
 		if !slices.Contains(distinct, at) || at.Line == 0 {

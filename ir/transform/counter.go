@@ -19,7 +19,7 @@ type counter struct {
 	inclusive bool
 
 	digits *digits
-	// mindsSize says that short loops are to be left to the original. Only around an inner loop is their overhead slight.
+	// mindsSize says that short loops are left to the original. Around an inner loop their overhead would be slight.
 	mindsSize bool
 }
 
@@ -29,7 +29,7 @@ func findCounter(l *loops.Loop, d *dom.Tree, forest *loops.Forest, options Resta
 		return nil
 	}
 	c := &counter{lookahead: &lookahead{loop: l, assume: options.Assume}}
-	c.mindsSize = !options.Assume && !options.AnySize && len(l.Children) == 0
+	c.mindsSize = !options.AnySize && len(l.Children) == 0
 	c.exiting, c.exit = countedExit(l)
 	if c.exiting == nil || forest.Of(c.exiting) != l || !d.Dominates(c.exiting, l.Latch()) || !c.readTest() {
 		return nil

@@ -138,9 +138,10 @@ func (a *lookahead) repeat(b *ir.Builder, in *ir.Instr) *ir.Instr {
 }
 
 // demand goes on in a new block if cond holds, and otherwise to leave.
-func demand(b *ir.Builder, cond ir.Value, leave *ir.Block) {
+func demand(b *ir.Builder, cond ir.Value, leave *ir.Block) (branch *ir.Instr) {
 	next := b.NewBlock("usual")
 	next.MoveAfter(b.Block())
-	b.CondBr(cond, next, leave)
+	branch = b.CondBr(cond, next, leave)
 	b.SetBlock(next)
+	return branch
 }

@@ -26,6 +26,7 @@ type nestWriter struct {
 	radices    []ir.Value // of all digits but the last
 	// carried has a variable for each other phi of the header, and results for each phi of an exit from the latch.
 	carried, results map[*ir.Instr]ir.Var
+	start            *ir.Instr
 	body             *ir.Block // the header of the innermost new loop
 }
 
@@ -49,18 +50,19 @@ func (c *counter) split(r *Restatement) {
 	s.unusual = s.b.NewBlock("unusual")
 	s.declareVariables()
 	s.findSizes()
-	switch rows := s.plainRows(); {
+	rows := s.plainRows()
+	r.Divides = rows == nil
+	switch {
 	case rows != nil:
 		s.oneBox(ir.Int(s.word, 0), rows)
 	case s.assume && len(s.radices) == 1 && len(l.Children) == 0:
 		s.threeBoxes()
 	case s.assume:
-		r.WholeRows = true
 		s.assumedBox()
 	default:
 		r.Scaffold = []*ir.Block{s.boxes()}
 	}
-	r.Header = s.body
+	r.Header, r.start = s.body, s.start
 	pragma.NoteDivisions(s.body, s.digits.divisions)
 	s.finish()
 	preheader.ReplaceSucc(l.Header, entry)
@@ -131,11 +133,12 @@ func (s *nestWriter) findSizes() {
 	start := s.phi.IncomingFor(s.loop.Preheader())
 	s.first = s.expectBetween(b.Add(start, ir.Int(s.word, s.lead(s.index))), 0, most)
 	s.end = b.Add(bound, ir.Int(s.word, s.overshoot()))
-	if s.mindsSize {
+	if s.mindsSize && !s.assume {
 		// This comes first and alone, so that a short loop pays for nothing else.
 		demand(b, b.Freeze(b.ICmp(ir.SGE, b.Sub(s.end, s.first), ir.Int(s.word, minSplitTrips))), s.unusual)
 	}
-	s.expect(ir.SLT, s.first, s.end)
+	// A test for one trip would often repeat the loop's own, and be folded away.
+	s.start = demand(b, b.ICmp(ir.SLT, b.Add(s.first, ir.Int(s.word, 1)), s.end), s.unusual)
 	var place ir.Value = ir.Int(ir.I64, 1)
 	for k := range len(s.digits.places) - 1 {
 		radix := s.digits.radix(k)
@@ -149,11 +152,18 @@ func (s *nestWriter) findSizes() {
 			s.expectBetween(place, 1, maxPlace)
 		}
 		if s.mindsSize && k == 0 && len(radix.factors) > 0 {
-			s.expect(ir.SGE, value, ir.Int(s.word, minRadix))
+			s.expect(ir.SGE, value, ir.Int(s.word, s.leastRadix()))
 		}
 		s.radices = append(s.radices, value)
 	}
 	s.testExpectations()
+}
+
+func (s *nestWriter) leastRadix() int64 {
+	if s.assume {
+		return 2 // the original runs, not the new loops, wherever a kernel is not predicted to gain
+	}
+	return minRadix
 }
 
 // plainRows returns the number of values of the last digit, if the loop plainly goes from zero to a multiple of its place.

@@ -22,8 +22,26 @@ type Restatement struct {
 	// lead to it, and Spare those of the original loops, which still run for unusual sizes.
 	Header          *ir.Block
 	Scaffold, Spare []*ir.Block
-	// WholeRows says that the counter is assumed to start and end at multiples of its divisors.
-	WholeRows bool
+	// Divides says that the bounds of the new loops come from dividing the old ones. With Assume, those may have to be multiples.
+	Divides bool
+
+	// start is the branch that is taken if the second index is below the end.
+	start *ir.Instr
+}
+
+// Range returns two values that differ by about the trips of a loop that has been split, or nil.
+func (r *Restatement) Range() (first, end ir.Value) {
+	if r.start == nil || r.start.Block() == nil {
+		return nil, nil
+	}
+	switch test := ir.AsInstr(r.start.Arg(0), ir.OpICmp); {
+	case test == nil:
+	case test.Pred == ir.SLT:
+		return test.Arg(0), test.Arg(1)
+	case test.Pred == ir.SGT:
+		return test.Arg(1), test.Arg(0)
+	}
+	return nil, nil
 }
 
 // RestateOptions configure [FindRestatements] and [Restate].
