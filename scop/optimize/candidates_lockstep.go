@@ -130,7 +130,9 @@ func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list
 	l.findChannels()
 	l.findTransposed()
 	// A loop around one statement is another candidate's, and only packing repays a move.
-	if len(l.stmts) == 1 && l.tail == nil && len(l.channels) == 0 && place == len(l.stmts[0].around)-1 || place < depth && !l.packs() {
+	isPlain := len(l.stmts) == 1 && l.tail == nil && len(l.channels) == 0 && place == len(l.stmts[0].around)-1
+	sharesGathers := func(a *motion.Access) bool { return l.isGathered(l.stmts[0], a) && l.neighbours(a) != nil }
+	if isPlain && !l.stmts[0].accesses.Any(sharesGathers) || place < depth && !l.packs() {
 		return nil
 	}
 	copied := len(l.varying)
@@ -142,7 +144,7 @@ func (p *planner) lockstepCandidates(top *schedule.Band, place, depth int) (list
 		}
 	}
 	for l.vectors = 1; l.vectors <= 8; l.vectors *= 2 {
-		if l.vectors > 1 && (l.vectors*copied > maxTeamOps || l.vectors*l.accumulators() > p.opts.Target.Registers*5/8 || l.vectors*l.lanes > l.mostLanes()) {
+		if l.vectors > 1 && (isPlain || l.vectors*copied > maxTeamOps || l.vectors*l.accumulators() > p.opts.Target.Registers*5/8 || l.vectors*l.lanes > l.mostLanes()) {
 			break
 		}
 		sized := l
@@ -388,6 +390,11 @@ func (l *lockstep) order(s *stmt) []motion.Direction {
 func (l *lockstep) isGathered(s *stmt, a *motion.Access) bool {
 	_, isBundled := l.channels[a.Op]
 	return a.Along(l.steps[s]) != motion.Still && num.Abs(l.stride(a.Op)) != 1 && !isBundled
+}
+
+// neighbours returns the loads that a gather makes together with a, or nil.
+func (l *lockstep) neighbours(a *motion.Access) []*scop.Op {
+	return simd.Neighbours(a.Op, l.lanes, l.opts.Target)
 }
 
 // isPacked reports whether an operand comes from a panel.

@@ -237,7 +237,11 @@ func (l *lockstep) vectorAccess(s *stmt, a *motion.Access) float64 {
 	switch {
 	case l.isGathered(s, a):
 		if a.Access.Approximate {
-			return lanes * (s.laneAccess(a, motion.AcrossRows, masked, lanes) + s.indexCycles())
+			each := lanes * (s.laneAccess(a, motion.AcrossRows, masked, lanes) + s.indexCycles())
+			if group := l.neighbours(a); group != nil {
+				return each/float64(len(group)) + 2*l.core.Simple.Interval
+			}
+			return each
 		}
 		// Rows of their own take a register each, of which there are few.
 		return lanes * (s.laneAccess(a, motion.AcrossRows, masked, lanes) + s.body.rowAddress/2)

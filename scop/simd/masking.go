@@ -55,7 +55,7 @@ func GoesByLane(op *scop.Op, core target.Core) bool {
 		_, byConstant := op.Args[1].Value.(*ir.Const)
 		return op.Type == ir.I64 || !byConstant
 	case ir.OpSIToFP, ir.OpUIToFP, ir.OpFPToSI, ir.OpFPToUI:
-		return !core.WideMultiply && (op.Type == ir.I64 || op.Args[0].Type == ir.I64)
+		return !core.WideMultiply && (op.Type == ir.I64 || op.Args[0].Type == ir.I64) && !ConvertsCoordinate(op)
 	case ir.OpFRem:
 		return true
 	}

@@ -36,6 +36,8 @@ type instance struct {
 	// channels has the accesses that are bundled, and waiting what they hand to one another.
 	channels map[*scop.Op]simd.Channel
 	waiting  map[*scop.Op]ir.Value
+	// gathered has what each group of neighbours has loaded, by the first of them.
+	gathered map[*scop.Op]ir.Value
 	// parts has the two vectors that stand for the results of a call.
 	parts  map[*scop.Op][]ir.Value
 	narrow simd.Narrowing
@@ -214,6 +216,8 @@ func (n *instance) compute(op *scop.Op, guard ir.Value) ir.Value {
 		return mathform.Of(in).Emit(n.b, args[0])
 	case !slices.ContainsFunc(args, n.varies):
 		return n.valueWhen(n.anyLane(guard), func() ir.Value { return n.like(op, op.Type, args) })
+	case n.convertsThroughHalf(op):
+		return n.convertThroughHalf(op, args[0])
 	case simd.IsSqrt(in):
 		return n.sqrt(op, args, guard)
 	case !simd.Widens(in) || guard != nil && !in.IsSpeculatable():

@@ -370,6 +370,7 @@ func (l *lockstep) operations(ops []*scop.Op, instances []*instance, members []m
 			for i, n := range instances {
 				copied := *n
 				copied.values = maps.Clone(n.values)
+				copied.gathered = maps.Clone(n.gathered)
 				copied.values[guard] = ir.Bool(outcome)
 				copies[i] = &copied
 			}

@@ -108,7 +108,7 @@ func (n *instance) load(op *scop.Op, guard ir.Value) ir.Value {
 	case uniform:
 		return n.valueWhen(n.anyLane(guard), func() ir.Value { return n.read(op, t, s) })
 	case scattered:
-		return n.gather(op, guard)
+		return n.gatherWithNeighbours(op, guard)
 	}
 	return n.ifOnCourse(op, 0, guard, func() ir.Value {
 		if n.varies(guard) {
@@ -116,10 +116,6 @@ func (n *instance) load(op *scop.Op, guard ir.Value) ir.Value {
 		}
 		return n.valueWhen(guard, func() ir.Value { return n.inOrder(n.read(op, n.wideType(t), s), s) })
 	})
-}
-
-func (n *instance) gather(op *scop.Op, guard ir.Value) ir.Value {
-	return n.byLane(guard, func(int) ir.Value { return n.read(op, inMemory(op), uniform) })
 }
 
 // touchedAnyway reports whether the statement touches an operation's element under no guard.

@@ -1,0 +1,75 @@
+package lower
+
+import (
+	"math"
+	"slices"
+
+	"github.com/facet/facet/codegen/internal/hint"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/intrinsic"
+	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/simd"
+)
+
+func (n *instance) gather(op *scop.Op, guard ir.Value) ir.Value {
+	return n.byLane(guard, func(int) ir.Value { return n.read(op, inMemory(op), uniform) })
+}
+
+// gatherWithNeighbours takes an operand out of the integers in which each lane loads it with its [simd.Neighbours].
+func (n *instance) gatherWithNeighbours(op *scop.Op, guard ir.Value) ir.Value {
+	group := simd.Neighbours(op, n.lanes, n.Target)
+	if group == nil || n.b.Module().Layout.BigEndian() {
+		return n.gather(op, guard)
+	}
+	bits := op.Type.Bits()
+	word := ir.IntType(len(group) * bits)
+	if n.gathered[group[0]] == nil {
+		if n.gathered == nil {
+			n.gathered = map[*scop.Op]ir.Value{}
+		}
+		// Only op is sure to have its subscripts computed.
+		back := -int64(slices.Index(group, op)) * n.sizeOf(op.Type)
+		n.gathered[group[0]] = n.byLane(guard, func(int) ir.Value {
+			load := n.b.Load(word, n.pointer(n.elementOf(op, back)))
+			load.Align = 1
+			return n.describe(load, op)
+		})
+	}
+	shift := n.b.Splat(n.lanes, ir.Int(word, int64(slices.Index(group, op)*bits)))
+	own := n.b.IntCast(n.b.Binary(ir.OpLShr, 0, n.gathered[group[0]], shift), n.wideType(ir.IntType(bits)), false)
+	if op.Type.IsInt() {
+		return own
+	}
+	return n.b.Cast(ir.OpBitcast, own, n.wideType(op.Type))
+}
+
+// convertsThroughHalf reports whether a conversion is better made through 32 bits than left to the back end.
+func (n *instance) convertsThroughHalf(op *scop.Op) bool {
+	hasOwnWay := n.Target.Core.WideMultiply || n.Target.SimpleBackEnd && op.Type != ir.F32
+	return !hasOwnWay && simd.ConvertsCoordinate(op)
+}
+
+// convertThroughHalf converts between floats and 64-bit integers as if those had 32 bits, unless some lane has not.
+func (n *instance) convertThroughHalf(op *scop.Op, x ir.Value) ir.Value {
+	half := n.wideType(ir.I32)
+	whole := n.wideType(op.Type)
+	var quick, isLarge ir.Value
+	if op.Instr.Op == ir.OpSIToFP {
+		small := n.b.IntCast(x, half, true)
+		quick = n.b.Cast(ir.OpSIToFP, small, whole)
+		isLarge = n.b.ICmp(ir.NE, n.b.IntCast(small, x.Type(), true), x)
+	} else {
+		quick = n.b.IntCast(n.b.Cast(ir.OpFPToSI, x, half), whole, true)
+		isLarge = n.b.FCmp(ir.FUGE, n.b.Apply(intrinsic.FAbs, x), n.wide(ir.Float(x.Type().Scalar(), -math.MinInt32)))
+	}
+	if !n.Target.SimpleBackEnd {
+		isLarge = n.b.Freeze(isLarge) // a lane that the program does not use may be poison
+	}
+	var slow ir.Value
+	skipped, ran := n.branch(n.anyLane(isLarge), func() { slow = n.like(op, whole, []ir.Value{x}) })
+	hint.Weights(skipped.Term(), 1, rarely)
+	result := n.b.Phi(whole)
+	result.AddIncoming(quick, skipped)
+	result.AddIncoming(slow, ran)
+	return result
+}
