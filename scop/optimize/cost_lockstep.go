@@ -33,13 +33,13 @@ func (l *lockstep) cost() cost {
 	if slices.ContainsFunc(slices.Collect(maps.Values(l.channels)), func(c simd.Channel) bool { return c.HasGaps() }) {
 		inside = inside.Add(-1)
 	}
-	// The teams at the ends of a clamped row gather, which is about as slow as the source.
+	// The vectors at the ends of a clamped row gather, which is about as slow as the source.
 	if slices.ContainsFunc(l.stmts, func(s *stmt) bool {
 		return s.accesses.Any(func(a *motion.Access) bool {
 			return a.Access.Approximate && l.stride(a.Op) != 0 && l.varying[a.Args[len(a.Args)-1]]
 		})
 	}) {
-		inside = inside.Add(-float64(l.vectors * l.lanes))
+		inside = inside.Add(-float64(l.lanes))
 	}
 	inside = inside.AtLeast(0)
 	lanes := int64(l.lanes)

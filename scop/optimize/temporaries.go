@@ -18,7 +18,8 @@ import (
 // The new statements are not what the original runs, so it also returns the options with the cost of that.
 func regroup(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, _ Options, err error) {
 	defer bail.Catch(&err)
-	regrouped := isolateSerialParts(detachStores(forwardTemporaries(b, s, opts.Target), opts.Target), opts)
+	regrouped := detachStores(forwardTemporaries(b, s, opts.Target), opts.Target)
+	regrouped = isolateSerialParts(partUpdates(regrouped), opts)
 	if regrouped != s {
 		p := newPlanner(b, s, opts)
 		p.learn(bail.Must(deps.Options{Reassociate: opts.Reassociate}.Compute(b, s)))
@@ -142,4 +143,34 @@ func detachStores(s *scop.Scop, t target.Target) *scop.Scop {
 		}
 	}
 	return s
+}
+
+// partUpdates cuts a statement that both sums along its innermost loop and updates a row, if the two share only what they load.
+// With three loops around them, each may be a product that suits register tiles in an order of its own.
+func partUpdates(s *scop.Scop) *scop.Scop {
+	for _, stmt := range s.Stmts {
+		if stmt.Domain.Dims() < 3 || !accumulatesFloats(stmt) || stmt.End() != nil {
+			continue
+		}
+		c := schedule.Cut{Stmt: stmt.Name}
+		for i, op := range stmt.Body {
+			if op.Kind == scop.Store && movesAlongRow(op.Access) && !op.Access.Approximate && isUpdate(op) {
+				c.Ops = append(c.Ops, i)
+			}
+		}
+		if len(c.Ops) == 0 {
+			continue
+		}
+		if parted, err := s.Cut(c); err == nil && len(parted.Arrays) == len(s.Arrays) {
+			s = parted
+		}
+	}
+	return s
+}
+
+// isUpdate reports whether a store's value comes from the element that it overwrites.
+func isUpdate(store *scop.Op) bool {
+	return slices.ContainsFunc(store.Access.Stmt.Body, func(op *scop.Op) bool {
+		return op.Kind == scop.Load && op.Access.IsObviouslyAt(store.Access) && store.Needs(op)
+	})
 }

@@ -32,7 +32,7 @@ func Neighbours(op *scop.Op, lanes int, t target.Target) []*scop.Op {
 		first--
 	}
 	// Each group is as long as it can be, from the first of the run on.
-	most := min(64, t.VectorBits/lanes) / op.Type.Bits()
+	most := min(64, t.WidestVector()/lanes) / op.Type.Bits()
 	for most > 1 {
 		var group []*scop.Op
 		for i := range int64(most) {

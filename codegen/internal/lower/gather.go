@@ -15,6 +15,41 @@ func (n *instance) gather(op *scop.Op, guard ir.Value) ir.Value {
 	return n.byLane(guard, func(int) ir.Value { return n.read(op, inMemory(op), uniform) })
 }
 
+// gatherInLoop is gather in less code, for a load that seldom needs it and whose subscripts follow from the lane's number.
+func (n *instance) gatherInLoop(op *scop.Op, guard ir.Value) ir.Value {
+	if guard != nil || op.Type == ir.I1 {
+		return n.gather(op, guard)
+	}
+	single := n.instance(n.run)
+	for known, v := range n.values {
+		if !n.varies(v) {
+			single.values[known] = v
+		}
+	}
+	t := n.wideType(op.Type)
+	cell := n.b.Alloca(t)
+	n.b.Store(ir.Zero(t), cell)
+	down := make([]int, n.lanes)
+	for i := range down {
+		down[i] = (i + 1) % n.lanes
+	}
+	start := n.vars[n.across]
+	n.repeat(number(0), number(int64(n.lanes-1)), func(lane ir.Value) ir.Value {
+		n.bind(n.across, index{n.add(start.value, lane), start.offset})
+		for _, needed := range n.run.Stmt.Body {
+			if single.values[needed] == nil && op.Needs(needed) {
+				single.operation(needed)
+			}
+		}
+		// Each element comes in at the first lane, and all move down by one.
+		filled := n.b.InsertElement(n.b.Load(t, cell), single.values[op], number(0))
+		n.b.Store(n.b.Shuffle(filled, ir.Poison(t), down), cell)
+		return n.b.AddNSW(lane, number(1))
+	})
+	n.vars[n.across] = start
+	return n.b.Load(t, cell)
+}
+
 // gatherWithNeighbours takes an operand out of the integers in which each lane loads it with its [simd.Neighbours].
 func (n *instance) gatherWithNeighbours(op *scop.Op, guard ir.Value) ir.Value {
 	group := simd.Neighbours(op, n.lanes, n.Target)

@@ -121,7 +121,8 @@ func (n *instance) elementOf(op *scop.Op, shift int64) address {
 }
 
 // ifOnCourse returns what together loads if the subscript from data keeps its slope through the whole team and so many lanes
-// more, and otherwise loads lane by lane. All members write the same test, of which clean-up keeps one.
+// more, and otherwise tries one vector, and last loads lane by lane.
+// All members write the same test, of which clean-up keeps one.
 func (n *instance) ifOnCourse(op *scop.Op, beyond int, guard ir.Value, together func() ir.Value) ir.Value {
 	c, _ := n.indexing().course(op)
 	if !c.Bends {
@@ -148,7 +149,18 @@ func (n *instance) ifOnCourse(op *scop.Op, beyond int, guard ir.Value, together 
 	if guard != nil {
 		isStraight = n.b.Freeze(isStraight)
 	}
-	hint.Weights(n.either(isStraight, straight, func() { n.b.Store(n.gather(op, guard), result) }), rarely, 1)
+	bent := func() {
+		if n.team.lanes <= n.lanes {
+			n.b.Store(n.gatherInLoop(op, guard), result)
+			return
+		}
+		// Most vectors of such a team are still on course.
+		team := n.team
+		n.team.lanes, n.team.before = n.lanes, 0
+		n.b.Store(n.ifOnCourse(op, beyond, guard, together), result)
+		n.team = team
+	}
+	hint.Weights(n.either(isStraight, straight, bent), rarely, 1)
 	return n.b.Load(cellType(result), result)
 }
 
