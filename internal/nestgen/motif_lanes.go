@@ -14,7 +14,7 @@ func (g *generator) sideBySide() []*stmt {
 	for len(g.p.scalars) < 2 {
 		g.p.scalars = append(g.p.scalars, variable(t, "s"+strconv.Itoa(len(g.p.scalars))))
 	}
-	return pick(g, g.lists, g.search, g.runningSums)(t)
+	return pick(g, g.lists, g.search, g.runningSums, g.lookups, g.updateAndSum)(t)
 }
 
 // lists sums, for each row, over as many others as a table says: sparse matrices times dense ones, and resampling.
@@ -122,4 +122,40 @@ func (g *generator) search(t Type) []*stmt {
 	}
 	g.p.scalars = []*expr{sum, least, best}
 	return []*stmt{g.close(points.loop, body...)}
+}
+
+// lookups blends neighbours at places from a table, as resampling does.
+func (g *generator) lookups(t Type) []*stmt {
+	rows := g.between(g.fixed(0), g.size())
+	columns := g.between(g.fixed(0), g.size())
+	y, x := rows.counter, columns.counter
+	target := g.near(0, 0, y, x)
+	place := g.plus(combine(opMul, g.entry(x), g.fixed(pick[int64](g, 1, 1, 2, 4))), 40)
+	from := pick(g, 1, 1, 1, 1, 0)
+	value := convert(t, x.expr)
+	for _, offset := range g.Perm(pick(g, 2, 2, 3, 4, 5)) {
+		if !g.chance(10) {
+			value = binary(g.operator(t), value, g.fit(t, g.near(from, 0, y, g.plus(place, int64(offset)))))
+		}
+	}
+	return []*stmt{g.close(rows.loop, g.close(columns.loop, g.guarded(&stmt{target: target, value: g.fit(target.typ, value)})))}
+}
+
+// updateAndSum has one inner loop that both adds to a row and sums along it, as a product with a symmetric matrix does.
+func (g *generator) updateAndSum(t Type) []*stmt {
+	sum, shared := g.p.scalars[0], g.p.scalars[1]
+	rows := g.between(g.fixed(0), g.size())
+	columns := g.between(g.fixed(0), g.size())
+	r, c := rows.counter, columns.counter
+	along := g.between(g.fixed(0), pick(g, c, c, g.size()))
+	k := along.counter
+	body := []*stmt{
+		g.gather(g.near(0, 0, r, k), g.near(1, 0, r, c), shared),
+		g.gather(sum, g.near(pick(g, 1, 1, 1, 0), 0, r, k), shared),
+	}
+	first := g.IntN(2)
+	loop := g.close(along.loop, &stmt{target: shared, value: g.fit(t, g.near(2, 10, c, k))}, body[first], body[1-first])
+	target := g.near(0, 0, r, c)
+	finish := &stmt{target: target, value: binary(opAdd, target, g.fit(target.typ, sum))}
+	return []*stmt{g.close(rows.loop, g.close(columns.loop, &stmt{target: sum, value: constant(t, 0)}, loop, finish))}
 }

@@ -264,6 +264,12 @@ func (l *Loop) Pos() ir.Pos {
 			}
 		}
 	}
+	// A test at the bottom stays the loop's own, whatever is inlined at its top.
+	if latch := l.Latch(); latch != nil && slices.Contains(l.Exiting(), latch) {
+		if end := latch.Term(); end.Loc == nil && end.Pos.IsValid() {
+			return end.Pos
+		}
+	}
 	for _, b := range l.Blocks() {
 		if end := b.Term(); end.Loc.Field("inlinedAt").Node != nil && end.Pos.IsValid() {
 			return l.enclosingCall(end.Loc).Pos()
