@@ -43,7 +43,7 @@ func isCutPart(s *scop.Scop, stmt *scop.Stmt) bool {
 // isolate returns the model with one statement cut around its serial part, or nil if that would not pay.
 func isolate(s *scop.Scop, stmt *scop.Stmt, t target.Target) *scop.Scop {
 	roots, wait := serialOps(s, stmt, t)
-	if len(roots) == 0 || slices.ContainsFunc(stmt.Accesses, leavesRow) {
+	if len(roots) == 0 || slices.ContainsFunc(stmt.Accesses, leavesRow) || readsOtherResults(stmt, roots) {
 		return nil
 	}
 	var before, after []*scop.Op
@@ -138,6 +138,16 @@ func isCarried(s *scop.Scop, read, write *scop.Access) bool {
 		}
 	}
 	return false
+}
+
+// readsOtherResults reports whether a statement reads elements that its other instances may write. Its parts would then stay in
+// one cycle, or lose the plans that run several rows of it together. Only the recurrence of a single loop is exempt.
+func readsOtherResults(stmt *scop.Stmt, serial []*scop.Op) bool {
+	return slices.ContainsFunc(stmt.Accesses, func(read *scop.Access) bool {
+		isOther := func(write *scop.Access) bool { return write.Kind != scop.Read && !read.IsObviouslyAt(write) }
+		isExempt := stmt.Domain.Dims() == 1 && slices.Contains(serial, read.Op())
+		return read.Kind == scop.Read && !isExempt && slices.ContainsFunc(stmt.AccessesTo(read.Array), isOther)
+	})
 }
 
 // leavesRow reports whether the innermost loop takes an access from row to row, so that another loop is likely to suit vectors better.

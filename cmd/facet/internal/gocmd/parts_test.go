@@ -84,6 +84,37 @@ func TestPartsRunWhenTheCheckOfTheWholeFails(t *testing.T) {
 	}
 }
 
+// With a constant count, the loop begins with the callee's first branch.
+func TestALoopAroundOneCallIsComparedWithTheCallee(t *testing.T) {
+	const source = `package main
+
+func update(a, x []float64, n int) {
+	for i := range n {
+		for j := range n {
+			a[j*n+i] = a[j*n+i]*x[j] + float64(i)
+		}
+	}
+}
+
+var n = 64
+
+func main() {
+	a, x, n := make([]float64, n*n), make([]float64, n), n
+	for range 14 {
+		update(a, x, n)
+	}
+}
+`
+	t.Chdir(writeFiles(t, t.TempDir(), map[string]string{"go.mod": currentModule, "main.go": source}))
+	report, err := Report(t.Context(), facet.Options{}, []string{"."})
+	require.NoError(t, err)
+	reasons := map[int]string{}
+	for _, s := range report.Scops {
+		reasons[s.Line] = s.Reason
+	}
+	assert.Equal(t, map[int]string{4: "", 15: "the nests inside gain as much on their own"}, reasons)
+}
+
 func TestAWholeMustBeatItsParts(t *testing.T) {
 	t.Chdir(writeFiles(t, t.TempDir(), map[string]string{"go.mod": currentModule, "main.go": compositeLoops}))
 	report, err := Report(t.Context(), facet.Options{}, []string{"."})
