@@ -189,7 +189,7 @@ func (p *planner) keepsApart(stmts []*stmt, place, depth int, matters func(*scop
 }
 
 // tellsApart reports whether some accesses to one array differ in a dimension whenever the counter at depth does, given
-// those outside place. So do a[4x] and a[4x + 3], but not a[x] and a[x + 1].
+// those outside place. So do a[4x] and a[4x + 3], or a[3x + c] for c up to 2, but not a[x] and a[x + 1].
 func (p *planner) tellsApart(accesses motion.Accesses, dim, place, depth int) bool {
 	first := 1 + len(p.scop.Params)
 	var constants []int64
@@ -198,10 +198,11 @@ func (p *planner) tellsApart(accesses motion.Accesses, dim, place, depth int) bo
 			return false
 		}
 		row := num.View(a.Rows[dim])
-		if row.Last() != first+depth || row.HasAny(first+place, first+depth) || !slices.Equal(a.Rows[dim][1:first+depth+1], accesses[0].Rows[dim][1:first+depth+1]) {
+		least, greatest, isShort := p.stmts[a.Access.Stmt.Name].offsets(a.Rows[dim], first+depth+1)
+		if !isShort || row.HasAny(first+place, first+depth) || !slices.Equal(a.Rows[dim][1:first+depth+1], accesses[0].Rows[dim][1:first+depth+1]) {
 			return false
 		}
-		constants = append(constants, a.Rows[dim][0])
+		constants = append(constants, least, greatest)
 	}
 	return slices.Max(constants)-slices.Min(constants) < num.Abs(accesses[0].Rows[dim][first+depth])
 }
