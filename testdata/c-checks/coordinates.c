@@ -2,13 +2,15 @@
 #include "harness.h"
 
 KERNEL void resample(long w, long h, long pitch, double across, double shift, uint8_t *out, const uint8_t *in) {
-  for (long y = 0; y < h; y++)
+  for (long y = 0; y < h; y++) {
+    long row = y * (across / 2);
     for (long x = 0; x < w; x++) {
       double at = x * across + shift;
       long left = (long)at < pitch - 2 ? (long)at : pitch - 2;
       double part = (at - left) / (1 + shift);
-      out[y * w + x] = (int)((1 - part) * in[y * pitch + left] + part * in[y * pitch + left + 1]);
+      out[y * w + x] = (int)((1 - part) * in[row * pitch + left] + part * in[row * pitch + left + 1]);
     }
+  }
 }
 
 int main(void) {
