@@ -91,8 +91,9 @@ func TestALoopAroundOneCallIsComparedWithTheCallee(t *testing.T) {
 func update(a, x []float64, n int) {
 	for i := range n {
 		for j := range n {
-			a[j*n+i] = a[j*n+i]*x[j] + float64(i)
+			a[i*n+j] = a[i*n+j]*x[j] + 1
 		}
+		x[i] = a[i*n+i]
 	}
 }
 
@@ -112,7 +113,7 @@ func main() {
 	for _, s := range report.Scops {
 		reasons[s.Line] = s.Reason
 	}
-	assert.Equal(t, map[int]string{4: "", 15: "the nests inside gain as much on their own"}, reasons)
+	assert.Equal(t, map[int]string{4: "", 16: "the nests inside gain as much on their own"}, reasons)
 }
 
 func TestAWholeMustBeatItsParts(t *testing.T) {
