@@ -135,7 +135,7 @@ func (r *rowwise) buildJam() schedule.Node {
 	if r.staggered {
 		along = wavefront(along, across)
 	}
-	along.Registers = []schedule.RegisterTile{{Stmt: r.stmts[0].Name, Rows: r.inFlight, Lanes: 1, Hold: r.held}}
+	along.Registers = []schedule.RegisterTile{{Stmt: r.stmts[0].Name, Rows: r.inFlight, Lanes: r.lanes, Hold: r.held}}
 	return inside([]schedule.Loop{r.tile(r.rowAxis(), r.inFlight), along, across}, r.child)
 }
 

@@ -3,10 +3,12 @@ package optimize
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/schedule"
+	"github.com/facet/facet/scop/simd"
 )
 
 // A rowwise candidate runs a band that has only statements inside, with one axis innermost: its rows.
@@ -37,6 +39,8 @@ type jam struct {
 	staggered bool
 	// held says that what each row accumulates stays in a register.
 	held bool
+	// lanes, if above 1, is the rows in each vector.
+	lanes int
 }
 
 // A tiling says which loops go around the point loops of a band.
@@ -120,24 +124,58 @@ func (r rowwise) folding() *rowwise {
 const maxRowsInFlight = 6
 
 func (r *rowwise) jams() []jam {
-	none := jam{inFlight: 1}
+	list := []jam{{inFlight: 1}}
 	s := r.stmts[0]
-	if l := r.loops[0]; len(r.stmts) > 1 || len(r.axes) < 2 || l.vector || l.carried == independent || len(s.body.guards) > 0 {
-		return []jam{none}
+	if l := r.loops[0]; len(r.stmts) > 1 || len(r.axes) < 2 || l.vector || l.carried == independent || r.direction(s, r.rowAxis()) == nil {
+		return list
 	}
 	x := r.innerAxis()
 	y := r.rowAxis()
-	busy := s.scalarCycles(r.direction(s, x))
-	if s.body.latency <= busy || r.direction(s, y) == nil {
-		return []jam{none}
+	staggered := sync.OnceValue(func() bool { return r.carries(r.within(r.site.edges, without(r.axes, x, y)...), r.axes[y]) })
+	if busy := s.scalarCycles(r.direction(s, x)); s.body.latency > busy && len(s.body.guards) == 0 {
+		// Twice the rows that would just fill the wait leave the processor some choice.
+		j := jam{inFlight: min(2*int(math.Ceil(s.body.latency/busy)), maxRowsInFlight), staggered: staggered(), lanes: 1}
+		j.held = !j.staggered && r.canHold(s, []axis{r.axes[x]}, y)
+		list = append(list, j)
 	}
-	// Twice the rows that would just fill the wait leave the processor some choice.
-	j := jam{inFlight: min(2*int(math.Ceil(s.body.latency/busy)), maxRowsInFlight)}
-	j.staggered = r.carries(r.within(r.site.edges, without(r.axes, x, y)...), r.axes[y])
-	if !j.staggered {
-		j.held = r.canHold(s, []axis{r.axes[x]}, y)
+	if r.direction(s, x) == nil || s.rank < r.deepest || s.accesses.Accumulate(r.direction(s, x)) {
+		return list
 	}
-	return []jam{none, j}
+	j := jam{staggered: staggered(), inFlight: sweptRows}
+	if j.lanes = min(s.lanes(r.stepAcross(j), true), sweptRows); j.lanes > 1 {
+		if _, ok := r.sweep(j).Lags(); ok {
+			list = append(list, j)
+		}
+	}
+	return list
+}
+
+// sweptRows is the rows that run in lanes. More would crowd the cache, and lengthen the ragged ends.
+const sweptRows = 8
+
+// stepAcross returns the step from one row in flight to the next, at the same step along them.
+func (r *rowwise) stepAcross(j jam) motion.Direction {
+	s := r.stmts[0]
+	across := slices.Clone(r.direction(s, r.rowAxis()))
+	for dim, step := range r.direction(s, r.innerAxis()) {
+		if j.staggered {
+			across[dim] -= step
+		}
+	}
+	return across
+}
+
+// sweep describes the statement with its rows in lanes.
+func (r *rowwise) sweep(j jam) simd.Sweep {
+	s := r.stmts[0]
+	fixed := make([]int64, len(r.scop.Params))
+	subscripts := func(op *scop.Op) [][]int64 {
+		return s.accesses[slices.IndexFunc(s.accesses, func(a *motion.Access) bool { return a.Op == op })].Rows
+	}
+	return simd.Sweep{
+		Stmt: s.Stmt, Subscripts: subscripts, Rows: j.inFlight,
+		Along: slices.Concat(fixed, r.direction(s, r.innerAxis())), Across: slices.Concat(fixed, r.stepAcross(j)),
+	}
 }
 
 // canHold reports whether s may run in a register tile along the first of some loops, with the given axes as its sides.

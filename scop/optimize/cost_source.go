@@ -99,6 +99,10 @@ func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
 	varying := s.accesses.Varying(s.Stmt, d)
 	for _, op := range s.Body {
 		skipped[op] = varying[op.Guard] && p.isOnData(op.Guard, map[*scop.Op]bool{}) || slices.ContainsFunc(op.Args, func(arg *scop.Op) bool { return skipped[arg] })
+		if op.Kind == scop.Store && op.Guard == nil && skipped[op] {
+			skipped[op] = false
+			cycles += p.core.Access + s.body.address // one of the arms before it runs, and reads something
+		}
 		hoisted := d != nil && !varying[op] && !p.opts.Target.SimpleBackEnd
 		if op.Kind == scop.Compute && !skipped[op] && !hoisted {
 			cycles += timing(p.core, op).Interval

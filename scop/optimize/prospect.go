@@ -46,7 +46,7 @@ func (s *stmt) worstRecurrence() recurrence {
 	switch {
 	case !s.readsWhatItWrites(func(r, w *motion.Access) bool { return !r.SameElement(w) || w.Along(s.original) == motion.Still }):
 		return independent
-	case s.body.floats:
+	case s.body.floats, len(s.around) > 1 && s.readsWhatItWrites(func(r, w *motion.Access) bool { return r.MovesLike(w) && !r.SameElement(w) }):
 		return chained
 	}
 	return reducing

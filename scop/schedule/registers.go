@@ -16,11 +16,17 @@ import (
 //	floor(k/256), floor(i/6), floor(j/8), k, i, j
 //
 // and on k a tile of 6 rows by 2 vectors of 4 lanes, which holds c[i][j] and packs b[k][j].
+//
+// A tile without columns may put its rows in the lanes of vectors, as a wavefront does with the loops
+//
+//	floor(i/8), i + j, i
+//
+// It runs only if the statement stores one element of its own at each step, which no other row reads in that step.
 type RegisterTile struct {
 	Stmt    string
 	Rows    int // zero if there is no row loop
 	Vectors int // zero if there is no column loop
-	Lanes   int // a power of two; above 1 only with Hold
+	Lanes   int // a power of two; above 1 with Hold if there are columns, and otherwise without
 	// Hold keeps the elements that the statement writes in registers. They must differ from one
 	// instance of the rectangle to the next, stay the same along the stretch, and be touched under
 	// no other subscripts during it.
@@ -47,6 +53,9 @@ type Packing struct {
 
 // Sides returns the number of loops that span the rectangle.
 func (t RegisterTile) Sides() int { return min(t.Rows, 1) + min(t.Vectors, 1) }
+
+// HasRowsInLanes reports whether the lanes of the tile's vectors take rows, and not columns.
+func (t RegisterTile) HasRowsInLanes() bool { return t.Vectors == 0 && t.Lanes > 1 }
 
 // String gives the tile's size, and what it holds and packs.
 func (t RegisterTile) String() string {
@@ -78,8 +87,10 @@ func (t RegisterTile) validate(around []Loop, depth int) error {
 		return fmt.Errorf("a register tile of %d rows by %d vectors does not have between 1 and %d registers", t.Rows, t.Vectors, maxLanes)
 	case !isPowerOfTwo(t.Lanes) || t.Lanes > maxTileLanes:
 		return fmt.Errorf("%d lanes are not a power of two up to %d", t.Lanes, maxTileLanes)
-	case t.Lanes > 1 && (t.Vectors == 0 || !t.Hold):
-		return errors.New("a register tile with several lanes must have columns and hold its results")
+	case t.Lanes > 1 && t.Vectors > 0 && !t.Hold:
+		return errors.New("a register tile with columns in several lanes must hold its results")
+	case t.HasRowsInLanes() && (t.Hold || t.Rows%t.Lanes != 0 || inside != 1):
+		return errors.New("a register tile with rows in lanes must fill its vectors, hold nothing, and have no loop inside but its rows")
 	case inside < t.Sides():
 		return fmt.Errorf("the register tile needs %d loops inside its own, and has %d", t.Sides(), inside)
 	case t.Pack == nil:

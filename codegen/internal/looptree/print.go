@@ -58,6 +58,9 @@ func (p *printer) loop(f *For, indent string) {
 	}
 	for _, t := range f.Tiles {
 		note := fmt.Sprintf("%s// %s in register tiles of %d x %d", indent, t.Stmt, max(t.Rows, 1), max(t.Vectors*t.Lanes, 1))
+		if t.HasRowsInLanes() {
+			note += ", with rows in lanes"
+		}
 		if t.Pack != nil {
 			note += ", with packed operands"
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/schedule"
+	"github.com/facet/facet/scop/simd"
 )
 
 // tiles finds where the planned register tiles can run in the next loop around the pieces.
@@ -52,7 +53,7 @@ func (g *generator) tile(plan schedule.RegisterTile, p *piece, in scope) *Tile {
 	for v := k + 1; v < sides; v++ {
 		t.Inner = append(t.Inner, &For{Var: v, Step: 1})
 	}
-	if plan.Hold && !canHold(p.run, k, sides, t.Column) {
+	if plan.Hold && !canHold(p.run, k, sides, t.Column) || plan.HasRowsInLanes() && !t.findLags(end) {
 		return nil
 	}
 	headers := slices.DeleteFunc(append(slices.Clone(t.Inner), t.Row, t.Column), func(f *For) bool { return f == nil })
@@ -94,6 +95,27 @@ func canHold(r *Run, first, end int, column *For) bool {
 		}
 	}
 	return true
+}
+
+// findLags reports whether the tile's rows can run in lanes. The subscripts have so many variables.
+func (t *Tile) findLags(vars int) bool {
+	subscripts := func(op *scop.Op) (rows [][]int64) {
+		for _, subscript := range t.Run.Subscripts[op.Access] {
+			var row []int64
+			if len(subscript) == 1 && len(subscript[0].Expr.Floors) == 0 {
+				row = subscript[0].Expr.row.Resized(1 + vars).Clamped()
+			}
+			rows = append(rows, row)
+		}
+		return rows
+	}
+	t.Sweep = simd.Sweep{
+		Stmt: t.Run.Stmt, Subscripts: subscripts, Rows: t.Rows,
+		Along: num.Unit(vars, t.Var).Clamped(), Across: num.Unit(vars, t.Row.Var).Clamped(),
+	}
+	var ok bool
+	t.Lags, ok = t.Sweep.Lags()
+	return ok && simd.Fits(t.Run.Stmt, simd.Varying(t.Run.Stmt, func(op *scop.Op) bool { return t.Run.Varies(op, t.Row.Var) }))
 }
 
 func worstCorner(row num.Vec, sides, end int) Cond {

@@ -12,6 +12,7 @@ import (
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/schedule"
+	"github.com/facet/facet/scop/simd"
 )
 
 // A Tree is the loops of one SCoP under one schedule.
@@ -119,6 +120,9 @@ type Tile struct {
 	// Inner are the loops between the tile's own and the rectangle, without bodies.
 	Inner []*For
 	Run   *Run
+	// With rows in lanes, Sweep describes Run, and Lags has its loads of recent results.
+	Sweep simd.Sweep
+	Lags  map[*scop.Op]simd.Lag
 }
 
 // FarCorner is the distance from the variable for a tile's first row or column to that for its last.

@@ -104,6 +104,9 @@ func (e *emitter) stretch(t *looptree.Tile, k int, loop interval) *stretch {
 	for _, other := range t.Others {
 		s.avoid(other, loop)
 	}
+	if t.HasRowsInLanes() {
+		s.fitSweep()
+	}
 	need(e.compare(ir.SLE, s.first, s.last))
 	if t.Pack != nil {
 		need(e.compare(ir.NE, e.panels[t], ir.Zero(ir.Ptr)))
@@ -223,6 +226,10 @@ func (s *stretch) at(c cell) *instance {
 }
 
 func (s *stretch) emit() {
+	if s.HasRowsInLanes() {
+		s.sweep()
+		return
+	}
 	var cells []cell
 	columns := s.places(s.Column, s.columns, s.Vectors, s.Lanes)
 	for _, row := range s.places(s.Row, s.rows, s.Rows, 1) {

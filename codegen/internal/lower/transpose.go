@@ -103,6 +103,12 @@ func (e *emitter) transpose(op *scop.Op, lanes int, load func(lane int, row ir.T
 		}
 		rows[r] = e.concatenate(parts)
 	}
+	return e.turn(rows)
+}
+
+// turn transposes the square that two or four vectors have in each of their groups of as many elements.
+func (e *emitter) turn(rows []ir.Value) []ir.Value {
+	side := len(rows)
 	if side == 2 {
 		return []ir.Value{e.zip(rows[0], rows[1], side, 1, 0), e.zip(rows[0], rows[1], side, 1, 1)}
 	}
