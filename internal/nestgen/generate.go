@@ -31,13 +31,15 @@ func Generate(seed uint64) *Program {
 	g.p = &Program{seed: seed, sizeType: pick(g, I32, I64)}
 	g.odd, g.usesGuard = pick(g, 0, 0, 3, 3, 8), g.chance(15)
 	const restated = -1
-	kind := g.IntN(20)
+	kind := g.IntN(22)
 	if seed%8 == 7 {
 		kind = restated
 	}
 	switch kind {
 	case restated:
 		g.p.body = pick(g, g.collapsed, g.collapsed, g.exchanges)()
+	case 20, 21:
+		g.p.body = g.table()
 	case 18, 19:
 		g.p.body = g.usualValues()
 	case 15, 16, 17:

@@ -69,6 +69,11 @@ func (r *rowwise) loopCost(l innerLoop, s *stmt) cost {
 		return always(s.instances().Times(busy).Plus(runs.Scale(s.body.newRun / float64(len(l.stmts)))))
 	}
 	vector := s.vectorCycles(d, planned)
+	for _, a := range s.accesses {
+		if a.Along(d) == motion.AcrossRows && isSlanted(d) {
+			vector += s.body.rowAddress / 2 // along a diagonal, each lane has an address of its own
+		}
+	}
 	if l.canFold {
 		vector = s.foldingCycles(d, vector)
 	}

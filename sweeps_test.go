@@ -1,0 +1,55 @@
+package facet
+
+import (
+	"math"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir"
+	"github.com/facet/facet/ir/interp"
+)
+
+func TestRecurrencesRunWithARowInEachLane(t *testing.T) {
+	const forwards = "for (int i = 2; i < n - 1; i++) for (int j = 6; j < m - 1; j++)"
+	for name, test := range map[string]struct{ elem, nest string }{
+		"edit distance": {"int", forwards + "D(0, 0) = MIN(MIN(D(-1, 0), D(0, -1)) + 1, D(-1, -1) + (a[i] != a[j]));"},
+		"two arms":      {"int", forwards + "if (a[i] == a[j]) D(0, 0) = D(-1, -1) + 1; else D(0, 0) = MIN(D(-1, 0), D(0, -1)) ^ a[j];"},
+		"backwards": {"float", `for (int i = n - 2; i >= 0; i--) for (int j = m - 2; j >= 0; j--)
+			D(0, 0) = (D(1, 0) + D(0, 1) - D(1, 1)) / 3 + a[i*m + j];`},
+		"independent rows": {"float", forwards + "D(0, 0) = 0.25f * D(0, -1) + 0.5f * D(0, -2) + a[i*m + j];"},
+		"in place":         {"double", forwards + "D(0, 0) = (D(0, -1) + D(-2, 0) + D(0, -6) + D(0, 1) + D(1, 0) + D(0, 0)) / 7;"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text := testkit.CompileC(t, `#define D(down, right) d[(i + down)*m + j + right]
+				static int MIN(int x, int y) { return x < y ? x : y; }
+				void f(int n, int m, `+test.elem+` *d, `+test.elem+` *a) {`+test.nest+`}`, testkit.Raw, x86, haswell)
+			module := parse(t, text)
+			require.Subset(t, mustOptimize(t, module, forced()).Scops[0].Transformations, []string{"unrolled and jammed", "vectorized"})
+			for _, size := range [][2]int64{{29, 40}, {20, 19}, {11, 33}, {5, 40}} {
+				want, _ := fillTable(t, parse(t, text), size)
+				got, machine := fillTable(t, module, size)
+				assert.Equal(t, want, got, "%v", size)
+				assert.Equal(t, 1, machine.Returns("f.facet", true))
+			}
+		})
+	}
+}
+
+// fillTable starts from bits that are moderate numbers of any type.
+func fillTable(t *testing.T, module *ir.Module, size [2]int64) ([]uint32, *interp.Machine) {
+	var arrays [2][]uint32
+	for i := range arrays {
+		for j := range 2 * size[0] * size[1] {
+			arrays[i] = append(arrays[i], math.Float32bits(1+float32((j*j+int64(i))%7)/8))
+		}
+	}
+	machine, err := interp.New(module, interp.Options{})
+	require.NoError(t, err)
+	_, err = machine.Call("f", interp.Int(size[0]), interp.Int(size[1]), interp.Slice(arrays[0]), interp.Slice(arrays[1]))
+	require.NoError(t, err)
+	return arrays[0], machine
+}
