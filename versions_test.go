@@ -57,6 +57,15 @@ func TestVersionsForChannelsAndPooling(t *testing.T) {
 			for (int r = 0; r < 2; r++) for (int i = 0; i < 4 * n; i++)
 			  ((unsigned char *)y)[r*4*n + i] = (77 * bytes[(r*4*n + i)*step] + 150 * bytes[(r*4*n + i)*step + 1] + bytes[(r*4*n + i)*step + 2]) >> 8;`,
 			"versioned for 4 channels, or 3 channels", map[int32]string{4: "f.facet", 3: "f.facet.next", 5: "f.facet.next.1"}},
+		"a loop over channels": {`
+			int width = shape->side * 4 * n / 3;
+			for (int r = 0; r < n; r++) for (int i = 0; i < width; i++) for (int c = 0; c < step; c++) {
+			  float sum = 0;
+			  for (int d = -shape->pad; d <= shape->pad; d++)
+			    sum += w[d + shape->pad] * bytes[(r * width + (i + d < 0 ? 0 : i + d >= width ? width - 1 : i + d)) * step + c];
+			  ((unsigned char *)y)[(r * width + i) * step + c] = (int)sum;
+			}`,
+			"versioned for 4 channels, or 3 channels", map[int32]string{4: "f.facet", 3: "f.facet.next", 2: "f.facet.next.1"}},
 		"pooling": {`
 			int k = shape->side, m = (2 * n - k) / step + 1;
 			for (int p = 0; p < shape->planes; p++) for (int r = 0; r < m; r++) for (int c = 0; c < m; c++) {

@@ -69,11 +69,9 @@ func (r *rowwise) loopCost(l innerLoop, s *stmt) cost {
 		return always(s.instances().Times(busy).Plus(runs.Scale(s.body.newRun / float64(len(l.stmts)))))
 	}
 	vector := s.vectorCycles(d, planned)
-	for _, a := range s.accesses {
-		if a.Along(d) == motion.AcrossRows && isSlanted(d) {
-			vector += s.body.rowAddress / 2 // along a diagonal, each lane has an address of its own
-		}
-	}
+	// Registers hold the addresses of one access's lanes, but not those of several.
+	gathered := slices.DeleteFunc(slices.Clone(s.accesses), func(a *motion.Access) bool { return a.Along(d) != motion.AcrossRows })
+	vector += s.body.rowAddress * float64(max(len(gathered)-1, 0))
 	if l.canFold {
 		vector = s.foldingCycles(d, vector)
 	}
