@@ -2,6 +2,7 @@ package lower
 
 import (
 	"math"
+	"slices"
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
@@ -41,11 +42,49 @@ func (l *vectorLoop) finishSum(r reduction.Reduction, partial ir.Value, starts i
 		return
 	}
 	result := l.extremeLane(r.Op, partial)
-	isNumber := l.b.Reduce(intrinsic.ReduceAnd, l.b.FCmp(ir.FORD, partial, partial))
+	var isNumber ir.Value = l.b.Reduce(intrinsic.ReduceAnd, l.b.FCmp(ir.FORD, partial, partial))
+	if slices.ContainsFunc(r.Steps, l.skirtsNaN) {
+		isNumber = l.b.And(isNumber, l.b.FCmp(ir.FONE, result, winningInfinity(r.Op, result.Type())))
+	}
 	l.either(l.b.And(isNumber, l.b.FCmp(ir.FONE, result, ir.Zero(result.Type()))), func() { n.store(r.Store, result, nil) }, func() {
 		lastStart := l.op(ir.OpSub, starts.last, l.op(ir.OpAnd, l.op(ir.OpSub, starts.last, starts.first), number(int64(l.lanes-1))))
 		l.count(l.v, starts.first, l.add(lastStart, number(int64(l.lanes-1))), 1, func() { l.start().emit() })
 	})
+}
+
+// skirtsNaN reports whether op is a step of a tentative reduction that would take several instructions to pass a NaN on.
+func (l *vectorLoop) skirtsNaN(op *scop.Op) bool {
+	if op.Kind != scop.Compute || l.Target.Name == "neon" {
+		return false
+	}
+	id := op.Instr.Intrinsic()
+	return (id == intrinsic.Maximum || id == intrinsic.Minimum) &&
+		slices.ContainsFunc(l.sums, func(r reduction.Reduction) bool { return r.Tentative && slices.Contains(r.Steps, op) })
+}
+
+// extremeOfNumbers does such a step by one comparison with the running value. A NaN counts as the infinity that wins, and
+// so that result too is worked out again.
+func (l *vectorLoop) extremeOfNumbers(n *instance, op *scop.Op) ir.Value {
+	r := l.sums[slices.IndexFunc(l.sums, func(r reduction.Reduction) bool { return slices.Contains(r.Steps, op) })]
+	running, fresh := op.Args[0], op.Args[1]
+	if !slices.Contains(r.Steps, running) {
+		running, fresh = fresh, running
+	}
+	wins := ir.FOGT
+	if r.Op == intrinsic.ReduceFMinimum {
+		wins = ir.FOLT
+	}
+	best, x := n.wide(n.values[running]), n.wide(n.values[fresh])
+	infinity := n.wide(winningInfinity(r.Op, op.Type))
+	x = l.b.Select(l.b.FCmp(wins.Swapped(), x, infinity), x, infinity)
+	return l.b.Select(l.b.FCmp(wins, x, best), x, best)
+}
+
+func winningInfinity(op intrinsic.ID, t ir.Type) ir.Value {
+	if op == intrinsic.ReduceFMinimum {
+		return ir.Float(t, math.Inf(-1))
+	}
+	return ir.Float(t, math.Inf(1))
 }
 
 func (l *vectorLoop) folds(r reduction.Reduction) bool { return l.inOrder && r.Rounds() }

@@ -186,6 +186,8 @@ func (l *vectorLoop) loop(first, lastStart ir.Value) {
 				}
 			case slices.ContainsFunc(l.sums, func(r reduction.Reduction) bool { return slices.Contains(r.Detours, op) }):
 				n.values[op] = n.values[op.Args[2]]
+			case l.skirtsNaN(op):
+				n.values[op] = l.extremeOfNumbers(n, op)
 			case n.values[op] == nil:
 				n.operation(op)
 			}
