@@ -1,6 +1,7 @@
 package facet_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -73,5 +74,43 @@ func TestBusyLoopsAtEveryLength(t *testing.T) {
 				require.Equal(t, want, got, n)
 			}
 		})
+	}
+}
+
+func TestExtremesOfFloatsKeepTheirBits(t *testing.T) {
+	const length = 150
+	nan := float32(math.NaN())
+	odd := []float32{nan, float32(math.Inf(1)), float32(math.Inf(-1)), 0, float32(math.Copysign(0, -1)), 1e9, -1e9}
+	for name, want := range map[string]func(x, y float32) float32{
+		"maximum": func(x, y float32) float32 { return max(x, y) },
+		"minimum": func(x, y float32) float32 { return min(x, y) },
+	} {
+		module := ir.NewModule("m")
+		b := module.Define("f", ir.F32, ir.I64, ir.Ptr, ir.F32)
+		best := b.Var(b.Param(2))
+		b.For(i64(0), b.Param(0), func(i ir.Value) { best.Set(b.Intrinsic(name, best.Get(), b.Array(ir.F32, b.Param(1)).Get(i))) })
+		b.Ret(best.Get())
+		program := compile(t, module, facet.Options{Detect: detect.Options{ProcessUnprofitable: true}})
+		require.NotNil(t, module.Func("f.facet"))
+		random := rand.New(rand.NewPCG(3, 4))
+		for range 1000 {
+			data := make([]float32, 1+random.IntN(length))
+			shift := float32(random.IntN(3) - 1)
+			for i := range data {
+				data[i] = random.Float32() - 0.5 + shift
+			}
+			for range random.IntN(3) {
+				data[random.IntN(len(data))] = odd[random.IntN(len(odd))]
+			}
+			result := data[0]
+			for _, x := range data[1:] {
+				result = want(result, x)
+			}
+			got, err := program.Call("f", len(data)-1, data[1:], data[0])
+			require.NoError(t, err)
+			if bothNaN := math.IsNaN(float64(result)) && math.IsNaN(float64(got.(float32))); !bothNaN {
+				require.Equal(t, math.Float32bits(result), math.Float32bits(got.(float32)), "%s of %v", name, data)
+			}
+		}
 	}
 }
