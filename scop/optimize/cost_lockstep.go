@@ -69,7 +69,7 @@ func (l *lockstep) cost() cost {
 	if l.isThreaded() {
 		return l.shared(c, formula.One)
 	}
-	return c.plus(l.tail.cost())
+	return c.plus(l.tailCost())
 }
 
 func (l *lockstep) canRepeat() bool {

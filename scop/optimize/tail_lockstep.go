@@ -5,6 +5,7 @@ import (
 
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
+	"github.com/facet/facet/scop/optimize/internal/formula"
 	"github.com/facet/facet/scop/schedule"
 )
 
@@ -67,6 +68,17 @@ func (p *planner) asWritten(n schedule.Node, depth int) candidate {
 // handsOn reports whether the tail uses a scalar of the lanes.
 func (l *lockstep) handsOn(array *scop.Array) bool {
 	return l.isPrivate(array) && slices.ContainsFunc(l.users[array], func(user *stmt) bool { return slices.Contains(l.rest, user) })
+}
+
+// tailCost is the tail's own work, the way of its operands through memory, and its loops over blocks.
+func (l *lockstep) tailCost() cost {
+	if l.tail == nil {
+		return always(formula.Zero)
+	}
+	first := l.stmts[0]
+	runs := first.across(l.order(first)[l.place:]...)
+	passing := runs.Times(first.trips[l.depth]).Scale(l.core.Forward)
+	return l.tail.cost().plus(always(passing.Plus(runs.Scale(first.body.tileRun))))
 }
 
 // withTail puts a loop over blocks around the vector loop and the tail.
