@@ -152,6 +152,9 @@ func (m *builder) span(array *nest.Array) (Span, bool) {
 		}
 	}
 	lo, hi := m.byteRange(array.Strides, extents)
+	if len(indices) > 0 {
+		lo, hi = n.InOwnRow(array, lo, indices[0]), n.InOwnRow(array, hi, indices[0])
+	}
 	span.Base = m.exprs.atom(base)
 	span.Lo = m.exprs.poly(lo)
 	span.Hi = m.exprs.poly(hi)

@@ -40,12 +40,16 @@ func (ev *Evaluator) compare(pred ir.Pred, a, b ir.Value, at *flow.Node, assumed
 			return Test{}
 		}
 		gap := &Value{Poly: y.Poly.Sub(x.Poly), Needs: Union(x.Needs, y.Needs)}
+		distance := ev.Distance(y.Base, x.Base)
+		if from, to := ev.baseAsDatum(x, a, b), ev.baseAsDatum(y, a, b); from != nil && to != nil && from != to {
+			distance = to.Poly().Sub(from.Poly())
+		}
 		if x.Base == y.Base && !pred.IsSigned() && !pred.IsUnsigned() {
 			gap = asSigned(gap, 64) // equality is all that is asked, so the offsets themselves may wrap
 		} else {
 			gap.Needs = Union(asSigned(x, 64).Needs, asSigned(y, 64).Needs)
 		}
-		t = Test{ev.relate(pred, gap.Poly.Add(ev.Distance(y.Base, x.Base))), gap.Needs}
+		t = Test{ev.relate(pred, gap.Poly.Add(distance)), gap.Needs}
 	case pred.IsUnsigned():
 		if !assumed && at.LeavesLoop() && y.Poly.Coef(at.Loop.Dim) < 0 {
 			y = asUnsigned(y, width) // a counter on its way down to x
@@ -77,6 +81,21 @@ func (ev *Evaluator) compare(pred ir.Pred, a, b ir.Value, at *flow.Node, assumed
 		return Test{}
 	}
 	return t
+}
+
+// baseAsDatum returns the unknown for the address at which a described pointer's array starts, or nil if that is no datum.
+// The pointer is one of some values.
+func (ev *Evaluator) baseAsDatum(x *Value, pointers ...ir.Value) *sym.Atom {
+	for _, pointer := range pointers {
+		load := ir.AsInstr(ev.source(pointer), ir.OpLoad)
+		if !ev.options.Data[load] {
+			continue
+		}
+		if loaded := ev.value(load); loaded != nil && loaded.Base == x.Base {
+			return ev.Datum(load)
+		}
+	}
+	return nil
 }
 
 // source returns the value from which a pointer is derived by offsets alone. For a phi that

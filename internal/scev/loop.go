@@ -112,7 +112,7 @@ func (ev *Evaluator) isRagged(l *flow.Loop) bool {
 
 // isCountedByData reports whether the condition to go on only compares the dimension with a bound that has data in it.
 func isCountedByData(again *sym.Cond, d *sym.Atom) bool {
-	return again.Kind == sym.GE && isAffineInData(again) && again.Poly.LinearIn(d) && again.Poly.Coef(d) == -1
+	return (again.Kind == sym.NE || again.Kind == sym.GE && again.Poly.Coef(d) < 0) && isAffineInData(again) && again.Poly.LinearIn(d)
 }
 
 // assumeMeets takes the test gap != 0 for gap > 0. That is right if the gap starts at a multiple of its step, and not

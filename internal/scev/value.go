@@ -144,10 +144,16 @@ func isTransparent(in *ir.Instr) bool {
 }
 
 func (ev *Evaluator) varyingValue(in *ir.Instr, at *flow.Node) *Value {
-	if ev.options.Data[in] {
+	if ev.options.Data[in] && in.Type().IsInt() {
 		return atomValue(ev.Datum(in))
 	}
 	switch in.Op {
+	case ir.OpPtrToInt:
+		x := ev.ValueAt(in.Arg(0), at)
+		if x == nil || in.Type() != ir.I64 || ev.baseAsDatum(x, in.Arg(0)) == nil {
+			return nil
+		}
+		return &Value{Poly: x.Poly.Add(ev.baseAsDatum(x, in.Arg(0)).Poly()), Needs: x.Needs}
 	case ir.OpPhi:
 		if at.IsHeader() {
 			return ev.recurrence(in, at.Loop)
@@ -181,7 +187,10 @@ func (ev *Evaluator) Datum(in *ir.Instr) *sym.Atom {
 	if ev.data[in] == nil {
 		a := ev.NewUnknown()
 		a.Value = in
-		a.Known = sym.TypeRange(in.Type().Bits(), false)
+		a.Known = interval.Of(0, 1<<56) // only differences of pointers are used, in which any tags cancel
+		if in.Type().IsInt() {
+			a.Known = sym.TypeRange(in.Type().Bits(), false)
+		}
 		a.Assumed = a.Known
 		ev.data[in] = a
 	}

@@ -63,13 +63,18 @@ func (p *planner) bestInLockstep(n schedule.Node, depth int) candidate {
 		}
 		return parts
 	case *schedule.Band:
-		list := []candidate{kept{p, n, depth, p.bestInLockstep(n.Child, depth+1)}}
+		var list []candidate
 		for band, at := n, depth; band != nil; at++ {
 			list = append(list, p.lockstepCandidates(n, depth, at)...)
 			if at > depth && p.paysToSink(p.under(n), depth, at) {
 				list = append(list, p.lockstepCandidates(n, at, depth)...)
 			}
 			band, _ = band.Child.(*schedule.Band)
+		}
+		// An inner loop that needs a tail is seldom the long one.
+		inner := kept{p, n, depth, p.bestInLockstep(n.Child, depth+1)}
+		if len(list) == 0 || !slices.ContainsFunc(lockstepsIn(inner), func(l *lockstep) bool { return l.tail != nil }) {
+			list = slices.Insert(list, 0, candidate(inner))
 		}
 		return cheapest(list)
 	}

@@ -65,8 +65,11 @@ func (m *maker) indexAtom(a *sym.Atom, at *flow.Node) *Task {
 			return m.index(m.Data.Bound(m.Algebra, d.Value), at)
 		}
 		datum := m.task(d.Instr, at)
-		if datum.Type == ir.I64 {
+		switch datum.Type {
+		case ir.I64:
 			return datum
+		case ir.Ptr:
+			return pattern(ir.OpPtrToInt, ir.I64, datum)
 		}
 		return pattern(ir.OpSExt, ir.I64, datum)
 	case sym.Min, sym.Max, sym.Select:
@@ -84,6 +87,12 @@ func (m *maker) indexAtom(a *sym.Atom, at *flow.Node) *Task {
 		if a.Den&(a.Den-1) == 0 {
 			return pattern(ir.OpAShr, ir.I64, m.index(a.X, at), invariant(ir.Int(ir.I64, int64(bits.TrailingZeros64(uint64(a.Den))))))
 		}
+		// The instruction rounds towards zero.
+		x := m.index(a.X, at)
+		rounded := pattern(ir.OpSelect, ir.I64, compare(ir.SLT, x, invariant(ir.Int(ir.I64, 0))), m.index(a.X.Plus(1-a.Den), at), x)
+		quotient := pattern(ir.OpSDiv, ir.I64, rounded, invariant(ir.Int(ir.I64, a.Den)))
+		quotient.Instr.SetArg(1, ir.Int(ir.I64, a.Den)) // which shows that it cannot trap
+		return quotient
 	}
 	bail.Out(sym.ErrTooComplex)
 	return nil
@@ -104,7 +113,7 @@ func (m *maker) boundTest(c *sym.Cond, at *flow.Node) *Task {
 		return compare(predicates[c.Kind], m.index(m.Data.Bound(m.Algebra, c.Poly), at), invariant(ir.Int(ir.I64, 0)))
 	}
 	counter := r.Loop.Dim.Poly()
-	t := compare(ir.SLE, &Task{Kind: Affine, Type: ir.I64, Poly: counter}, m.index(m.Data.Bound(m.Algebra, c.Poly.Add(counter)), at))
+	t := compare(ir.SLE, &Task{Kind: Affine, Type: ir.I64, Poly: counter}, m.index(m.Data.Bound(m.Algebra, r.Last), at))
 	t.Ends = true
 	return t
 }

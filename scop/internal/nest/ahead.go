@@ -27,7 +27,8 @@ func (ahead lookahead) canRead(load *sym.Atom, at *flow.Node) bool {
 	}
 	return ahead.isChecked(load.Of, at) || ahead.refs.some(func(r *reference) bool {
 		isSame := r.Base == load.Of && !r.Approximate && r.Offset.Equal(load.X)
-		return isSame && d.Guard(r.Node) == sym.True && d.Domain(at).Includes(d.Domain(r.Node))
+		isAtTop := ahead.data.IsBound(r.Instr) && r.Node.Loop == at.Loop && ahead.data.raggedAt(at) != nil
+		return isSame && (isAtTop || d.Guard(r.Node) == sym.True && d.Domain(at).Includes(d.Domain(r.Node)))
 	})
 }
 

@@ -36,6 +36,8 @@ type Datum struct {
 	// ragged is the loop whose trips it counts, and bounds says that it is a part of such a count.
 	ragged *Ragged
 	bounds bool
+	// between has the two pointers whose distance it is, if any.
+	between []*Datum
 }
 
 // IsSum reports whether the datum is made of others.
@@ -105,7 +107,11 @@ func AsLoaded(values *scev.Evaluator, p sym.Poly) sym.Poly {
 		if address == nil {
 			return p
 		}
-		p = values.Subst(p, entry, values.LoadBy(load, address.Base, address.Poly, load.Type()).Poly())
+		loaded := values.LoadBy(load, address.Base, address.Poly, load.Type()).Poly()
+		if load.Type().IsPtr() {
+			loaded = values.Distance(loaded.Terms[0].Atom, values.Param(ir.Zero(ir.Ptr)))
+		}
+		p = values.Subst(p, entry, loaded)
 	}
 }
 
@@ -206,7 +212,13 @@ func (data Data) boundNeeds(g *sym.Algebra, needs []*scev.Need) []*scev.Need {
 	}
 	bounded := make([]*scev.Need, len(needs))
 	for i, need := range needs {
-		bounded[i] = &scev.Need{Guard: data.boundLeaves(g, need.Guard), Poly: data.Bound(g, need.Poly), Range: need.Range, At: need.At}
+		p := need.Poly
+		for _, length := range data {
+			if ends := length.between; ends != nil {
+				p = g.Subst(p, ends[1].unknown, length.Dim.Poly().Add(ends[0].Value))
+			}
+		}
+		bounded[i] = &scev.Need{Guard: data.boundLeaves(g, need.Guard), Poly: data.Bound(g, p), Range: need.Range, At: need.At}
 	}
 	return bounded
 }
@@ -234,7 +246,8 @@ func (data Data) cover(g *sym.Algebra, list Requirements) Requirements {
 
 // dataIn returns the instructions that would have to be data for an address to be described, or nil if none would do.
 // Each must depend on fewer loops than are around the access, or scanning it would take as long as the loops.
-func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node) (leaves []*ir.Instr) {
+// With pointers, the ends of a row count too.
+func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node, pointers bool) (leaves []*ir.Instr) {
 	seen := map[*ir.Instr]bool{}
 	for work := []ir.Value{address}; len(work) > 0; work = work[1:] {
 		in := values.Defines(values.Resolve(work[0]))
@@ -243,8 +256,10 @@ func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node
 		}
 		seen[in] = true
 		switch x := values.ValueAt(in, at); {
-		case x != nil && x.Poly.Traits()&sym.FromData == 0:
-		case in.Op == ir.OpLoad || in.Op == ir.OpFPToSI:
+		case x != nil && x.Poly.Traits()&sym.FromData == 0 && (!pointers || x.Base == nil):
+		case in.Op == ir.OpPtrToInt && pointers:
+			work = append(work, in.Arg(0))
+		case in.Op == ir.OpLoad && (pointers || in.Type().IsInt()), in.Op == ir.OpFPToSI:
 			over, ok := dependsOn(values, in)
 			if !ok || len(over) >= at.Loop.Depth && !f.Options.ProcessUnprofitable {
 				return nil
@@ -269,7 +284,8 @@ func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node
 // dependsOn returns the dimensions of which an instruction is a function, if the check can compute it from those alone.
 func dependsOn(values *scev.Evaluator, in *ir.Instr) (over []*sym.Atom, ok bool) {
 	at := values.NodeOf(in)
-	if at.Box != nil || !in.Type().IsInt() || in.Type().Bits() < 32 || in.Type().Bits() > 64 {
+	isWord := in.Type().IsInt() && in.Type().Bits() >= 32 && in.Type().Bits() <= 64
+	if at.Box != nil || !isWord && (in.Type() != ir.Ptr || in.Block().Func().Module().Layout.SizeOf(ir.Ptr) != 8) {
 		return nil, false
 	}
 	var inputs []sym.Poly
@@ -379,7 +395,12 @@ func checkSteering(ahead lookahead, overlaps []Overlap) (v verdict) {
 		return len(array.Tables) > 0 || slices.ContainsFunc(array.Extents, func(b sym.Bounds) bool { return b.Lo.Any(isEnd) || b.Hi.Any(isEnd) })
 	}
 	for _, pair := range overlaps {
-		if i := slices.IndexFunc(pair.Other.Accesses, steers); i >= 0 && (needsScan(pair.Written) || needsScan(pair.Other)) {
+		isAtRisk := func(a *Access) bool {
+			return steers(a) && slices.ContainsFunc(pair.Written.Accesses, func(w *Access) bool {
+				return w.Write && !ahead.f.aliases().Disjoint(w.location, a.location)
+			})
+		}
+		if i := slices.IndexFunc(pair.Other.Accesses, isAtRisk); i >= 0 && (needsScan(pair.Written) || needsScan(pair.Other)) {
 			v.refuse(rules.Alias, pair.Other.Accesses[i].Instr,
 				"a table cannot be read ahead, since %s may be overwritten through %s", pair.Other.Name(), pair.Written.Name())
 		}

@@ -20,6 +20,8 @@ type Ragged struct {
 	// First is the first value of its dimension, and Trips the datum that counts its iterations.
 	First sym.Poly
 	Trips *Datum
+	// Last is the last value of its dimension, in terms of unknowns.
+	Last sym.Poly
 	// Runs holds in those iterations, and Padded in all up to the greatest number. A test at the top runs once more.
 	Runs, Padded *sym.Cond
 
@@ -34,12 +36,16 @@ func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 	if s == nil || len(s.Falling) != 1 || s.Falling[0].Traits&sym.Unresolved == 0 || choosesData(s.Falling[0].Poly) {
 		return data
 	}
+	if s.Meets != sym.True && !stepsInBounds(values, l) {
+		return data
+	}
 	d := l.Dim.Poly()
 	r := &Ragged{Loop: l, First: s.Lo, again: s.Falling[0], Runs: s.Falling[0], atTop: values.TestedEarly(l, s.Falling[0])}
 	if !r.atTop {
 		r.Runs = values.SubstCond(r.again, l.Dim, d.Plus(-1))
 	}
 	var last *ir.Instr
+	var pointers []*Datum
 	for _, bound := range data {
 		if bound.IsSum() || !r.Runs.Involves(bound.unknown) {
 			continue
@@ -55,11 +61,20 @@ func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 		}
 		bound.bounds = true
 		last = bound.Instr
+		if last.Type().IsPtr() {
+			pointers = append(pointers, bound)
+		}
 	}
 	if last == nil {
 		return data
 	}
-	r.Trips = data.newDatum(values, last, l.Node, r.Runs.Poly.Add(d).Sub(r.First).Plus(1))
+	if len(pointers) == 2 {
+		length := data.newDatum(values, last, l.Node, pointers[1].Value.Sub(pointers[0].Value))
+		length.between = pointers
+		data = append(data, length)
+	}
+	r.Last = values.Div(r.Runs.Poly.Without(l.Dim), -r.Runs.Poly.Coef(l.Dim))
+	r.Trips = data.newDatum(values, last, l.Node, r.Last.Sub(r.First).Plus(1))
 	r.Trips.ragged = r
 	r.Padded = values.LE(d.Sub(r.First).Plus(1), r.Trips.Greatest.Poly())
 	all := append(data, r.Trips)
@@ -71,7 +86,7 @@ func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 		if start.IsSum() || !start.At.Loop.Encloses(l) {
 			continue
 		}
-		mayStart := start.Instr.Op == ir.OpLoad && !slices.Contains(start.Over, l.Dim)
+		mayStart := start.Instr.Op == ir.OpLoad && start.Instr.Type().IsInt() && !slices.Contains(start.Over, l.Dim)
 		if start.At.Loop == l {
 			mayStart = mayStart && values.Reach(start.At) == values.Reach(body)
 			start.Along = r
@@ -90,6 +105,19 @@ func (data Data) addRagged(values *scev.Evaluator, l *flow.Loop) Data {
 		all = append(all, place)
 	}
 	return all
+}
+
+// stepsInBounds reports whether a loop's test compares a pointer that must stay within its array. Such a loop, of C++'s
+// iterators, is sure to meet its end.
+func stepsInBounds(values *scev.Evaluator, l *flow.Loop) bool {
+	test := values.Defines(l.Exits[0].Preds[0].Origin.Term().Arg(0))
+	return test != nil && slices.ContainsFunc(test.Args(), func(v ir.Value) bool {
+		phi := ir.AsInstr(values.StripOffsets(v), ir.OpPhi)
+		return phi != nil && phi.Block() == l.IR.Header && !slices.ContainsFunc(l.Back.Preds, func(e *flow.Edge) bool {
+			step := ir.AsInstr(values.Resolve(e.Value(phi)), ir.OpGEP)
+			return step == nil || !step.Flags.Has(ir.InBounds) || values.Resolve(step.Arg(0)) != ir.Value(phi)
+		})
+	})
 }
 
 // choosesData reports whether p has a datum in a choice, where it need not have been computed.
@@ -124,8 +152,10 @@ func (r *Ragged) pad(g *sym.Algebra, c *sym.Cond) *sym.Cond {
 		if leaf.Traits&sym.Unresolved == 0 {
 			return leaf
 		}
-		if rest := leaf.Poly.Sub(r.Trips.Value); leaf.Kind == sym.GE && rest.Traits()&sym.Unresolved == 0 {
-			return g.GE(rest.Add(r.Trips.Greatest.Poly()))
+		// The bound is at most step·(Last + 1) - 1.
+		step := -r.Runs.Poly.Coef(r.Loop.Dim)
+		if rest := leaf.Poly.Sub(r.Runs.Poly.Without(r.Loop.Dim)); leaf.Kind == sym.GE && rest.Traits()&sym.Unresolved == 0 {
+			return g.GE(rest.AddScaled(step, r.First.Add(r.Trips.Greatest.Poly())).Plus(-1))
 		}
 		return sym.True
 	})
@@ -172,7 +202,7 @@ func (p *domainFinder) boundingLoads(l *flow.Loop) (loads []*ir.Instr) {
 	if test == nil || test.Op != ir.OpICmp {
 		return nil
 	}
-	loads = dataIn(p.f, p.values, test, exit.From)
+	loads = dataIn(p.f, p.values, test, exit.From, true)
 	var moving []*sym.Atom
 	for _, load := range loads {
 		over, _ := dependsOn(p.values, load)
@@ -210,4 +240,22 @@ func (ahead lookahead) holdsInRagged(c *sym.Cond, node *flow.Node) *sym.Cond {
 // isPadded reports whether the address of a Load atom moves with a ragged loop, so that it may not exist beyond the loop's own trips.
 func (data Data) isPadded(load *sym.Atom) bool {
 	return slices.ContainsFunc(data, func(d *Datum) bool { return d.ragged != nil && load.Poly().Involves(d.ragged.Loop.Dim) })
+}
+
+// InOwnRow returns a bound on the accesses to one row of a table, given one that holds for all. Where the row's number decides the trips
+// of the ragged loop that they are in, those take the place of the greatest.
+func (n *Nest) InOwnRow(array *Array, bound sym.Poly, row *sym.Atom) sym.Poly {
+	first := array.Accesses[0]
+	r := n.Data.raggedAt(first.Node)
+	differs := func(a *Access) bool { return a.Node.Loop != first.Node.Loop || !a.Subscripts[0].Equal(first.Subscripts[0]) }
+	if r == nil || len(array.Tables) != 1 || len(r.Trips.Over) != 1 || slices.ContainsFunc(array.Accesses, differs) {
+		return bound
+	}
+	dim := r.Trips.Over[0]
+	shift := first.Subscripts[0].Sub(dim.Poly())
+	if shift.Varies() {
+		return bound
+	}
+	trips := n.Subst(AsLoaded(n.Evaluator, r.Trips.Value), dim, row.Poly().Sub(shift))
+	return n.Subst(bound, r.Trips.Greatest, n.Max(trips, sym.Const(0)))
 }

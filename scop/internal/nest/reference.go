@@ -248,7 +248,7 @@ func checkReferences(ahead lookahead, errno errnoUse) (required Requirements, v 
 		switch {
 		case r.Approximate && !ahead.f.Options.AllowNonAffine && !r.mayBeApproximate():
 			if r.Instr.Op != ir.OpCall && (ahead.values.Depth() > 1 || ahead.f.Options.ProcessUnprofitable) {
-				v.scan = append(v.scan, dataIn(ahead.f, ahead.values, r.location.Ptr, r.Node)...)
+				v.scan = append(v.scan, dataIn(ahead.f, ahead.values, r.location.Ptr, r.Node, false)...)
 			}
 			v.refuse(rules.NonAffineAccess, r.Instr, "this subscript is not a linear function of the loop counters")
 		case r.Base.Kind == sym.Load && (r.Unbounded || !ahead.canReadRows(r)):
