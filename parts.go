@@ -53,9 +53,16 @@ func (j *judge) mayBeOutdone(s *Scop) bool {
 // sparesMemory reports whether the plan of s does without all or most of a temporary, which no part of it could.
 func sparesMemory(s *Scop) bool { return len(s.plan.Tree.Forwarded)+len(s.plan.Tree.Shrunk) > 0 }
 
-// staysWhole reports whether s gains by less traffic to memory, which its cost at the sample size does not show.
+// hasRaggedRows reports whether s goes through a table of rows whose lengths are data. Its test of gain cannot know those, and
+// so may turn down what the loops over one row would take.
+func hasRaggedRows(s *Scop) bool {
+	return slices.ContainsFunc(s.Model.Stmts, func(stmt *scop.Stmt) bool { return stmt.End() != nil }) &&
+		slices.ContainsFunc(s.Model.Arrays, func(a *scop.Array) bool { return a.Indirect > 0 })
+}
+
+// staysWhole reports whether s gains in a way that its cost at the sample size does not show, such as by less traffic to memory.
 func (j *judge) staysWhole(s *Scop) bool {
-	if sparesMemory(s) {
+	if sparesMemory(s) || hasRaggedRows(s) {
 		return true
 	}
 	// Single loops in a row are never compared, but those of callees must keep the kernels that they had.

@@ -102,19 +102,27 @@ func (p *planner) noteRoles(roles []role, s *stmt, piece iset.Conjunction) {
 			if r := &roles[param]; slope != 0 {
 				r.widens += cmp.Compare(slope, 0)
 				r.slides = r.slides || isDifference(row[first:divs])
-				r.spans = r.spans || !slices.ContainsFunc(piece.Ineqs, func(other []int64) bool {
-					return num.View(other[first:divs]).Last() == loop && isSlanted(other[first:divs]) && other[1+param] != 0
-				})
+				slants := slantingSigns(piece, 1+param, first, divs, loop)
+				r.spans = r.spans || len(slants) == 0
 				r.inner = r.inner || loop > 0
-				r.shifts = r.shifts || isSlanted(row[first:divs]) && slices.ContainsFunc(piece.Ineqs, func(other []int64) bool {
-					return num.View(other[first:divs]).Last() == loop && isSlanted(other[first:divs]) && cmp.Compare(other[1+param], 0)*cmp.Compare(slope, 0) < 0
-				})
+				r.shifts = r.shifts || isSlanted(row[first:divs]) && slices.Contains(slants, -cmp.Compare(slope, 0))
 				isSide := s.isWindowSide(piece, 1+param, loop)
 				r.sides = r.sides || isSide && slope > 0
 				r.long = r.long || slope > 0 && !p.isChannel(s, loop) && !isSide
 			}
 		}
 	}
+}
+
+// slantingSigns returns the sign that a column has in each bound of a loop that has it and another counter. The counters' columns
+// go from first up to end.
+func slantingSigns(piece iset.Conjunction, column, first, end, loop int) (signs []int) {
+	for _, row := range piece.Ineqs {
+		if slopes := row[first:end]; num.View(slopes).Last() == loop && isSlanted(slopes) && row[column] != 0 {
+			signs = append(signs, cmp.Compare(row[column], 0))
+		}
+	}
+	return signs
 }
 
 // isDifference reports whether a bound is on the distance of counters, as j < i + w is, and not on their sum, as j < n - i is.
