@@ -13,6 +13,9 @@ func fold(op Op, pred Pred, t Type, args []Value) Value {
 		if t.IsInt() && t.Bits() <= 64 && args[0].Type() == t && args[1].Type() == t {
 			return foldArithmetic(op, t, args[0], args[1])
 		}
+		if op >= OpShl && op <= OpAShr && t.IsVector() && args[0].Type() == t && args[1] == Value(Zero(t)) {
+			return args[0]
+		}
 	case op.IsCast():
 		return foldCast(op, t, args[0])
 	case op == OpICmp:

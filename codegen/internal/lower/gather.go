@@ -70,8 +70,7 @@ func (n *instance) gatherWithNeighbours(op *scop.Op, guard ir.Value) ir.Value {
 			return n.describe(load, op)
 		})
 	}
-	shift := n.b.Splat(n.lanes, ir.Int(word, int64(slices.Index(group, op)*bits)))
-	own := n.b.IntCast(n.b.Binary(ir.OpLShr, 0, n.gathered[group[0]], shift), n.wideType(ir.IntType(bits)), false)
+	own := n.b.IntCast(n.shift(ir.OpLShr, n.gathered[group[0]], slices.Index(group, op)*bits), n.wideType(ir.IntType(bits)), false)
 	if op.Type.IsInt() {
 		return own
 	}

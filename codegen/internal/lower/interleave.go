@@ -71,9 +71,6 @@ func (n *instance) loadChannel(op *scop.Op, c simd.Channel, guard ir.Value) ir.V
 }
 
 func (n *instance) shift(op ir.Op, pixels ir.Value, bits int) ir.Value {
-	if bits == 0 {
-		return pixels
-	}
 	return n.b.Binary(op, 0, pixels, n.wide(ir.Int(pixels.Type().Scalar(), int64(bits))))
 }
 
