@@ -79,7 +79,7 @@ func (ev *Evaluator) Summarize(l *flow.Loop) *Summary {
 			return nil
 		}
 		again := ev.Path(l.Nodes[0], l.Back)
-		if again.Traits&sym.NotAffine != 0 && !(ev.isRagged(l) && isCountedByData(again, l.Dim)) {
+		if again.Traits&sym.NotAffine != 0 && (!ev.isRagged(l) || !isCountedByData(again, l.Dim)) {
 			return nil
 		}
 		s := &Summary{Lo: ev.Start(l), Meets: sym.True}

@@ -27,7 +27,8 @@ func (e *emitter) upToEnd(f *looptree.For, first, last ir.Value, varying map[*sc
 				n.operation(op)
 			}
 		}
-		more := e.b.Sub(n.values[end.Args[1]], n.values[end.Args[0]])
+		counter := n.values[end.Args[0]]
+		more := e.b.Sub(e.max(n.values[end.Args[1]], e.add(counter, number(-1))), counter) // the bound may be any negative number
 		runs := looptree.Runs(f.Body)
 		for _, run := range runs {
 			e.passed[run.Stmt.End()] = true

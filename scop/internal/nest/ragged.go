@@ -247,7 +247,9 @@ func (data Data) isPadded(load *sym.Atom) bool {
 func (n *Nest) InOwnRow(array *Array, bound sym.Poly, row *sym.Atom) sym.Poly {
 	first := array.Accesses[0]
 	r := n.Data.raggedAt(first.Node)
-	differs := func(a *Access) bool { return a.Node.Loop != first.Node.Loop || !a.Subscripts[0].Equal(first.Subscripts[0]) }
+	differs := func(a *Access) bool {
+		return a.Node.Loop != first.Node.Loop || !a.Subscripts[0].Equal(first.Subscripts[0])
+	}
 	if r == nil || len(array.Tables) != 1 || len(r.Trips.Over) != 1 || slices.ContainsFunc(array.Accesses, differs) {
 		return bound
 	}
