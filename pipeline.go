@@ -46,9 +46,9 @@ func newOptimizer(options Options, mode searchMode) *optimizer {
 // then are nests optimized, so that no helper is versioned before its callers have seen it. The second
 // phase takes callers first, because a helper needs no work if no call of it is left.
 func (o *optimizer) defaultPipeline() modulePass {
-	steps := passmgr.Sequence(o.judge.schedulePass(), o.judge.comparePass(), o.stages.codegenPass())
-	eachScop := o.judge.copiesLast(steps)
-	nests := o.installer.contain(eachScop.Name, o.judge.restatePass(steps), eachScop, o.judge.installPass())
+	plan := passmgr.Sequence(o.judge.schedulePass(), o.judge.comparePass())
+	eachScop := o.judge.copiesLast(passmgr.Sequence(plan, o.stages.codegenPass()))
+	nests := o.installer.contain(eachScop.Name, o.judge.restatePass(plan), eachScop, o.judge.installPass())
 	return passmgr.Compose("polly", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
 		if !o.walker.selectLooping(m, m.Module().Funcs()) {
 			return false, nil
@@ -79,8 +79,8 @@ func (o *optimizer) defaultPipeline() modulePass {
 // kernelPipeline generates code for each of funcs as a whole, and puts it into results.
 func (o *optimizer) kernelPipeline(funcs []*ir.Func, results []*codegen.Result) modulePass {
 	return passmgr.Compose("kernels", func(m *passmgr.Manager, _ *ir.Module) (bool, error) {
-		steps := passmgr.Sequence(o.judge.schedulePass(), o.judge.compareKernelPass(m, funcs), o.stages.codegenPass())
-		generate := contained(o.bench, justFunc, o.judge.kernelPass(steps))
+		plan := passmgr.Sequence(o.judge.schedulePass(), o.judge.compareKernelPass(m, funcs))
+		generate := contained(o.bench, justFunc, o.judge.kernelPass(plan))
 		o.walker.selectCalled(funcs)
 		if _, err := o.walker.walk(m); err != nil {
 			return true, err

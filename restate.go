@@ -13,21 +13,20 @@ import (
 	"github.com/facet/facet/scop/detect"
 )
 
-// A trial restates some loops of a function, and runs work on the SCoPs that then have them. A loop that gets no code that
+// A trial restates some loops of a function, and plans and generates the SCoPs that then have them. A loop that gets no code that
 // way goes back to how it was written.
 type trial struct {
 	*judge
 	m       *passmgr.Manager
 	f       *ir.Func
-	work    scopPass
+	plan    scopPass
 	options transform.RestateOptions
 }
 
-// restatePass tries in another form the loops that exchange buffers or divide their counters. Work must end with
-// generating code.
-func (j *judge) restatePass(work scopPass) funcPass {
+// restatePass tries in another form the loops that exchange buffers or divide their counters.
+func (j *judge) restatePass(plan scopPass) funcPass {
 	return passmgr.Compose("", func(m *passmgr.Manager, f *ir.Func) (bool, error) {
-		written, err := trial{j, m, f, work, transform.RestateOptions{AnySize: j.options.Detect.ProcessUnprofitable}}.run()
+		written, err := trial{j, m, f, plan, transform.RestateOptions{AnySize: j.options.Detect.ProcessUnprofitable}}.run()
 		if written != nil {
 			written.DropBody()
 		}
@@ -35,11 +34,11 @@ func (j *judge) restatePass(work scopPass) funcPass {
 	})
 }
 
-// kernelPass runs work on a whole function: restated if that gives code, and otherwise as it is written.
-func (j *judge) kernelPass(work scopPass) funcPass {
-	asWritten := j.finder.eachScop(work)
+// kernelPass plans and generates a whole function: restated if that gives code, and otherwise as it is written.
+func (j *judge) kernelPass(plan scopPass) funcPass {
+	asWritten := j.finder.eachScop(passmgr.Sequence(plan, j.stages.codegenPass()))
 	return passmgr.Compose(asWritten.Name, func(m *passmgr.Manager, f *ir.Func) (bool, error) {
-		written, err := trial{j, m, f, work, transform.RestateOptions{Assume: true, AnySize: j.options.Detect.ProcessUnprofitable}}.run()
+		written, err := trial{j, m, f, plan, transform.RestateOptions{Assume: true, AnySize: j.options.Detect.ProcessUnprofitable}}.run()
 		switch {
 		case err != nil:
 			return true, err
@@ -104,18 +103,17 @@ func hasLoop(r *detect.Region, header *ir.Block) bool {
 
 // try returns the restatements that have led to no code.
 func (t trial) try(chosen []*transform.Restatement) (losers []*transform.Restatement, err error) {
-	work := t.work
+	plan := t.plan
 	if t.options.Assume && len(passmgr.Loops.Must(t.m, t.f).All) == 1 {
-		// The nests that one loop becomes are no parts that could have kernels of their own.
-		work = passmgr.Sequence(t.stages.schedulePass(), t.stages.codegenPass())
+		plan = t.stages.schedulePass() // the nests that one loop becomes are no parts that could have kernels of their own
 	}
-	if t.options.Assume {
-		work = passmgr.Sequence(stage("", func(m *passmgr.Manager, s *Scop) error {
-			err := t.stages.schedule(m, s)
-			testTripsFirst(s, chosen)
-			return err
-		}), work)
-	}
+	testTrips := stage("", func(_ *passmgr.Manager, s *Scop) error {
+		for _, version := range append([]*Scop{s}, s.others...) {
+			testTripsFirst(version, chosen)
+		}
+		return nil
+	})
+	work := passmgr.Sequence(plan, passmgr.When(func(*Scop) bool { return t.options.Assume }, testTrips), t.stages.codegenPass())
 	t.finder.bench.begin("restate", t.f)
 	transform.Restate(t.f, chosen, t.options)
 	t.m.Invalidate(t.f, passmgr.Keep())

@@ -57,17 +57,31 @@ func beats(version, general *Scop) bool {
 	if general.Model.HasGuards() && !version.Model.HasGuards() {
 		return theirs.After() >= versionGain*ours.After()
 	}
-	return ours.SpeedUp() >= versionGain*theirs.SpeedUp()
+	guessed := map[int]int64{}
+	for i, param := range general.Model.ParamValues {
+		if guess := version.guessFor(param); guess != 0 {
+			guessed[i] = guess
+		}
+	}
+	return ours.SpeedUp() >= versionGain*max(theirs.SpeedUpWith(guessed), 1)
+}
+
+// guessFor returns the constant that a version takes a parameter for, or zero.
+func (s *Scop) guessFor(param *scop.Expr) int64 {
+	if param.Op != scop.ExprValue {
+		return 0
+	}
+	return s.region.Guesses[param.Value]
 }
 
 // testGuessesFirst spares calls with other values the rest of the check.
 func (s *Scop) testGuessesFirst() {
 	var all *scop.Expr
 	for _, param := range s.Model.ParamValues {
-		if param.Op != scop.ExprValue || s.region.Guesses[param.Value] == 0 {
+		if s.guessFor(param) == 0 {
 			continue
 		}
-		test := &scop.Expr{Op: scop.ExprEQ, Args: []*scop.Expr{param, {Op: scop.ExprConst, Int: s.region.Guesses[param.Value]}}}
+		test := &scop.Expr{Op: scop.ExprEQ, Args: []*scop.Expr{param, {Op: scop.ExprConst, Int: s.guessFor(param)}}}
 		if all != nil {
 			test = &scop.Expr{Op: scop.ExprAnd, Args: []*scop.Expr{all, test}}
 		}

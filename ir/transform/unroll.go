@@ -58,7 +58,7 @@ func planUnrolling(f *ir.Func) []unrolling {
 		}
 		size, copyable := copyCost(l)
 		exiting, exit := countedExit(l)
-		if !copyable || size > maxUnrolledSize || exiting == nil || exiting.Term().Op != ir.OpCondBr {
+		if !copyable || size > maxUnrolledSize || exiting == nil || exiting.Term().Op != ir.OpCondBr || testsStridedWindow(l, exiting) {
 			continue
 		}
 		most := int64(maxUnrolledTrips)
@@ -78,6 +78,40 @@ func planUnrolling(f *ir.Func) []unrolling {
 		}
 	}
 	return plans
+}
+
+// testsStridedWindow reports whether l branches on a sum like 2*x + k, of its counter k and a multiple of an outer one, as a
+// window of pooling does at the edge of an image. In the loop that test is just a bound, while copies would need masks for
+// loads with gaps.
+func testsStridedWindow(l *loops.Loop, exiting *ir.Block) bool {
+	const reach = 5
+	isOwn := func(in *ir.Instr) bool { return in.Op == ir.OpPhi && in.Block() == l.Header }
+	isScaled := func(in *ir.Instr) bool {
+		return (in.Op == ir.OpMul || in.Op == ir.OpShl) && l.Invariant(in.Arg(0)) && l.Invariant(in.Arg(1)) &&
+			slices.ContainsFunc(integersBehind(in, 2), func(source *ir.Instr) bool { return source.Op == ir.OpPhi })
+	}
+	return slices.ContainsFunc(l.Blocks(), func(b *ir.Block) bool {
+		if b == exiting || b.Term().Op != ir.OpCondBr || slices.ContainsFunc(b.Succs(), func(s *ir.Block) bool { return !l.Contains(s) }) {
+			return false
+		}
+		sources := integersBehind(b.Term().Arg(0), reach)
+		return slices.ContainsFunc(sources, isOwn) && slices.ContainsFunc(sources, isScaled)
+	})
+}
+
+// integersBehind lists v, and the integers from which so many operations or fewer compute it.
+func integersBehind(v ir.Value, steps int) []*ir.Instr {
+	in, ok := v.(*ir.Instr)
+	if !ok || !in.Type().IsInt() {
+		return nil
+	}
+	all := []*ir.Instr{in}
+	if steps > 0 && (in.Op.IsBinary() || in.Op.IsCast() || in.Op == ir.OpICmp || in.Op == ir.OpSelect && in.Type() == ir.I1) {
+		for _, arg := range in.Args() {
+			all = append(all, integersBehind(arg, steps-1)...)
+		}
+	}
+	return all
 }
 
 // blockedSums returns the local arrays that an innermost loop updates while it walks across the rows of another. No vectorizer

@@ -78,7 +78,7 @@ func (p *planner) fuseInBlocks(tree *schedule.Tree) (_ *schedule.Tree, shrinking
 		}
 		shrinking = append(shrinking, array)
 	}
-	return p.fuseStreams(tree), shrinking
+	return p.sharePasses(p.fuseStreams(tree)), shrinking
 }
 
 // fuseStreams puts a loop over blocks around single loops in a row, of which one reads what another writes. Each vector

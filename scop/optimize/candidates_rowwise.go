@@ -99,7 +99,7 @@ func (b *band) innerLoops(v int) []innerLoop {
 			if l.carried == reducing {
 				scalar = max(scalar, s.body.latency)
 			}
-			l.vector = s.vectorCycles(d, planned) < scalar && !(s.rank < b.deepest && s.goesAcrossRows(d))
+			l.vector = s.vectorCycles(d, planned) < scalar && (s.rank == b.deepest || !s.goesAcrossRows(d))
 		} else if len(group) == 1 && b.direction(s, v) != nil && s.loopLanes(b.direction(s, v)) > 1 {
 			others := slices.DeleteFunc(among(edges, s), func(e edge) bool { return e.folds })
 			l.canFold = !b.carries(others, b.axes[v])

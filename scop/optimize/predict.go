@@ -30,6 +30,8 @@ type Prediction struct {
 	gain          *scop.Gain
 	// shares has each statement's part of the source's cycles, at the first sample size.
 	shares map[string]float64
+	// sizes has the parameters' values there.
+	sizes []int64
 }
 
 // Cycles returns the time of the original and of the new code with its check, for the given values of the
@@ -41,6 +43,16 @@ func (p *Prediction) Cycles(params []int64) (before, after float64) {
 // SpeedUp returns the ratio of those for loops of some hundred trips.
 func (p *Prediction) SpeedUp() float64 {
 	return p.before.open.Values()[0] / max(p.after.open.Values()[0], 1)
+}
+
+// SpeedUpWith is SpeedUp with other values for some of the model's Params, by their index.
+func (p *Prediction) SpeedUpWith(values map[int]int64) float64 {
+	sizes := slices.Clone(p.sizes)
+	for param, value := range values {
+		sizes[param] = value
+	}
+	before, after := p.Cycles(sizes)
+	return before / max(after, 1)
 }
 
 // After returns the cycles of the new code at that size.
@@ -82,6 +94,9 @@ func (p *planner) predict(best candidate, tree *schedule.Tree) *Prediction {
 		}
 	}
 	prediction := &Prediction{before: before, after: after, gain: gain, shares: map[string]float64{}}
+	for _, sample := range p.opts.samples {
+		prediction.sizes = append(prediction.sizes, int64(sample.Values()[0]))
+	}
 	whole := max(sourceOf(p.ordered).open.Values()[0], 1)
 	for _, s := range p.ordered {
 		prediction.shares[s.Name] = s.source.open.Values()[0] / whole

@@ -26,6 +26,7 @@ type generator struct {
 	vars    int // parameters plus the greatest depth
 	windows map[*scop.Array][]scop.Window
 	private []*scop.Array
+	written map[*scop.Array]bool
 }
 
 // A scope is what is known at some place in the tree.
@@ -38,6 +39,7 @@ type scope struct {
 // Build makes the loops that run the statements of s in the order of tree.
 func Build(b *iset.Budget, s *scop.Scop, tree *schedule.Tree) (*Tree, error) {
 	g := &generator{Solver: poly.Solver{Budget: b}, params: s.Params, vars: len(s.Params), windows: map[*scop.Array][]scop.Window{}}
+	g.written = writtenBy(s.Stmts)
 	paths := map[string][]iset.PwAff{}
 	g.collectPaths(tree.Root, nil, paths)
 	if g.Err != nil {

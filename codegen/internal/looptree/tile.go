@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/schedule"
 	"github.com/facet/facet/scop/simd"
@@ -75,7 +76,41 @@ func (g *generator) tile(plan schedule.RegisterTile, p *piece, in scope) *Tile {
 	if slices.ContainsFunc(headers, func(f *For) bool { return len(f.Lower) == 0 || len(f.Upper) == 0 }) {
 		return nil
 	}
+	if plan.Pack != nil && t.Row != nil {
+		t.Factors = g.factors(t)
+	}
 	return t
+}
+
+func writtenBy(stmts []*scop.Stmt) map[*scop.Array]bool {
+	written := map[*scop.Array]bool{}
+	for _, stmt := range stmts {
+		for _, a := range stmt.Accesses {
+			written[a.Array] = written[a.Array] || a.Kind != scop.Read || len(a.Array.InPlace) > 0
+		}
+	}
+	return written
+}
+
+// factors returns the last of the operations that differ only from row to row and from step to step.
+func (g *generator) factors(t *Tile) (factors []*scop.Op) {
+	run := t.Run
+	varying := func(v int) map[*scop.Op]bool {
+		return simd.Varying(run.Stmt, func(op *scop.Op) bool { return run.Varies(op, v) })
+	}
+	byStrip, byColumn, byRow, byStep := varying(t.Var-1), varying(t.Column.Var), varying(t.Row.Var), varying(t.Var)
+	kept := map[*scop.Op]bool{} // could be computed ahead
+	for _, op := range run.Stmt.Body {
+		kept[op] = op.Guard == nil && !byStrip[op] && !byColumn[op] && !slices.ContainsFunc(op.Args, func(arg *scop.Op) bool { return !kept[arg] }) &&
+			(op.Access == nil || !g.written[op.Access.Array]) && (op.Kind != scop.Compute || op.Instr.IsSpeculatable())
+		for _, arg := range op.Args {
+			isFactor := kept[arg] && arg.Kind == scop.Compute && arg.Type.IsFloat() && arg.Type.Bits() <= 64 && byRow[arg] && byStep[arg]
+			if !kept[op] && isFactor && arg.Instr.Op != ir.OpFNeg && !slices.Contains(factors, arg) {
+				factors = append(factors, arg)
+			}
+		}
+	}
+	return factors
 }
 
 // canHold reports whether each write moves with the column, if there is one, and with no variable from first up to

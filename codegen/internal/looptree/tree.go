@@ -120,6 +120,9 @@ type Tile struct {
 	// Inner are the loops between the tile's own and the rectangle, without bodies.
 	Inner []*For
 	Run   *Run
+	// Factors, in a tile that packs, are computed from data that the SCoP does not write, and are the same in all strips of
+	// columns. Such is alpha*a[i][k] in a product.
+	Factors []*scop.Op
 	// With rows in lanes, Sweep describes Run, and Lags has its loads of recent results.
 	Sweep simd.Sweep
 	Lags  map[*scop.Op]simd.Lag

@@ -8,11 +8,14 @@ import (
 	"github.com/facet/facet/codegen/internal/rtcall"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
+	"github.com/facet/facet/scop/simd"
 )
 
 // A tile's buffer is a direct-mapped cache. It begins with a tag for each panel: the first and last
 // column, and the first and last value of the tile's loop, that the panel holds. The panels follow,
 // each with one line for each value of the loop; a line has all the vectors of all packed operands.
+//
+// One more tag and panel, the last, hold the tile's factors for one strip of rows.
 const (
 	tagFirstColumn = iota
 	tagLastColumn
@@ -42,12 +45,18 @@ func (e *emitter) lineBytes(t *looptree.Tile) (bytes int64) {
 	return (bytes + 7) &^ 7
 }
 
+func tagsEnd(t *looptree.Tile) int64 { return int64(t.Pack.Panels+1) * tagBytes }
+
+func (e *emitter) panelsEnd(t *looptree.Tile) int64 {
+	return tagsEnd(t) + int64(t.Pack.Panels*t.Pack.Depth)*e.lineBytes(t)
+}
+
 // withPanels gives the tiles in nodes their buffers while emit runs. A tile whose buffer could not
 // be had never runs.
 func (e *emitter) withPanels(nodes []looptree.Node, emit func()) {
 	tiles := slices.DeleteFunc(tilesIn(nodes), func(t *looptree.Tile) bool { return t.Pack == nil })
 	for _, t := range tiles {
-		bytes := int64(t.Pack.Panels) * (tagBytes + int64(t.Pack.Depth)*e.lineBytes(t))
+		bytes := e.panelsEnd(t) + int64(t.Rows*len(t.Factors))*factorRowBytes(t)
 		e.panels[t] = rtcall.Alloc(e.b, number(bytes))
 	}
 	emit()
@@ -63,18 +72,24 @@ func (e *emitter) tagField(t *looptree.Tile, slot ir.Value, field int64) ir.Valu
 // clearPanels empties the buffers whose scope is the loop f.
 func (e *emitter) clearPanels(f *looptree.For) {
 	for _, t := range tilesIn(f.Body) {
-		if t.Pack == nil || t.Var-t.Pack.Loops != f.Var {
-			continue
+		if t.Pack != nil && t.Var-t.Pack.Loops == f.Var {
+			e.clearTags(t, 0, t.Pack.Panels-1)
 		}
-		e.when(e.compare(ir.NE, e.panels[t], ir.Zero(ir.Ptr)), func() {
-			e.repeat(number(0), number(int64(t.Pack.Panels-1)), func(slot ir.Value) ir.Value {
-				for field := range int64(tagLast + 1) {
-					e.b.Store(number(looptree.Beyond), e.tagField(t, slot, field))
-				}
-				return e.b.AddNSW(slot, number(1))
-			})
-		})
+		if len(t.Factors) > 0 && t.Var-1 == f.Var {
+			e.clearTags(t, t.Pack.Panels, t.Pack.Panels)
+		}
 	}
+}
+
+func (e *emitter) clearTags(t *looptree.Tile, first, last int) {
+	e.when(e.compare(ir.NE, e.panels[t], ir.Zero(ir.Ptr)), func() {
+		e.repeat(number(int64(first)), number(int64(last)), func(slot ir.Value) ir.Value {
+			for field := range int64(tagLast + 1) {
+				e.b.Store(number(looptree.Beyond), e.tagField(t, slot, field))
+			}
+			return e.b.AddNSW(slot, number(1))
+		})
+	})
 }
 
 // fill makes sure that the stretch's panel holds its operands, given the cells of its first row.
@@ -82,21 +97,9 @@ func (s *stretch) fill(row []cell) *panel {
 	panels, depth, line := int64(s.Pack.Panels), int64(s.Pack.Depth), s.lineBytes(s.Tile)
 	slot := s.op(ir.OpAnd, s.whole(s.vars[s.k-1].index), number(panels-1))
 	lines := s.op(ir.OpSub, s.op(ir.OpMul, slot, number(depth)), s.op(ir.OpAnd, s.first, number(-depth)))
-	p := &panel{s, s.add(s.op(ir.OpMul, lines, number(line)), number(panels*tagBytes))}
+	p := &panel{s, s.add(s.op(ir.OpMul, lines, number(line)), number(tagsEnd(s.Tile)))}
 
-	var tag [tagLast + 1]ir.Value
-	for field := range tag {
-		tag[field] = s.b.Load(ir.I64, s.tagField(s.Tile, slot, int64(field)))
-	}
-	next := s.op(ir.OpAdd, tag[tagLast], number(1))
-	continues := s.op(ir.OpAnd,
-		s.op(ir.OpAnd, s.compare(ir.EQ, tag[tagFirstColumn], s.columns.first), s.compare(ir.EQ, tag[tagLastColumn], s.columns.last)),
-		s.op(ir.OpAnd, s.compare(ir.SLE, tag[tagFirst], s.first), s.compare(ir.SLE, s.first, next)))
-	missing := s.choose(continues, next, s.first)
-	skipped, _ := s.branch(s.compare(ir.SLE, missing, s.last), func() {
-		for field, v := range []ir.Value{s.columns.first, s.columns.last, s.choose(continues, tag[tagFirst], s.first), s.last} {
-			s.b.Store(v, s.tagField(s.Tile, slot, int64(field)))
-		}
+	s.refill(slot, s.columns, func(missing ir.Value) {
 		byElement := func() { p.copyElements(row[0], missing) }
 		if slices.ContainsFunc(packedOps(s.Tile), func(op *scop.Op) bool { return s.at(row[0]).spread(op) == scattered }) {
 			byElement()
@@ -104,8 +107,27 @@ func (s *stretch) fill(row []cell) *panel {
 			s.byWidth(byElement, func() { p.copyVectors(row, missing) })
 		}
 	})
-	hint.Weights(skipped.Term(), 1, 16)
 	return p
+}
+
+// refill has write add the lines that the panel in a slot lacks, if it is to serve the stretch for some columns or rows.
+func (s *stretch) refill(slot ir.Value, side interval, write func(missing ir.Value)) {
+	var tag [tagLast + 1]ir.Value
+	for field := range tag {
+		tag[field] = s.b.Load(ir.I64, s.tagField(s.Tile, slot, int64(field)))
+	}
+	next := s.op(ir.OpAdd, tag[tagLast], number(1))
+	continues := s.op(ir.OpAnd,
+		s.op(ir.OpAnd, s.compare(ir.EQ, tag[tagFirstColumn], side.first), s.compare(ir.EQ, tag[tagLastColumn], side.last)),
+		s.op(ir.OpAnd, s.compare(ir.SLE, tag[tagFirst], s.first), s.compare(ir.SLE, s.first, next)))
+	missing := s.choose(continues, next, s.first)
+	skipped, _ := s.branch(s.compare(ir.SLE, missing, s.last), func() {
+		for field, v := range []ir.Value{side.first, side.last, s.choose(continues, tag[tagFirst], s.first), s.last} {
+			s.b.Store(v, s.tagField(s.Tile, slot, int64(field)))
+		}
+		write(missing)
+	})
+	hint.Weights(skipped.Term(), 1, 16)
 }
 
 func (p *panel) copyVectors(row []cell, from ir.Value) {
@@ -159,6 +181,68 @@ func (p *panel) read(n *instance, vector int) {
 		t := n.wideType(op.Type)
 		n.values[op] = p.known.get(recipe{op: ir.OpLoad, x: at.base, y: at.offset, result: t}, func() ir.Value {
 			return unaligned(p.b.Load(t, p.pointer(at)))
+		})
+	})
+}
+
+// factorRowBytes is the room for one factor of one row. The odd line keeps rows from sharing a set of the cache.
+func factorRowBytes(t *looptree.Tile) int64 { return 8*int64(t.Pack.Depth) + tagBytes }
+
+// eachFactor visits the place of each factor of a row, for the loop's present value.
+func (s *stretch) eachFactor(row int, visit func(op *scop.Op, at address)) {
+	for i, op := range s.Factors {
+		step := s.op(ir.OpSub, s.whole(s.vars[s.k].index), s.op(ir.OpAnd, s.first, number(-int64(s.Pack.Depth))))
+		start := s.panelsEnd(s.Tile) + int64(row*len(s.Factors)+i)*factorRowBytes(s.Tile)
+		visit(op, address{s.panels[s.Tile], s.add(s.addScaled(nil, s.sizeOf(op.Type), step), number(start))})
+	}
+}
+
+// fillFactors makes sure that the factors of the stretch's rows have been computed.
+func (s *stretch) fillFactors(cells []cell) {
+	compute := func(lanes int) {
+		for row := range s.Rows {
+			n := s.at(cells[row*s.Vectors]).inLanes(s.k, lanes)
+			s.eachFactor(row, func(factor *scop.Op, at address) {
+				for _, op := range s.Run.Stmt.Body {
+					if n.values[op] == nil && factor.Needs(op) {
+						n.operation(op)
+					}
+				}
+				unaligned(s.b.Store(n.values[factor], s.pointer(at)))
+			})
+		}
+	}
+	s.refill(number(int64(s.Pack.Panels)), s.rows, func(missing ir.Value) {
+		lanes := s.factorLanes()
+		if lanes == 1 {
+			s.count(s.k, missing, s.last, 1, func() { compute(1) })
+			return
+		}
+		s.inGroups(s.k, missing, s.last, lanes, func(lastStart ir.Value) {
+			s.count(s.k, missing, lastStart, int64(lanes), func() { compute(lanes) })
+		}, func() { compute(1) })
+	})
+}
+
+// factorLanes returns how many steps' factors are computed at once: the tile's lanes, if all is of its type and lies in order.
+func (s *stretch) factorLanes() int {
+	n := s.instance(s.Run).inLanes(s.k, s.Lanes)
+	isUneven := func(op *scop.Op) bool {
+		isNeeded := slices.ContainsFunc(s.Factors, func(factor *scop.Op) bool { return factor.Needs(op) })
+		return isNeeded && op.Kind != scop.Invariant &&
+			(op.Type != s.heldStores()[0].Type || op.Kind == scop.Load && n.spread(op) == scattered || op.Kind == scop.Compute && !simd.Widens(op.Instr))
+	}
+	if slices.ContainsFunc(s.Run.Stmt.Body, isUneven) {
+		return 1
+	}
+	return s.Lanes
+}
+
+// readFactors gives an instance those of its row. Clean-up removes what only they needed.
+func (s *stretch) readFactors(n *instance, row int) {
+	s.eachFactor(row, func(op *scop.Op, at address) {
+		n.values[op] = s.known.get(recipe{op: ir.OpLoad, x: at.base, y: at.offset, result: op.Type}, func() ir.Value {
+			return unaligned(s.b.Load(op.Type, s.pointer(at)))
 		})
 	})
 }

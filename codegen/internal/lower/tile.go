@@ -241,15 +241,19 @@ func (s *stretch) emit() {
 	if s.Pack != nil {
 		panel = s.fill(cells[:len(columns)])
 	}
+	if len(s.Factors) > 0 {
+		s.fillFactors(cells)
+	}
 	stores := s.heldStores()
 	s.takeUp(cells, stores)
 	latch := s.count(s.k, s.first, s.last, 1, func() {
 		s.inner(s.Inner, func() {
-			for _, c := range cells {
+			for i, c := range cells {
 				n := s.at(c)
 				n.quiet = s.Hold
 				if panel != nil {
 					panel.read(n, c.vector)
+					s.readFactors(n, i/s.Vectors)
 				}
 				n.emit()
 			}

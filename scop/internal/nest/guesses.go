@@ -79,17 +79,26 @@ func (n *Nest) eachStride(visit func(array *Array, dim int, p *sym.Atom)) {
 //
 //	rgb[i*p] + rgb[i*p + 1] + rgb[i*p + 2]
 //
-// and in an image of bytes whose last subscript runs up to p.
+// and in an image whose last subscript runs up to p, if it is of bytes or is filtered.
 func (n *Nest) channelsUsed(array *Array, dim int, p *sym.Atom) int64 {
 	last := array.Extents[len(array.Extents)-1]
 	switch {
 	case dim != array.lastDim()-1 || !last.Lo.Is(0):
 	case last.Hi.IsConst() && last.Hi.Const > 0 && last.Hi.Const < mostChannels:
 		return last.Hi.Const + 1
-	case last.Hi.Plus(1).Equal(p.Poly()) && array.Elem == ir.I8 && dim > 0:
+	case last.Hi.Plus(1).Equal(p.Poly()) && dim > 0 && (array.Elem == ir.I8 || n.filtersChannels(array, dim)):
 		return 1
 	}
 	return 0
+}
+
+// filtersChannels reports whether the loop over an array's last subscript holds one over a window in the dimension before.
+func (n *Nest) filtersChannels(array *Array, dim int) bool {
+	return !array.Written && slices.ContainsFunc(array.Accesses, func(a *Access) bool {
+		inner := a.Node.Loop
+		return !inner.IsRoot() && a.column().Varies() && !a.column().Involves(inner.Dim) && a.Subscripts[dim].Involves(inner.Dim) &&
+			a.Subscripts[dim].Any(func(other *sym.Atom) bool { return other.Kind == sym.Dim && other != inner.Dim })
+	})
 }
 
 func (a *Array) lastDim() int { return len(a.Tables) + len(a.Strides) - 1 }

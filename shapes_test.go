@@ -1,0 +1,48 @@
+package facet
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/facet/facet/internal/testkit"
+)
+
+func TestShapesGetTheirPlansAndKeepTheirResults(t *testing.T) {
+	for name, test := range map[string]struct {
+		nest string
+		done []string
+	}{
+		"a scaled product": {`for (int i = 0; i < n; i++) for (int k = 0; k < n + 3; k++) for (int j = 0; j < m; j++)
+			d[i*m + j] += 0.3f * a[i*m + k] * a[k*m + j];`, []string{"register-tiled", "operands packed"}},
+		"a scaled triangle": {`for (int i = 0; i < n; i++) for (int k = 0; k <= i; k++) for (int j = 0; j < m; j++)
+			d[i*m + j] += a[k*m + i] * 3 * a[k*m + j];`, []string{"register-tiled", "operands packed"}},
+		"windows of two that may be cut off": {`for (int y = 0; y < (n + 1) / 2; y++) for (int x = 0; x < (m + 1) / 2; x++) {
+			  float top = 0;
+			  for (int v = 0; v < 2; v++) for (int u = 0; u < 2; u++)
+			    if (2*y + v < n && 2*x + u < m && a[(2*y + v)*m + 2*x + u] > top) top = a[(2*y + v)*m + 2*x + u];
+			  d[y*m + x] = top;
+			}`, []string{"vectorized"}},
+		"two passes over a matrix": {`for (int r = 0; r < n; r++) {
+			  for (int c = 0; c < m; c++) d[r] += a[r*m + c] * z[c];
+			  for (int c = 0; c < m; c++) y[c] += a[r*m + c] * d[r];
+			}`, []string{"tiled"}},
+		"a padded convolution": {`for (int o = 0; o < n; o++) for (int c = 0; c < n / 2; c++) for (int u = 0; u < 8; u++) for (int x = 0; x < m; x++)
+			if (x + u - 3 >= 0 && x + u - 3 < m) d[o*m + x] += a[c*m + x + u - 3] * a[(o + c)*8 + u];`, []string{"index sets split", "register-tiled"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			text := testkit.CompileC(t, `static float y[99], z[99] = {1, 2, 3, [40] = 0.1f};
+				void f(int n, int m, float *d, float *a) {`+test.nest+` d[n*m] = y[2] + y[90];}`, testkit.Raw, x86, haswell)
+			require.Equal(t, 1, mustOptimize(t, parse(t, text), Options{}).Optimized())
+			module := parse(t, text)
+			assert.Subset(t, mustOptimize(t, module, forced()).Scops[0].Transformations, test.done)
+			size := [2]int64{29, 91}
+			want, _ := fillTable(t, parse(t, text), size)
+			got, machine := fillTable(t, module, size)
+			assert.Equal(t, want, got)
+			assert.Equal(t, 1, machine.Returns("f.facet", true))
+		})
+	}
+}
