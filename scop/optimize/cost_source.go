@@ -146,7 +146,7 @@ func (p *planner) llvmVectorizes(s *stmt, carried recurrence) bool {
 		return false // the only stride that it guesses is one
 	}
 	return !p.opts.Target.SimpleBackEnd && carried != chained && !s.isTentative() && !s.part && s.original != nil && !p.sourceTestsBounds() &&
-		!s.goesAcrossRows(s.original) &&
+		!s.goesAcrossRows(s.original) && !p.gathersUnchecked(s) &&
 		!slices.ContainsFunc(s.Body, func(op *scop.Op) bool {
 			return op.Kind == scop.Compute && (!simd.Widens(op.Instr) || mathform.Of(op.Instr) != nil)
 		})
@@ -156,6 +156,15 @@ func (p *planner) llvmVectorizes(s *stmt, carried recurrence) bool {
 func (p *planner) sourceTestsBounds() bool {
 	general := p.opts.General
 	return general != nil && general.HasGuards() && !p.scop.HasGuards()
+}
+
+// gathersUnchecked reports whether s gathers from places that data gives, in a way that LLVM cannot: no processor gathers narrow
+// elements, and LLVM has no check for overlap with such an operand.
+func (p *planner) gathersUnchecked(s *stmt) bool {
+	mayOverlap := slices.ContainsFunc(p.scop.Setup, func(step scop.Step) bool { return step.Assumption != nil && step.Assumption.Kind == scop.NoAlias })
+	return s.accesses.Any(func(a *motion.Access) bool {
+		return len(a.Access.Loose) > 0 && a.Along(s.original) == motion.AlongRow && (mayOverlap || a.Bytes() < 4)
+	})
 }
 
 func (s *stmt) isTentative() bool {
