@@ -29,6 +29,12 @@ func (m *builder) assume(kind AssumptionKind, holds *sym.Cond, text string, over
 func (m *builder) checkArrays() error {
 	n := m.nest
 	for _, array := range n.Arrays {
+		if few := n.FewPicked(array); few != sym.True {
+			// It comes right after its scans, and so before any check goes through the rows.
+			holds := m.exprs.cond(few)
+			text := fmt.Sprintf("the picks from %s lie close together", array.Name())
+			m.checks = slices.Insert(m.checks, 0, check{assumption: &Assumption{Kind: Shape, Text: text, Pos: m.region.Pos(), Holds: holds}})
+		}
 		if array.Injective != sym.True {
 			m.assume(InBounds, array.Injective, fmt.Sprintf("subscripts of %s stay within their rows: %v", array.Name(), m.exprs.cond(array.Injective)))
 		}

@@ -122,7 +122,7 @@ func (m *builder) span(array *nest.Array) (Span, bool) {
 	var indices []*sym.Atom
 	domains := make([]*sym.Cond, len(array.Accesses))
 	for i, a := range array.Accesses {
-		domains[i] = n.Domain(a.Node)
+		domains[i] = n.WithData(a)
 	}
 	for k, table := range array.Tables {
 		var stretches []sym.Stretch

@@ -199,12 +199,14 @@ func (ev *Evaluator) Datum(in *ir.Instr) *sym.Atom {
 
 // isAffineInData reports whether a condition would be affine if its data were counters.
 func isAffineInData(c *sym.Cond) bool {
-	return c.Traits&sym.NotAffine&^sym.Unresolved == 0 && !c.Any(func(a *sym.Atom) bool { return a.Kind == sym.Unknown && a.Value == nil })
+	return c.Traits&sym.NotAffine&^sym.Unresolved == 0 && !c.Any(isNoDatum)
 }
+
+func isNoDatum(a *sym.Atom) bool { return a.Kind == sym.Unknown && a.Value == nil }
 
 func (ev *Evaluator) loaded(load *ir.Instr, at *flow.Node) *Value {
 	address := ev.ValueAt(load.Addr(), at)
-	if address == nil || address.Poly.Traits()&sym.FromData != 0 {
+	if address == nil || address.Poly.Traits()&sym.Loaded != 0 || address.Poly.Any(isNoDatum) {
 		return nil
 	}
 	// Loads of one row pointer are the same base. A region that writes the table is refused.

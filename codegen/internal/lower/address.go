@@ -15,9 +15,10 @@ type address struct{ base, offset ir.Value }
 func (e *emitter) pointer(at address) ir.Value { return e.b.PtrAdd(at.base, at.offset) }
 
 // address locates an element, following any tables of rows, and adds bytes, which may be nil, and shift.
-func (e *emitter) address(array *scop.Array, subscripts []looptree.Piecewise, bytes ir.Value, shift int64) address {
+// Skipped, if not nil, is bytes to add in the first table.
+func (e *emitter) address(skipped ir.Value, array *scop.Array, subscripts []looptree.Piecewise, bytes ir.Value, shift int64) address {
 	storage := e.Arrays[array]
-	base, start := storage.Base, storage.Offset
+	base, start := storage.Base, e.add(storage.Offset, skipped)
 	for dim := range array.Indirect {
 		entry := address{base, e.offset(start, subscripts[dim:dim+1], storage.Strides[dim:], storage.RowOffsets[dim])}
 		// Tables never change while generated code runs.

@@ -107,9 +107,13 @@ func (n *instance) inLane(lane int, do func()) {
 // elementOf locates what an access touches in the present lane, plus so many bytes.
 func (n *instance) elementOf(op *scop.Op, shift int64) address {
 	strides := n.Arrays[op.Access.Array].Strides
-	var bytes ir.Value
+	var inTable, bytes ir.Value
 	for i, index := range op.Indices() {
 		dim := op.Access.Loose[i]
+		if dim < op.Access.Array.Indirect { // data picks only from the first table
+			inTable = n.op(ir.OpMul, n.inPresentLane(index), strides[dim])
+			continue
+		}
 		if n.straight == nil || dim < len(strides)-1 {
 			bytes = n.add(bytes, n.op(ir.OpMul, n.inPresentLane(index), strides[dim]))
 			continue
@@ -117,7 +121,7 @@ func (n *instance) elementOf(op *scop.Op, shift int64) address {
 		bytes = n.add(bytes, n.op(ir.OpMul, n.straight.first, strides[dim]))
 		shift += n.straight.slope * int64(n.team.before) * n.sizeOf(op.Access.Array.Elem)
 	}
-	return n.address(op.Access.Array, n.run.Subscripts[op.Access], bytes, shift)
+	return n.address(inTable, op.Access.Array, n.run.Subscripts[op.Access], bytes, shift)
 }
 
 // ifOnCourse returns what together loads if the subscript from data keeps its slope through the whole team and so many lanes

@@ -20,7 +20,7 @@ type index struct {
 // indices returns a task for the part that comes from data of each subscript that has one.
 func (m *maker) indices(a *nest.Access, at *flow.Node) (tasks []*Task) {
 	for _, d := range m.Data {
-		if !d.IsSum() && m.Data.Needs(a.Offset, d) {
+		if !d.IsSum() && (m.Data.Needs(a.Offset, d) || m.Data.Needs(a.Base.Poly(), d)) {
 			m.task(d.Instr, at) // each node must be seen to use it
 		}
 	}

@@ -22,8 +22,11 @@ type lookahead struct {
 // canRead reports whether a Load atom can be read wherever a node's domain has a point, whatever its guard says.
 func (ahead lookahead) canRead(load *sym.Atom, at *flow.Node) bool {
 	d := ahead.domains
-	if ahead.data.isPadded(load) {
+	switch {
+	case ahead.data.isPadded(load), load.Any(isUnknown):
 		return false
+	case ahead.data.Involve(load):
+		return ahead.canReadPicked(load, at)
 	}
 	return ahead.isChecked(load.Of, at) || ahead.refs.some(func(r *reference) bool {
 		isSame := r.Base == load.Of && !r.Approximate && r.Offset.Equal(load.X)

@@ -261,6 +261,10 @@ func dataIn(f *Function, values *scev.Evaluator, address ir.Value, at *flow.Node
 			work = append(work, in.Arg(0))
 		case in.Op == ir.OpLoad && (pointers || in.Type().IsInt()), in.Op == ir.OpFPToSI:
 			over, ok := dependsOn(values, in)
+			if !ok && in.Op == ir.OpLoad && f.Checked { // its own subscript may come from a table
+				work = append(work, in.Addr())
+				continue
+			}
 			if !ok || len(over) >= at.Loop.Depth && !f.Options.ProcessUnprofitable {
 				return nil
 			}

@@ -164,7 +164,7 @@ func (p *domainFinder) refuseBound(l *flow.Loop) {
 	}
 	// The rows of a matrix are likely to be alike, but lists of places to read from are not.
 	isList := p.refs.some(func(r *reference) bool {
-		return r.Node.Loop == l && r.Unbounded && slices.ContainsFunc(r.obstacles, hasEntry(l))
+		return r.Node.Loop == l && (p.data.Involve(r.Base) || r.Unbounded && slices.ContainsFunc(r.obstacles, hasEntry(l)))
 	})
 	if loads := p.boundingLoads(l); len(loads) > 0 && (isList || len(lengths) == 0) {
 		p.scan = append(p.scan, loads...)

@@ -155,6 +155,7 @@ func (p *referenceFinder) describe(in *ir.Instr, node *flow.Node, pointer ir.Val
 	case r.Base == nil && ir.AsInstr(p.values.StripOffsets(pointer), ir.OpIntToPtr) != nil:
 		p.refuse(rules.IntToPtr, in, "this address is made from an integer, so the array that it belongs to is unknown")
 	case r.Base == nil || r.Base.Kind != sym.Param && address == nil:
+		p.scan = append(p.scan, dataPicking(p.f, p.values, pointer, node)...)
 		p.refuse(rules.VariantBasePtr, in, "which array this accesses changes from one iteration to the next")
 	default:
 		p.add(r)
@@ -172,6 +173,12 @@ func (p *referenceFinder) locate(r *reference, address, size *scev.Value) bool {
 			return false
 		}
 		address = &scev.Value{Base: address.Base, Poly: bounded, Needs: p.data.boundNeeds(p.values.Algebra, address.Needs)}
+	}
+	if base := p.data.boundBase(p.values, address.Base, r.Node); base != address.Base {
+		if r.Instr.Op == ir.OpCall || r.Node.Box != nil || address.Poly.Traits()&sym.FromData != 0 {
+			return false
+		}
+		address = &scev.Value{Base: base, Poly: address.Poly, Needs: p.data.boundNeeds(p.values.Algebra, address.Needs)}
 	}
 	data, offset := splitData(address.Poly)
 	reach := data.Known()
@@ -194,7 +201,7 @@ func (p *referenceFinder) locate(r *reference, address, size *scev.Value) bool {
 			return false
 		}
 	}
-	r.Loose = offset.Any(p.data.Involve)
+	r.Loose = offset.Any(p.data.Involve) || p.data.Involve(r.Base)
 	r.Approximate = r.Approximate || r.Loose
 	r.needs = scev.Union(address.Needs, size.Needs)
 	return true
