@@ -5,7 +5,6 @@ import (
 
 	"github.com/facet/facet/codegen"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/analysis/loops"
 	"github.com/facet/facet/passmgr"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/detect"
@@ -57,37 +56,14 @@ func (j *judge) isFromOneCall(r *detect.Region) bool {
 	})
 }
 
-// partCalls gives up a row of calls that cannot beat its parts: they share no temporary, and no two nests could fuse.
+// partCalls gives up a row of calls that share no temporary, unless passes over the caller's memory are worth fusing.
 func (j *judge) partCalls(_ *passmgr.Manager, s *Scop) error {
 	r := s.region
-	isLocal := func(a *scop.Array) bool { return a.Local }
-	if !j.isAllInlined(r) || isOneNest(r) || !j.mayKeepCalls(r.Func) || j.walker.of(r.Func).fuses || slices.ContainsFunc(s.Model.Arrays, isLocal) {
-		return nil
+	mayFuse := j.walker.fusesStreams() || j.walker.of(r.Func).fuses || slices.ContainsFunc(s.Model.Arrays, func(a *scop.Array) bool { return a.Local })
+	if j.isAllInlined(r) && !isOneNest(r) && j.mayKeepCalls(r.Func) && !mayFuse {
+		s.giveWay()
 	}
-	nests := slices.DeleteFunc(slices.Clone(r.Loops), func(l *loops.Loop) bool { return slices.Contains(r.Loops, l.Parent) })
-	for i := range nests[1:] {
-		if height(nests[i]) == height(nests[i+1]) && !j.areOfOneCallee(r.Func, nests[i], nests[i+1]) {
-			return nil
-		}
-	}
-	s.giveWay()
 	return nil
-}
-
-// height counts the loops of the deepest nest that starts at l.
-func height(l *loops.Loop) int {
-	inner := 0
-	for _, child := range l.Children {
-		inner = max(inner, height(child))
-	}
-	return 1 + inner
-}
-
-func (j *judge) areOfOneCallee(f *ir.Func, a, b *loops.Loop) bool {
-	return a.Pos() != b.Pos() && slices.ContainsFunc(j.walker.of(f).callees, func(callee *ir.Func) bool {
-		own := j.walker.of(callee).loops
-		return slices.Contains(own, position(callee, a.Pos())) && slices.Contains(own, position(callee, b.Pos()))
-	})
 }
 
 // mergeKernels lets the copies of a loop that did get code of their own share it, where that is the same.
