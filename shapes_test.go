@@ -18,6 +18,13 @@ func TestShapesGetTheirPlansAndKeepTheirResults(t *testing.T) {
 			d[i*m + j] += 0.3f * a[i*m + k] * a[k*m + j];`, []string{"register-tiled", "operands packed"}},
 		"a scaled triangle": {`for (int i = 0; i < n; i++) for (int k = 0; k <= i; k++) for (int j = 0; j < m; j++)
 			d[i*m + j] += a[k*m + i] * 3 * a[k*m + j];`, []string{"register-tiled", "operands packed"}},
+		"a table and its best cell": {`int *t = (int *)d, *s = (int *)a, best = 0;
+			for (int i = 1; i < n; i++) for (int j = 1; j < m; j++) {
+			  int cell = t[i*m + j - 1] > t[(i-1)*m + j] ? t[i*m + j - 1] : t[(i-1)*m + j];
+			  t[i*m + j] = cell += s[i] == s[j] ? 2 : -1;
+			  if (cell > best) best = cell;
+			}
+			t[0] = best;`, []string{"distributed", "unrolled and jammed", "vectorized"}},
 		"windows of two that may be cut off": {`for (int y = 0; y < (n + 1) / 2; y++) for (int x = 0; x < (m + 1) / 2; x++) {
 			  float top = 0;
 			  for (int v = 0; v < 2; v++) for (int u = 0; u < 2; u++)

@@ -117,3 +117,37 @@ func runWithStep(t *testing.T, module *ir.Module, step int32) ([]uint32, *interp
 	require.NoError(t, err)
 	return arrays[0], machine
 }
+
+func TestVersionsForGroups(t *testing.T) {
+	text := withSteps(t, `const signed char *bytes = (void *)x;
+		int width = 13 * n - 2;
+		for (int r = 0; r < 4 * n; r++) {
+		  float total = 0;
+		  for (int at = 0; at + step <= width; at += step) {
+		    int dot = 0;
+		    for (int i = 0; i < step; i++) dot += bytes[r * width + at + i] * bytes[at + i];
+		    total += dot * w[(r * width + at) / step] * w[at / step];
+		  }
+		  y[r] = total;
+		}`)
+	module := parse(t, text)
+	report := mustOptimize(t, module, Options{KeepRuntimeCalls: true})
+	require.Equal(t, []string{"versioned for groups of 32, or groups of 64"}, report.Scops[0].Transformations)
+	for _, step := range []int32{32, 64, 16, 48, 200} {
+		want, _ := runWithStep(t, parse(t, text), step)
+		got, machine := runWithStep(t, module, step)
+		assert.Equal(t, want, got, "groups of %d", step)
+		assert.Equal(t, step == 32 || step == 64, machine.Returns("f.facet", true) == 1, "groups of %d", step)
+	}
+
+	// For any size, the number of a group is affine only if rows hold whole groups.
+	text = withSteps(t, `for (int r = 0; r < n; r++) for (int at = 0; at < 12 * n; at += step) y[at / step] += w[(r * 12 * n + at) / step];`)
+	module = parse(t, text)
+	require.Equal(t, 2, mustOptimize(t, module, forced()).Scops[0].Depth)
+	for _, step := range []int32{1, 3, 7, 8, 16, 500} {
+		want, _ := runWithStep(t, parse(t, text), step)
+		got, machine := runWithStep(t, module, step)
+		assert.Equal(t, want, got, "groups of %d", step)
+		assert.Equal(t, 120%step == 0, machine.Returns("f.facet", true) == 1, "groups of %d", step)
+	}
+}

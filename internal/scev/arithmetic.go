@@ -111,6 +111,9 @@ func (ev *Evaluator) binary(in *ir.Instr, x, y *Value, at *flow.Node) *Value {
 			return with(ev.mask(x, c), y.Needs)
 		}
 	default:
+		if quotient := ev.divideEvenly(in, x, at); quotient != nil {
+			return quotient
+		}
 		if isConst {
 			return with(ev.divide(in, x, c), y.Needs)
 		}

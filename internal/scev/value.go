@@ -37,8 +37,8 @@ func nonNegative(p sym.Poly) *Need {
 	return &Need{Guard: sym.True, Poly: p, Range: interval.AtLeast(0)}
 }
 
-// IsGuess reports whether the need is for one value.
-func (need *Need) IsGuess() bool { return need.Range.Low() == need.Range.High() }
+// IsExact reports whether the need is for one value, and so about the shape of things and not about wrapping.
+func (need *Need) IsExact() bool { return need.Range.Low() == need.Range.High() }
 
 // OnData reports whether the need is about values that the region loads.
 func (need *Need) OnData() bool { return need.Poly.Traits()&sym.FromData != 0 }

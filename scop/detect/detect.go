@@ -41,8 +41,8 @@ type Region struct {
 // Description returns what package scop builds the model from. It is of no use to other packages.
 func (r *Region) Description() *nest.Nest { return r.nest }
 
-// Versions describes the region anew for the values that some of its integers usually have: steps of one, as in y[i*step], and
-// three or four channels. The likeliest comes first.
+// Versions describes the region anew for the values that some of its integers usually have: steps of one, as in y[i*step],
+// three or four channels, and groups of 32 or 64. The likeliest comes first.
 func (r *Region) Versions() (versions []*Region) {
 	for _, version := range r.nest.Versions() {
 		outline, ok := r.nest.Func.Between(r.Entry, r.Exit)

@@ -128,6 +128,11 @@ func bestPlan(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error) {
 	case failure == nil && inLockstep != nil:
 		return inLockstep, nil
 	}
+	if scheduled == nil && opts.General != nil {
+		if asWritten, failure := planAsWritten(b, s, opts); asWritten != nil || failure != nil && !isLimit(failure) {
+			return asWritten, failure
+		}
+	}
 	return scheduled, err
 }
 

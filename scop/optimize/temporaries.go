@@ -19,7 +19,7 @@ import (
 func regroup(b *iset.Budget, s *scop.Scop, opts Options) (_ *scop.Scop, _ Options, err error) {
 	defer bail.Catch(&err)
 	regrouped := detachStores(forwardTemporaries(b, s, opts.Target), opts.Target)
-	regrouped = isolateSerialParts(partUpdates(regrouped), opts)
+	regrouped = isolateSerialParts(partUpdates(detachTables(regrouped, opts.Target)), opts)
 	if regrouped != s {
 		p := newPlanner(b, s, opts)
 		p.learn(bail.Must(deps.Options{Reassociate: opts.Reassociate}.Compute(b, s)))

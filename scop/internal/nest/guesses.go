@@ -19,10 +19,12 @@ type Version struct {
 
 // Versions lists those that may be worth having, the likeliest first.
 func (n *Nest) Versions() (versions []Version) {
-	var steps, windowSteps, channels []ir.Value
+	var steps, windowSteps, channels, groups []ir.Value
 	leastChannels := int64(3)
 	n.eachStride(func(array *Array, dim int, p *sym.Atom) {
 		switch used := n.channelsUsed(array, dim, p); {
+		case n.sizesGroups(array, dim, p):
+			groups = append(groups, p.Value)
 		case used > 0:
 			channels = append(channels, p.Value)
 			leastChannels = max(leastChannels, used)
@@ -33,6 +35,9 @@ func (n *Nest) Versions() (versions []Version) {
 			windowSteps = append(windowSteps, p.Value)
 		}
 	})
+	if len(groups) > 0 {
+		return []Version{Version{}.with("groups of 32", groups, 32), Version{}.with("groups of 64", groups, 64)}
+	}
 	// Windows without weights are those of pooling, which halves an image.
 	withSteps := func(v Version) Version { return v.with("steps of one", steps, 1).with("steps of two", windowSteps, 2) }
 	for count := int64(mostChannels); len(channels) > 0 && count >= leastChannels; count-- {
@@ -72,6 +77,20 @@ func (n *Nest) eachStride(visit func(array *Array, dim int, p *sym.Atom)) {
 			}
 		}
 	}
+}
+
+// sizesGroups reports whether p looks like the number of narrow integers that share a scale: the last subscript runs up to it,
+// and a loop runs over a size divided by it.
+func (n *Nest) sizesGroups(array *Array, dim int, p *sym.Atom) bool {
+	dividesByIt := func(a *sym.Atom) bool {
+		if in, ok := a.Value.(*ir.Instr); ok && a.Kind == sym.Param && (in.Op == ir.OpSDiv || in.Op == ir.OpUDiv) {
+			return n.Invariant(in.Arg(1)) == p.Value
+		}
+		return a.Kind == sym.Quotient && a.Y.Equal(p.Poly())
+	}
+	return dim == array.lastDim()-1 && array.Elem.IsInt() && array.Elem.Bits() <= 16 && !array.Written &&
+		array.Extents[len(array.Extents)-1].Hi.Plus(1).Equal(p.Poly()) &&
+		slices.ContainsFunc(array.Accesses, func(a *Access) bool { return n.Domain(a.Node).Any(dividesByIt) })
 }
 
 // channelsUsed returns how many channels a pixel must at least have, if p looks like their number, and otherwise zero.

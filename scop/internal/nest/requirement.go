@@ -43,7 +43,7 @@ func (list *Requirements) require(why Reason, in *ir.Instr, domain, holds *sym.C
 func (list *Requirements) Meet(needs []*scev.Need, user *ir.Instr, at *flow.Node, domains *Domains) {
 	for _, need := range needs {
 		why := Wrap
-		if need.IsGuess() {
+		if need.IsExact() {
 			why = Shape
 		}
 		*list = append(*list, Requirement{Reason: why, Instr: user, Domain: domains.Domain(cmp.Or(need.At, at)), Need: need})
