@@ -132,12 +132,12 @@ func TestVersionsForGroups(t *testing.T) {
 		}`)
 	module := parse(t, text)
 	report := mustOptimize(t, module, Options{KeepRuntimeCalls: true})
-	require.Equal(t, []string{"versioned for groups of 32, or groups of 64"}, report.Scops[0].Transformations)
+	require.Equal(t, []string{"versioned for groups of 32"}, report.Scops[0].Transformations)
 	for _, step := range []int32{32, 64, 16, 48, 200} {
 		want, _ := runWithStep(t, parse(t, text), step)
 		got, machine := runWithStep(t, module, step)
 		assert.Equal(t, want, got, "groups of %d", step)
-		assert.Equal(t, step == 32 || step == 64, machine.Returns("f.facet", true) == 1, "groups of %d", step)
+		assert.Equal(t, step == 32, machine.Returns("f.facet", true) == 1, "groups of %d", step)
 	}
 
 	// For any size, the number of a group is affine only if rows hold whole groups.
