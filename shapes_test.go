@@ -1,12 +1,14 @@
 package facet
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/facet/facet/internal/testkit"
+	"github.com/facet/facet/ir/interp"
 )
 
 func TestShapesGetTheirPlansAndKeepTheirResults(t *testing.T) {
@@ -51,5 +53,30 @@ func TestShapesGetTheirPlansAndKeepTheirResults(t *testing.T) {
 			assert.Equal(t, want, got)
 			assert.Equal(t, 1, machine.Returns("f.facet", true))
 		})
+	}
+}
+
+func TestRowsThatAreMostlyEmptyRunTheOriginal(t *testing.T) {
+	text := testkit.CompileC(t, `void f(int n, const int *start, const float *x, float *y) {
+		for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
+		  float sum = 0;
+		  for (int k = start[i]; k < start[i + 1]; k++) sum += x[k * n + j];
+		  y[i * n + j] = sum;
+		}}`, testkit.Raw, x86, haswell)
+	module := parse(t, text)
+	mustOptimize(t, module, Options{KeepRuntimeCalls: true})
+	const n = 48
+	for rowsPerEntry, runs := range map[int32]int{1: 1, 8: 0} {
+		var start []int32
+		for i := range int32(n + 1) {
+			start = append(start, i/rowsPerEntry)
+		}
+		y := make([]float32, n*n)
+		machine, err := interp.New(module, interp.Options{})
+		require.NoError(t, err)
+		_, err = machine.Call("f", interp.Int(n), interp.Slice(start), interp.Slice(slices.Repeat([]float32{3}, n*n)), interp.Slice(y))
+		require.NoError(t, err)
+		assert.EqualValues(t, 3, y[n*n-1])
+		assert.Equal(t, runs, machine.Returns("f.facet", true))
 	}
 }

@@ -106,7 +106,7 @@ func runWithStep(t *testing.T, module *ir.Module, step int32) ([]uint32, *interp
 	const n = 10
 	arrays := make([][]uint32, 3)
 	for i := range arrays {
-		for j := range 16 * n * n {
+		for j := range 160 * n * n {
 			arrays[i] = append(arrays[i], math.Float32bits(float32((i+j*j)%23)/7))
 		}
 	}
@@ -121,7 +121,7 @@ func runWithStep(t *testing.T, module *ir.Module, step int32) ([]uint32, *interp
 func TestVersionsForGroups(t *testing.T) {
 	text := withSteps(t, `const signed char *bytes = (void *)x;
 		int width = 13 * n - 2;
-		for (int r = 0; r < 4 * n; r++) {
+		for (int r = 0; r < 40 * n; r++) {
 		  float total = 0;
 		  for (int at = 0; at + step <= width; at += step) {
 		    int dot = 0;
@@ -137,7 +137,8 @@ func TestVersionsForGroups(t *testing.T) {
 		want, _ := runWithStep(t, parse(t, text), step)
 		got, machine := runWithStep(t, module, step)
 		assert.Equal(t, want, got, "groups of %d", step)
-		assert.Equal(t, step == 32, machine.Returns("f.facet", true) == 1, "groups of %d", step)
+		isSpecial := machine.Returns("f.facet", true) == 1 && machine.Returns("f.facet.next", true) == 0
+		assert.Equal(t, step == 32, isSpecial, "groups of %d", step)
 	}
 
 	// For any size, the number of a group is affine only if rows hold whole groups.

@@ -46,6 +46,11 @@ func (r *Result) writeFrame(budget *iset.Budget, loops *looptree.Tree, otherwise
 	f.hasOtherwise = otherwise != nil
 	f.check = check.NewWriter(f.b, f.outside, declined, !r.options.Target.SimpleBackEnd)
 	f.setUp(limit)
+	if gain := r.options.Gain; gain != nil && gain.Busy != nil {
+		f.explain("the loops whose trips come from data are not mostly empty")
+		f.check.RequireValue(f.check.Eval(gain.Busy))
+		f.check.Flush()
+	}
 
 	env := lower.Env{Value: f.check.Value, Target: r.options.Target, NewFunc: r.outline}
 	// LLVM would put a pair of vectors in one register that is wider than the function allows.

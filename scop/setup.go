@@ -111,6 +111,7 @@ const (
 	ExprScan                   // all values of Args[0]; each further pair of Args is the ends of a range around it
 	ExprLeast                  // of the scan Args[0], or zero if that is empty
 	ExprGreatest               // likewise
+	ExprMean                   // likewise, to the nearest integer and with zero for what is negative; a guess if the sum overflows
 	ExprBool                   // Int != 0
 	ExprLE                     // Args[0] <= Args[1]
 	ExprEQ                     // Args[0] == Args[1]
@@ -215,7 +216,7 @@ func (e *Expr) walk(seen map[*Expr]bool, visit func(*Expr) bool) {
 // Variables lists the integers that e is computed from: values, loads, and distances between pointers.
 func (e *Expr) Variables() (list []*Expr) {
 	e.walk(map[*Expr]bool{}, func(part *Expr) bool {
-		isVariable := part.Op == ExprValue || part.Op == ExprLoad || part.Op == ExprDistance || part.Op == ExprLeast || part.Op == ExprGreatest
+		isVariable := part.Op == ExprValue || part.Op == ExprLoad || part.Op == ExprDistance || part.Op == ExprLeast || part.Op == ExprGreatest || part.Op == ExprMean
 		if isVariable {
 			list = append(list, part)
 		}
@@ -261,6 +262,8 @@ type Gain struct {
 	Enough *Expr
 	// Pays compares the cycles of the two versions. It is nil if Enough settles the matter.
 	Pays *Expr
+	// Busy, if not nil, says whether loops with trips from data mostly run at all. It needs the scans of Setup.
+	Busy *Expr
 	// Otherwise is the gain of the schedule that is tried next, if there is one.
 	Otherwise *Gain
 }

@@ -14,7 +14,9 @@ func (g *generator) table() []*stmt {
 			at[d] = ranged{binary(opSub, size.expr, at[d].expr), 0, size.high}
 		}
 	}
-	cell := func(array int, up, left int64) *expr { return g.near(array, 0, g.plus(at[0], 2-up), g.plus(at[1], 5-left)) }
+	cell := func(array int, up, left int64) *expr {
+		return g.near(array, 0, g.plus(at[0], 2-up), g.plus(at[1], 5-left))
+	}
 	target := cell(0, 0, 0)
 	t := target.typ
 	neighbour := func() *expr {

@@ -93,6 +93,7 @@ func (p *planner) predict(best candidate, tree *schedule.Tree) *Prediction {
 			gain.Pays = w.AtMost(formula.Zero, margin(before, after))
 		}
 	}
+	gain.Busy = p.busy()
 	prediction := &Prediction{before: before, after: after, gain: gain, shares: map[string]float64{}}
 	for _, sample := range p.opts.samples {
 		prediction.sizes = append(prediction.sizes, int64(sample.Values()[0]))
@@ -102,6 +103,25 @@ func (p *planner) predict(best candidate, tree *schedule.Tree) *Prediction {
 		prediction.shares[s.Name] = s.source.open.Values()[0] / whole
 	}
 	return prediction
+}
+
+// busy returns a test that the loops with trips from data have one on average, or nil if there are none. The costs count on several.
+func (p *planner) busy() (all *scop.Expr) {
+	if !slices.ContainsFunc(p.ordered, isRagged) {
+		return nil
+	}
+	for _, param := range p.scop.ParamValues {
+		if param.Op != scop.ExprGreatest {
+			continue
+		}
+		mean := &scop.Expr{Op: scop.ExprMean, Args: param.Args, Name: "mean of " + param.Name}
+		test := &scop.Expr{Op: scop.ExprLE, Args: []*scop.Expr{{Op: scop.ExprConst, Int: 1}, mean}}
+		if all != nil {
+			test = &scop.Expr{Op: scop.ExprOr, Args: []*scop.Expr{all, test}}
+		}
+		all = test
+	}
+	return all
 }
 
 // withProbes returns the costs of a model with openings. Data that shuts a gate costs what the source takes to skip

@@ -9,7 +9,7 @@ import (
 
 // unknownTrips is the cycles that LLVM spends on each run of a vector loop, if it does not know its length: on choosing among
 // its copies, and on adding up the lanes of each.
-const unknownTrips = 6
+const unknownTrips = 8
 
 // planAsWritten returns a plan that keeps a version's loops as they are, if LLVM gains enough from knowing their lengths.
 // Otherwise it returns nil.

@@ -25,8 +25,8 @@ type Writer struct {
 	known   map[*scop.Expr]ir.Value
 	ranges  map[ir.Value]interval.Interval // of i64 values, if no overflow has happened
 	indices []ir.Value
-	// greatest has the other result of each scan, by its least.
-	greatest map[ir.Value]ir.Value
+	// scans has the other results of each scan, by its least.
+	scans map[ir.Value]scanned
 	ok       ir.Value
 	learned  []*scop.Expr // required since the last Flush
 }
@@ -41,7 +41,7 @@ type leaf struct {
 func NewWriter(b *ir.Builder, outside func(ir.Value) ir.Value, fail *ir.Block, freeze bool) *Writer {
 	return &Writer{
 		b: b, outside: outside, fail: fail, freeze: freeze, ok: ir.Bool(true),
-		greatest: map[ir.Value]ir.Value{}, hoisted: map[ir.Value]ir.Value{}, leaves: map[leaf]ir.Value{}, known: map[*scop.Expr]ir.Value{}, ranges: map[ir.Value]interval.Interval{},
+		scans: map[ir.Value]scanned{}, hoisted: map[ir.Value]ir.Value{}, leaves: map[leaf]ir.Value{}, known: map[*scop.Expr]ir.Value{}, ranges: map[ir.Value]interval.Interval{},
 	}
 }
 
@@ -152,7 +152,9 @@ func (w *Writer) eval(e *scop.Expr) ir.Value {
 	case scop.ExprLeast:
 		return w.Eval(e.Args[0])
 	case scop.ExprGreatest:
-		return w.greatest[w.Eval(e.Args[0])]
+		return w.scans[w.Eval(e.Args[0])].greatest
+	case scop.ExprMean:
+		return w.mean(w.scans[w.Eval(e.Args[0])])
 	}
 	x, y := w.Eval(e.Args[0]), w.Eval(e.Args[1])
 	switch e.Op {

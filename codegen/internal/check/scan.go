@@ -10,6 +10,15 @@ import (
 	"github.com/facet/facet/scop"
 )
 
+// scanned is what a scan finds besides the least value. Clean-up removes what nothing asks for.
+type scanned struct{ greatest, sum, count ir.Value }
+
+func (w *Writer) mean(s scanned) ir.Value {
+	count := w.b.SMax(s.count, number(1))
+	rounded := w.b.Add(s.sum, w.b.Binary(ir.OpLShr, 0, count, number(1)))
+	return w.bounded(w.b.Binary(ir.OpSDiv, 0, rounded, count), interval.Signed(64))
+}
+
 // scan writes the loops of a scan, and returns the least value that they find.
 func (w *Writer) scan(e *scop.Expr) ir.Value {
 	var ranges []scop.Range
@@ -20,8 +29,14 @@ func (w *Writer) scan(e *scop.Expr) ir.Value {
 	high := w.b.Alloca(ir.I64)
 	w.b.Store(number(math.MaxInt64), low)
 	w.b.Store(number(math.MinInt64), high)
+	sum := w.b.Alloca(ir.I64)
+	count := w.b.Alloca(ir.I64)
+	w.b.Store(number(0), sum)
+	w.b.Store(number(0), count)
 	w.over(ranges, func() {
 		value := w.Eval(e.Args[0])
+		w.b.Store(w.b.Add(w.b.Load(ir.I64, sum), w.b.SMax(value, number(0))), sum)
+		w.b.Store(w.b.Add(w.b.Load(ir.I64, count), number(1)), count)
 		w.b.Store(w.b.SMin(w.b.Load(ir.I64, low), value), low)
 		w.b.Store(w.b.SMax(w.b.Load(ir.I64, high), value), high)
 	})
@@ -30,7 +45,7 @@ func (w *Writer) scan(e *scop.Expr) ir.Value {
 	isEmpty := w.b.ICmp(ir.SGT, first, last)
 	all := interval.Signed(cmp.Or(e.Args[0].Type, ir.I64).Bits())
 	least := w.bounded(w.b.Select(isEmpty, number(0), first), all)
-	w.greatest[least] = w.bounded(w.b.Select(isEmpty, number(0), last), all)
+	w.scans[least] = scanned{w.bounded(w.b.Select(isEmpty, number(0), last), all), w.b.Load(ir.I64, sum), w.b.Load(ir.I64, count)}
 	return least
 }
 
