@@ -13,7 +13,9 @@ import (
 // by side.
 func detachTables(s *scop.Scop, t target.Target) *scop.Scop {
 	for _, stmt := range s.Stmts {
-		isTotal := func(a *scop.Access) bool { return a.Kind != scop.Read && len(a.Subscripts) == 0 && len(stmt.AccessesTo(a.Array)) > 1 }
+		isTotal := func(a *scop.Access) bool {
+			return a.Kind != scop.Read && len(a.Subscripts) == 0 && len(stmt.AccessesTo(a.Array)) > 1
+		}
 		if t.VectorBits == 0 || stmt.Domain.Dims() < 2 || !slices.ContainsFunc(stmt.Accesses, isTotal) {
 			continue
 		}

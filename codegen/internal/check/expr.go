@@ -26,9 +26,9 @@ type Writer struct {
 	ranges  map[ir.Value]interval.Interval // of i64 values, if no overflow has happened
 	indices []ir.Value
 	// scans has the other results of each scan, by its least.
-	scans map[ir.Value]scanned
-	ok       ir.Value
-	learned  []*scop.Expr // required since the last Flush
+	scans   map[ir.Value]scanned
+	ok      ir.Value
+	learned []*scop.Expr // required since the last Flush
 }
 
 type leaf struct {
