@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 type pick struct {
 	row    int
 	weight float32
@@ -25,6 +27,18 @@ func sparseTimesRows(out, dense [][]float32, entries []float32, start, column []
 				sum += entries[k] * dense[column[k]][j]
 			}
 			out[r][j] += sum
+		}
+	}
+}
+
+func blendSliced(out, in [][]float32, picks []pick, start []int, w int) {
+	for x := range w {
+		for r := range out {
+			var sum float32
+			for _, p := range picks[start[r]:start[r+1]] {
+				sum += in[p.row][x] * p.weight
+			}
+			out[r][x] += sum
 		}
 	}
 }
@@ -61,6 +75,7 @@ func init() {
 		}
 		out, in := rows[float32](h, w, 1), rows[float32](h, w, 1)
 		blendPicked(out, in, lists, w)
+		blendSliced(out, in, slices.Concat(lists...), start, w)
 		sparseTimesRows(out, in, values[float32](start[h], 1), start, values[int](start[h], h), w)
 		digest(out...)
 		totals := rows[float64](h, 40, 1)

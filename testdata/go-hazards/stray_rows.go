@@ -38,6 +38,17 @@ func sumFrom(out, in [][]float64, first []int, w int) {
 	}
 }
 
+// sumBetween takes a slice between each two entries, which need not rise.
+func sumBetween(out, in [][]float64, ends []int, w int) {
+	for x := range w {
+		for r := range len(ends) - 1 {
+			for _, row := range in[ends[r]:ends[r+1]] {
+				out[r][x] += row[x]
+			}
+		}
+	}
+}
+
 func init() {
 	cases["stray_rows"] = func() {
 		const h, w = 12, 70
@@ -59,6 +70,8 @@ func init() {
 					attempt(func() { kernel(out, in, index, w) })
 					digest(out...)
 				}
+				attempt(func() { sumBetween(out, in, []int{0, 2, 2, stray, h - 2, h}, w) })
+				digest(out...)
 			}
 		}
 	}

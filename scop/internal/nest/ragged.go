@@ -220,7 +220,7 @@ func (ahead lookahead) holdsInRagged(c *sym.Cond, node *flow.Node) *sym.Cond {
 	values := ahead.values
 	r := ahead.data.raggedAt(node)
 	if r == nil || !r.passed(values, node) {
-		return ahead.data.boundCond(values, c, node)
+		return ahead.data.boundCond(values, ahead.data.rowByRow(values, c), node)
 	}
 	counted := values.And(values.LE(r.First, r.Loop.Dim.Poly()), r.Runs)
 	var parts []*sym.Cond
@@ -235,6 +235,23 @@ func (ahead lookahead) holdsInRagged(c *sym.Cond, node *flow.Node) *sym.Cond {
 		parts = append(parts, part)
 	}
 	return values.And(parts...)
+}
+
+// rowByRow has the check load both ends of each row where c compares them, as entries[from:to] does. The greatest start
+// of all rows lies beyond the least end.
+func (data Data) rowByRow(values *scev.Evaluator, c *sym.Cond) *sym.Cond {
+	return values.Rewrite(c, func(leaf *sym.Cond) *sym.Cond {
+		ends := 0
+		for _, d := range data {
+			if d.bounds && leaf.Involves(d.unknown) {
+				ends++
+			}
+		}
+		if ends < 2 || leaf.Kind != sym.GE {
+			return leaf
+		}
+		return values.GE(AsLoaded(values, leaf.Poly))
+	})
 }
 
 // isPadded reports whether the address of a Load atom moves with a ragged loop, so that it may not exist beyond the loop's own trips.

@@ -55,6 +55,9 @@ func (j *job) visit(ctx context.Context, l *gossa.Loop, done []string) {
 			left = true
 			continue
 		}
+		if len(kernels) == 1 && j.prefersPixels(l, kernels[0]) {
+			return
+		}
 		j.add(l, kernels...)
 		done = append(slices.Clip(done), name)
 		if kernels[0].composite && !j.reportOnly && (!j.frugal || j.profiled) {

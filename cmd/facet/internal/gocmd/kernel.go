@@ -36,7 +36,7 @@ type variant struct {
 
 // worth is what the pipeline's report says of a variant.
 type worth struct {
-	Composite         bool
+	Composite, Ragged bool
 	Depth, Operations int
 	SpeedUp           float64
 }
@@ -45,6 +45,7 @@ func worthOf(report facet.ScopReport) worth {
 	w := worth{Composite: report.Composite, Depth: report.Depth, SpeedUp: report.SpeedUp}
 	for _, stmt := range report.Model.Stmts {
 		w.Operations += len(stmt.Body)
+		w.Ragged = w.Ragged || stmt.End() != nil
 	}
 	return w
 }

@@ -1,6 +1,7 @@
 package gocmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,23 +15,42 @@ import (
 // minChannelGain is the least that package channels must predict. It only counts instructions.
 const minChannelGain = 1.4
 
+// minLeadOverChannels is how many times as fast as channels a plan for a ragged nest must be. It is several times as large, and needs many rows.
+const minLeadOverChannels = 2
+
 // visitPixels offers to package channels the outermost loops that neither have a kernel nor hold one.
 func (j *job) visitPixels(ctx context.Context, l *gossa.Loop) {
-	if j.goarch != "amd64" || j.scalarOnly || ctx.Err() != nil || slices.ContainsFunc(j.sites, func(s *site) bool { return s.loop == l }) {
+	if ctx.Err() != nil || slices.ContainsFunc(j.sites, func(s *site) bool { return s.loop == l }) {
 		return
 	}
 	holdsSite := slices.ContainsFunc(j.sites, func(s *site) bool { return l.Stmt.Pos() <= s.loop.Stmt.Pos() && s.loop.Stmt.End() <= l.Stmt.End() })
-	if !holdsSite && j.mayHavePixels[l] && len(l.Instances) == 1 && l.Instances[0].TypeArgs == nil {
-		k, err := j.makePixelKernel(l, l.Instances[0])
-		if j.adoptFaults(l, &facet.Report{}, err); k != nil {
-			j.add(l, k)
-			j.reportPixels(l, k.vector.worth)
-			return
-		}
+	if !holdsSite && j.addPixelKernel(l, 0) {
+		return
 	}
 	for _, inner := range l.Inner {
 		j.visitPixels(ctx, inner)
 	}
+}
+
+// prefersPixels gives a loop a kernel of channels in the place of k, if that serves about as well.
+func (j *job) prefersPixels(l *gossa.Loop, k *kernel) bool {
+	w := cmp.Or(k.vector, k.scalar).worth
+	return w.Ragged && j.addPixelKernel(l, w.SpeedUp/minLeadOverChannels)
+}
+
+// addPixelKernel reports whether a loop got a kernel of channels that is predicted to gain at least so much.
+func (j *job) addPixelKernel(l *gossa.Loop, least float64) bool {
+	if j.goarch != "amd64" || j.scalarOnly || !j.mayHavePixels[l] || len(l.Instances) != 1 || l.Instances[0].TypeArgs != nil {
+		return false
+	}
+	k, err := j.makePixelKernel(l, l.Instances[0])
+	j.adoptFaults(l, &facet.Report{}, err)
+	if k == nil || k.vector.worth.SpeedUp < least {
+		return false
+	}
+	j.add(l, k)
+	j.reportPixels(l, k.vector.worth)
+	return true
 }
 
 func (j *job) makePixelKernel(l *gossa.Loop, instance *gossa.Instance) (k *kernel, err error) {

@@ -17,7 +17,7 @@ func TestChannelsFailAsTheOriginalDoes(t *testing.T) {
 	assert.Equal(t, plainGo(t, dir, nil, "run", "."), got.stdout)
 	assert.Contains(t, got.stdout, "index out of range")
 	assert.Regexp(t, `facet: premultiplied line33 optimized=256 original=[1-9]`, got.stderr)
-	assert.Regexp(t, `facet: spans line57 optimized=512 original=[1-9]`, got.stderr)
+	assert.Regexp(t, `facet: spans line56 optimized=128 original=[1-9]`, got.stderr)
 	assert.Contains(t, got.stdout, "changes inside 1 outside 0")
 	assert.Regexp(t, `facet: watched \S+ optimized=1 original=1`, got.stderr)
 	assert.Contains(t, got.stdout, "tinted [1 2 3 4]")

@@ -52,22 +52,23 @@ func premultiplied(to *picture, row int, line []uint8, taps [][]tap) {
 }
 
 // spans has a counter that lives on.
-func spans(to [][4]float64, from *picture, y int, ends []int, taps []tap) int {
-	count := y * (len(ends) - 1)
-	for x := 1; x < len(ends); x++ {
-		var sum [4]float64
-		for _, t := range taps[ends[x-1]:ends[x]] {
-			at := y*from.stride + t.at*4
-			sum[0] += float64(float64(uint32(from.pix[at])*257) * t.weight)
-			sum[1] += float64(float64(uint32(from.pix[at+1])*257) * t.weight)
-			sum[2] += float64(float64(uint32(from.pix[at+2])*257) * t.weight)
-			sum[3] += float64(float64(uint32(from.pix[at+3])*257) * t.weight)
+func spans(to [][4]float64, from *picture, rows int, ends []int, taps []tap) (count int) {
+	for y := range rows {
+		for x := 1; x < len(ends); x++ {
+			var sum [4]float64
+			for _, t := range taps[ends[x-1]:ends[x]] {
+				at := y*from.stride + t.at*4
+				sum[0] += float64(float64(uint32(from.pix[at])*257) * t.weight)
+				sum[1] += float64(float64(uint32(from.pix[at+1])*257) * t.weight)
+				sum[2] += float64(float64(uint32(from.pix[at+2])*257) * t.weight)
+				sum[3] += float64(float64(uint32(from.pix[at+3])*257) * t.weight)
+			}
+			if sum[0] > sum[3] {
+				sum[0] = sum[3]
+			}
+			to[count] = sum
+			count++
 		}
-		if sum[0] > sum[3] {
-			sum[0] = sum[3]
-		}
-		to[count] = sum
-		count++
 	}
 	return count
 }
@@ -153,9 +154,7 @@ func main() {
 			}
 		}
 		attempt(func() { premultiplied(to, 1, from.pix[:min(4*width, len(from.pix))], lists) })
-		for y := range rows {
-			attempt(func() { fmt.Println(spans(sums, from, y, ends, all)) })
-		}
+		attempt(func() { fmt.Println(spans(sums, from, rows, ends, all)) })
 		fmt.Println(memory, sums)
 	}
 	to, from, places := make([]uint8, 400), make([]uint8, 4), make([]int, 100)
