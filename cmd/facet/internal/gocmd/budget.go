@@ -120,7 +120,7 @@ func (b *build) allot(units []*unit) {
 	}
 	slices.SortStableFunc(bids, func(x, y bid) int { return cmp.Compare(y.score, x.score) })
 
-	const margin = 0.9 // for the errors of the estimates, and the program's own kernels
+	const margin = 0.95 // for the errors of the estimates, and the program's own kernels
 	left := b.program.estimatedSize() * margin * float64(b.growth) / 100
 	paid := map[string]bool{}
 	dropped := 0
