@@ -300,7 +300,6 @@ func (s *nestWriter) emitLoop(from, to ir.Value, body func(ir.Value)) {
 
 // join computes a field from the digits.
 func (s *nestWriter) join(f field, digits []ir.Value, t ir.Type) ir.Value {
-	const exact = ir.NSW | ir.NUW
 	low, high := s.digits.position(f.low), s.digits.position(f.high)
 	if low == high {
 		return ir.Int(t, 0)
@@ -309,11 +308,7 @@ func (s *nestWriter) join(f field, digits []ir.Value, t ir.Type) ir.Value {
 	for k := high - 2; k >= low; k-- {
 		value = s.b.AddNSW(s.b.MulNSW(value, s.radices[k]), digits[k])
 	}
-	value = s.b.IntCast(value, t, true)
-	if narrowed := ir.AsInstr(value, ir.OpTrunc); narrowed != nil && t != s.word {
-		narrowed.Flags = exact
-	}
-	return value
+	return s.b.IntCast(value, t, true)
 }
 
 // copyBody emits one iteration of the loop.
