@@ -100,7 +100,7 @@ func (l Lacks) check(in *ir.Instr) error {
 
 // dividesInSoftware reports whether in is a division that is too wide for the processor, and is no shift.
 func dividesInSoftware(in *ir.Instr) bool {
-	if in.Op != ir.OpSDiv && in.Op != ir.OpUDiv && in.Op != ir.OpSRem && in.Op != ir.OpURem {
+	if !in.Op.IsDivision() {
 		return false
 	}
 	m := in.Func().Module()

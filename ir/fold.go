@@ -88,7 +88,7 @@ func foldArithmetic(op Op, t Type, x, y Value) Value {
 func evaluate(op Op, x, y *Const) (int64, bool) {
 	a, b := x.Int(), y.Int()
 	switch {
-	case op >= OpUDiv && op <= OpSRem && b == 0,
+	case op.IsDivision() && b == 0,
 		(op == OpSDiv || op == OpSRem) && b == -1 && a == -1<<(x.typ.Bits()-1),
 		op >= OpShl && op <= OpAShr && y.Uint() >= uint64(x.typ.Bits()):
 		return 0, false

@@ -92,6 +92,9 @@ func (op Op) String() string {
 // IsBinary reports whether op is arithmetic on two operands of the result's type.
 func (op Op) IsBinary() bool { return op >= OpAdd && op <= OpFRem }
 
+// IsDivision reports whether op gives the quotient or the remainder of integers.
+func (op Op) IsDivision() bool { return op >= OpUDiv && op <= OpSRem }
+
 // IsCast reports whether op converts its operand to another type.
 func (op Op) IsCast() bool { return op >= OpTrunc && op <= OpAddrSpaceCast }
 

@@ -16,7 +16,7 @@ func (p *printer) binary(op ir.Op, x, y operand) string {
 	if y.literal != nil || op >= ir.OpShl && op <= ir.OpAShr {
 		x = p.variable(x)
 	}
-	if y.literal != nil && y.literal.IsZero() && op >= ir.OpUDiv && op <= ir.OpSRem {
+	if y.literal != nil && y.literal.IsZero() && op.IsDivision() {
 		y = p.variable(y)
 	}
 	t := goType(x.t)

@@ -150,10 +150,14 @@ func (ev *Evaluator) varyingValue(in *ir.Instr, at *flow.Node) *Value {
 	switch in.Op {
 	case ir.OpPtrToInt:
 		x := ev.ValueAt(in.Arg(0), at)
-		if x == nil || in.Type() != ir.I64 || ev.baseAsDatum(x, in.Arg(0)) == nil {
+		if x == nil || in.Type() != ir.I64 {
 			return nil
 		}
-		return &Value{Poly: x.Poly.Add(ev.baseAsDatum(x, in.Arg(0)).Poly()), Needs: x.Needs}
+		start := ev.baseAsDatum(x, in.Arg(0))
+		if start == nil {
+			return nil
+		}
+		return &Value{Poly: x.Poly.Add(start.Poly()), Needs: x.Needs}
 	case ir.OpPhi:
 		if at.IsHeader() {
 			return ev.recurrence(in, at.Loop)

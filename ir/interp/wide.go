@@ -36,7 +36,7 @@ func (c *compiler) wideBinary(to int, op ir.Op, left, right ir.Value) step {
 	readX, readY := c.bigReader(left, signed), c.bigReader(right, signed)
 	return func(r []uint64) {
 		x, y := readX(r), readY(r)
-		if op >= ir.OpUDiv && op <= ir.OpSRem && y.Sign() == 0 {
+		if op.IsDivision() && y.Sign() == 0 {
 			fail(ErrTrap, "division by zero")
 		}
 		if signed && op != ir.OpAShr && y.IsInt64() && y.Int64() == -1 && x.BitLen() == bits {

@@ -130,7 +130,7 @@ func findDigits(index *ir.Instr, ahead *lookahead) *digits {
 	d.findFields(index, ahead, func(f field) bool { return d.position(f.low) >= 0 && d.position(f.high) >= 0 })
 	for _, in := range d.order {
 		d.narrowest = min(d.narrowest, in.Type().Bits())
-		if isDivision(in.Op) && len(factorize(in.Arg(1)).factors) > 0 {
+		if in.Op.IsDivision() && len(factorize(in.Arg(1)).factors) > 0 {
 			d.divisions++
 		}
 	}
@@ -152,10 +152,6 @@ func (d *digits) findFields(index *ir.Instr, ahead *lookahead, wanted func(field
 			}
 		}
 	}
-}
-
-func isDivision(op ir.Op) bool {
-	return op == ir.OpSDiv || op == ir.OpUDiv || op == ir.OpSRem || op == ir.OpURem
 }
 
 // hasLongConstantDigit reports whether both sides of a large constant place are used.
@@ -184,7 +180,7 @@ func (d *digits) describe(in *ir.Instr, ahead *lookahead) (field, bool) {
 		return source, true
 	case in.Op == ir.OpSub:
 		return d.describeRest(source, factorize(in.Arg(1)))
-	case isDivision(in.Op):
+	case in.Op.IsDivision():
 		divisor := factorize(in.Arg(1))
 		place := source.low.times(divisor)
 		ok = place.constant <= maxPlace && (source.high.constant == 0 || place.divides(source.high)) &&

@@ -142,13 +142,14 @@ func planLockstep(b *iset.Budget, s *scop.Scop, opts Options, rival *Result) (_ 
 		if len(lockstepsIn(c)) == 0 {
 			return false
 		}
+		score := c.cost().score()
 		if rival != nil && slices.ContainsFunc(lockstepsIn(c), (*lockstep).searches) {
-			return c.cost().score() < searchBias*rival.Prediction.after.score() && minGain*c.cost().score() < p.source().score()
+			return score < searchBias*rival.Prediction.after.score() && minGain*score < p.source().score()
 		}
 		if rival != nil {
-			return c.cost().score() < rival.Prediction.after.score()
+			return score < rival.Prediction.after.score()
 		}
-		return minGain*c.cost().score() < p.source().score()
+		return minGain*score < p.source().score()
 	}
 	// A first look needs no dependences.
 	for _, s := range p.ordered {

@@ -53,32 +53,39 @@ type (
 	}
 )
 
-// bestInLockstep returns the cheapest choice of vector loops in a subtree of the source, which has so many loops around it.
-func (p *planner) bestInLockstep(n schedule.Node, depth int) candidate {
+// eachNest returns a candidate that keeps the order of a subtree of the source, and has choose decide on its outermost loops.
+func (p *planner) eachNest(n schedule.Node, choose func(*schedule.Band) candidate) candidate {
 	switch n := n.(type) {
 	case *schedule.Sequence:
 		parts := make(inTurn, len(n.Children))
 		for i, child := range n.Children {
-			parts[i] = p.bestInLockstep(child, depth)
+			parts[i] = p.eachNest(child, choose)
 		}
 		return parts
 	case *schedule.Band:
+		return choose(n)
+	}
+	return written{p.under(n)[0]}
+}
+
+// bestInLockstep returns the cheapest choice of vector loops in a subtree of the source, which has so many loops around it.
+func (p *planner) bestInLockstep(n schedule.Node, depth int) candidate {
+	return p.eachNest(n, func(top *schedule.Band) candidate {
 		var list []candidate
-		for band, at := n, depth; band != nil; at++ {
-			list = append(list, p.lockstepCandidates(n, depth, at)...)
-			if at > depth && p.paysToSink(p.under(n), depth, at) {
-				list = append(list, p.lockstepCandidates(n, at, depth)...)
+		for band, at := top, depth; band != nil; at++ {
+			list = append(list, p.lockstepCandidates(top, depth, at)...)
+			if at > depth && p.paysToSink(p.under(top), depth, at) {
+				list = append(list, p.lockstepCandidates(top, at, depth)...)
 			}
 			band, _ = band.Child.(*schedule.Band)
 		}
 		// An inner loop that needs a tail is seldom the long one.
-		inner := kept{p, n, depth, p.bestInLockstep(n.Child, depth+1)}
+		inner := kept{p, top, depth, p.bestInLockstep(top.Child, depth+1)}
 		if len(list) == 0 || !slices.ContainsFunc(lockstepsIn(inner), func(l *lockstep) bool { return l.tail != nil }) {
 			list = slices.Insert(list, 0, candidate(inner))
 		}
 		return cheapest(list)
-	}
-	return written{p.under(n)[0]}
+	})
 }
 
 // paysToSink reports whether the loop at depth should move inside those up to place, which pick the row that it writes along.

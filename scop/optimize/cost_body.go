@@ -31,10 +31,6 @@ type profile struct {
 	vectors     bool // the source already has vector operations
 }
 
-func isDivision(op ir.Op) bool {
-	return op == ir.OpSDiv || op == ir.OpUDiv || op == ir.OpSRem || op == ir.OpURem
-}
-
 func hasConstantDivisor(op *scop.Op) bool {
 	_, constant := op.Args[1].Value.(*ir.Const)
 	return constant
@@ -53,9 +49,9 @@ func timing(core target.Core, op *scop.Op) target.Timing {
 		return core.SquareRoot
 	case !simd.Widens(in) && in.IsCall(), mathform.Of(in) != nil, in.Op == ir.OpFRem:
 		return core.Call
-	case isDivision(in.Op) && hasConstantDivisor(op):
+	case in.Op.IsDivision() && hasConstantDivisor(op):
 		return core.DivideByConstant
-	case isDivision(in.Op):
+	case in.Op.IsDivision():
 		return core.Divide
 	case id == intrinsic.FMulAdd, id == intrinsic.FMA:
 		return core.MultiplyAdd
@@ -283,7 +279,7 @@ func (s *stmt) laneWork(op *scop.Op, lanes float64) float64 {
 		return float64(mathform.Of(in).Operations*64/op.Type.Bits()) * core.Float.Interval / lanes
 	case simd.GoesByLane(op, core) && !isNarrowed:
 		return time.Interval + 2*core.Lane // out of the vector, and back in
-	case isDivision(in.Op):
+	case in.Op.IsDivision():
 		return divisionSteps * core.Simple.Interval / lanes
 	case in.Op == ir.OpMul && wide:
 		return wideMultiplySteps * core.Simple.Interval / lanes

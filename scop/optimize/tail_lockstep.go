@@ -52,17 +52,7 @@ func (l *lockstep) findTail() bool {
 
 // asWritten returns the candidate that leaves a subtree of the source as it is.
 func (p *planner) asWritten(n schedule.Node, depth int) candidate {
-	switch n := n.(type) {
-	case *schedule.Sequence:
-		parts := make(inTurn, len(n.Children))
-		for i, child := range n.Children {
-			parts[i] = p.asWritten(child, depth)
-		}
-		return parts
-	case *schedule.Band:
-		return kept{p, n, depth, p.asWritten(n.Child, depth+1)}
-	}
-	return written{p.under(n)[0]}
+	return p.eachNest(n, func(top *schedule.Band) candidate { return kept{p, top, depth, p.asWritten(top.Child, depth+1)} })
 }
 
 // handsOn reports whether the tail uses a scalar of the lanes.

@@ -36,13 +36,9 @@ func (n *instance) gatherInLoop(op *scop.Op, guard ir.Value) ir.Value {
 	start := n.vars[n.across]
 	n.repeat(number(0), number(int64(n.lanes-1)), func(lane ir.Value) ir.Value {
 		n.bind(n.across, index{n.add(start.value, lane), start.offset})
-		for _, needed := range n.run.Stmt.Body {
-			if single.values[needed] == nil && op.Needs(needed) {
-				single.operation(needed)
-			}
-		}
+		element := single.valueOf(op)
 		// Each element comes in at the first lane, and all move down by one.
-		filled := n.b.InsertElement(n.b.Load(t, cell), single.values[op], number(0))
+		filled := n.b.InsertElement(n.b.Load(t, cell), element, number(0))
 		n.b.Store(n.b.Shuffle(filled, ir.Poison(t), down), cell)
 		return n.b.AddNSW(lane, number(1))
 	})

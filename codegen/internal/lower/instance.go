@@ -65,6 +65,16 @@ func (n *instance) emit() {
 	}
 }
 
+// valueOf writes an operation and all that it needs, but for what the instance has already.
+func (n *instance) valueOf(wanted *scop.Op) ir.Value {
+	for _, op := range n.run.Stmt.Body {
+		if n.values[op] == nil && wanted.Needs(op) {
+			n.operation(op)
+		}
+	}
+	return n.values[wanted]
+}
+
 func (n *instance) operation(op *scop.Op) {
 	guard, cell := n.values[op.Guard], n.held[op]
 	if guard == ir.Value(ir.Bool(true)) {

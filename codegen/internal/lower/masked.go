@@ -29,12 +29,7 @@ func (n *instance) maskedStore(op *scop.Op, s spread, v, mask ir.Value) {
 // then run one by one, or as a vector if all do.
 func (l *vectorLoop) sift(gate *scop.Op) {
 	together := l.startInLanes()
-	for _, op := range l.run.Stmt.Body {
-		if together.values[op] == nil && gate.Needs(op) {
-			together.operation(op)
-		}
-	}
-	passed := l.b.IntCast(l.b.Cast(ir.OpBitcast, together.wide(together.values[gate]), ir.IntType(l.lanes)), ir.I64, false)
+	passed := l.b.IntCast(l.b.Cast(ir.OpBitcast, together.wide(together.valueOf(gate)), ir.IntType(l.lanes)), ir.I64, false)
 	pass := func(n *instance) {
 		n.values[gate] = ir.Bool(true)
 		n.emit()

@@ -203,12 +203,7 @@ func (s *stretch) fillFactors(cells []cell) {
 		for row := range s.Rows {
 			n := s.at(cells[row*s.Vectors]).inLanes(s.k, lanes)
 			s.eachFactor(row, func(factor *scop.Op, at address) {
-				for _, op := range s.Run.Stmt.Body {
-					if n.values[op] == nil && factor.Needs(op) {
-						n.operation(op)
-					}
-				}
-				unaligned(s.b.Store(n.values[factor], s.pointer(at)))
+				unaligned(s.b.Store(n.valueOf(factor), s.pointer(at)))
 			})
 		}
 	}

@@ -93,7 +93,7 @@ func (c *compiler) Binary(op ir.Op, x, y value) value {
 	switch {
 	case op >= ir.OpFAdd:
 		return c.floatBinary(floatOps[op], x, y)
-	case op >= ir.OpUDiv && op <= ir.OpSRem:
+	case op.IsDivision():
 		return c.divide(op, c.Settled(x), c.Settled(y))
 	case x.IsGeneral():
 		return c.scalarBinary(op, x, y)

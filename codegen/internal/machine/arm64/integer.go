@@ -13,7 +13,7 @@ func (c *compiler) Binary(op ir.Op, x, y value) value {
 	switch {
 	case op >= ir.OpFAdd:
 		return c.floatBinary(op, x, y)
-	case op >= ir.OpUDiv && op <= ir.OpSRem:
+	case op.IsDivision():
 		return c.Divide(op, x, y, c.scalarDivide)
 	case x.IsGeneral():
 		return c.scalarBinary(op, x, y)

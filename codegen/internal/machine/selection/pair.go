@@ -161,7 +161,7 @@ func (p *pairer) areAlike(lower, upper *ir.Instr) bool {
 		return p.areNeighbours(lower, upper)
 	case lower.Op == ir.OpCall:
 		return lower.Callee() == upper.Callee() && lower.Intrinsic().Has(intrinsic.Lanewise)
-	case lower.Op >= ir.OpUDiv && lower.Op <= ir.OpSRem: // only one divisor for all lanes is quick
+	case lower.Op.IsDivision(): // only one divisor for all lanes is quick
 		return lower.Arg(1) == upper.Arg(1)
 	case lower.Op.IsCast():
 		return lower.Arg(0).Type().IsVector()
