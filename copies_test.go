@@ -48,3 +48,18 @@ void f(long long unused, double *a, const double *b) {
 	assert.Equal(t, 2, kernels)
 	sameResult(t, text, module, 3)
 }
+
+func TestLargeKernelsAreDividedForLLVM(t *testing.T) {
+	text := testkit.CompileC(t, `void f(long long n, double *c, const double *a) {
+  for (long long i = 0; i < n; i++) for (long long j = 0; j < n; j++) for (long long k = 0; k < n; k++) c[i*n+j] += a[i*n+k] * a[k*n+j];
+}`, testkit.Raw, x86, haswell, "-g")
+	module := parse(t, text)
+	options := forced()
+	options.KeepRuntimeCalls = true
+	require.Equal(t, 1, mustOptimize(t, module, options).Optimized())
+	assert.NotContains(t, module.Func("f.facet").String(), "phi i64", "the check still has loops behind it")
+	tile := module.Func("f.facet.part")
+	assert.Contains(t, tile.String(), "<4 x double>")
+	assert.True(t, tile.Attrs.Has("noimplicitfloat"))
+	sameResult(t, text, module, 1)
+}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/facet/facet/codegen"
 	"github.com/facet/facet/ir"
-	"github.com/facet/facet/ir/transform"
 	"github.com/facet/facet/passmgr"
 	"github.com/facet/facet/scop/deps"
 	"github.com/facet/facet/scop/optimize"
@@ -100,13 +99,8 @@ func (st *stages) generateAnyway(m *passmgr.Manager, s *Scop) error {
 	}
 
 	st.bench.begin("cleanup", f)
+	code.Tidy(o.LICM)
 	funcs := append([]*ir.Func{code.Func}, code.Outlined...)
-	licm := o.LICM
-	licm.KeepAddresses = licm.KeepAddresses || machine.SimpleBackEnd
-	for _, g := range funcs {
-		transform.Cleanup(g)
-		transform.LICM(g, licm)
-	}
 	st.bench.begin("verify", f)
 	if bug := verify(funcs...); bug != nil {
 		bug.details = fmt.Sprintf("%s\n%s\n%s", s.plan.Scop, s.plan.Tree, bug.details)

@@ -15,8 +15,8 @@ func Merge(results []*Result) (changed []*ir.Func) {
 		if r == nil {
 			continue
 		}
-		for _, f := range slices.Backward(r.funcs()) { // callees first
-			if f == nil || f.Module() == nil || !f.IsLocal() || comdatOf(f) != "" {
+		for _, f := range r.calleesFirst() {
+			if f.Module() == nil || !f.IsLocal() || comdatOf(f) != "" {
 				continue
 			}
 			i := slices.IndexFunc(distinct[f.Pos], func(earlier *ir.Func) bool { return areTwins(earlier, f) })
@@ -32,6 +32,30 @@ func Merge(results []*Result) (changed []*ir.Func) {
 		}
 	}
 	return slices.DeleteFunc(changed, func(f *ir.Func) bool { return f.Module() == nil })
+}
+
+// calleesFirst lists the new functions, each after those that it names.
+func (r *Result) calleesFirst() (order []*ir.Func) {
+	waiting := map[*ir.Func]bool{}
+	for _, f := range r.funcs() {
+		waiting[f] = f != nil
+	}
+	var visit func(f *ir.Func)
+	visit = func(f *ir.Func) {
+		if !waiting[f] {
+			return
+		}
+		waiting[f] = false
+		for in := range f.Instrs() {
+			for _, arg := range in.Args() {
+				named, _ := arg.(*ir.Func)
+				visit(named)
+			}
+		}
+		order = append(order, f)
+	}
+	visit(r.Func)
+	return order
 }
 
 // A pairing takes the parts of one function to those of another that may be its twin.

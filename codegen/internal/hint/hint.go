@@ -48,3 +48,8 @@ func IsUnbounded(l *loops.Loop) bool {
 func Weights(branch *ir.Instr, then, otherwise int64) {
 	branch.Metadata = branch.Metadata.With("prof", property("branch_weights", then, otherwise).Node)
 }
+
+// IsSettled reports whether LLVM has been told not to vectorize a loop.
+func IsSettled(l *loops.Loop) bool {
+	return !slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool { return latch.Term().Metadata.Get(loopKind) == nil })
+}

@@ -43,6 +43,7 @@ type term struct {
 // changes least is summed first and the constant last, so that loops are left with one addition.
 func (e *emitter) offset(start ir.Value, subscripts []looptree.Piecewise, strides []ir.Value, constant int64) ir.Value {
 	var terms []term
+	var rows ir.Value
 	include := func(at binding, bytes ir.Value) {
 		if i := slices.IndexFunc(terms, func(t term) bool { return t.value == at.value }); i >= 0 {
 			terms[i].bytes = e.add(terms[i].bytes, bytes)
@@ -71,12 +72,15 @@ func (e *emitter) offset(start ir.Value, subscripts []looptree.Piecewise, stride
 		if stride, ok := ir.AsInt(strides[dim]); ok {
 			constant += steps * stride
 		} else {
-			start = e.addScaled(start, steps, strides[dim])
+			rows = e.addScaled(rows, steps, strides[dim])
 		}
+	}
+	if e.Target.SimpleBackEnd {
+		start, rows = e.add(start, rows), nil
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return a.time - b.time })
 	for _, t := range terms {
 		start = e.add(start, e.op(ir.OpMul, t.value, t.bytes))
 	}
-	return e.add(start, number(constant))
+	return e.add(e.add(start, rows), number(constant))
 }

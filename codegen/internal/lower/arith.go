@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/facet/facet/codegen/internal/looptree"
@@ -65,6 +66,16 @@ func (m *memo) forget(mark int) {
 		delete(m.values, r)
 	}
 	m.order = m.order[:mark]
+}
+
+// assume notes that a condition holds at the place being written.
+func (m *memo) assume(cond ir.Value) {
+	m.get(recipe{op: ir.OpBr, x: cond}, func() ir.Value { return ir.Bool(true) })
+}
+
+// settle returns true in place of a condition that is known to hold.
+func (m *memo) settle(cond ir.Value) ir.Value {
+	return cmp.Or(m.values[recipe{op: ir.OpBr, x: cond}], cond)
 }
 
 func number(v int64) ir.Value { return ir.Int(ir.I64, v) }

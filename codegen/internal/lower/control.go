@@ -17,7 +17,8 @@ func (e *emitter) count(v int, first, last ir.Value, step int64, body func()) *i
 // repeat runs body, which returns the next value of the counter, while that does not exceed last.
 func (e *emitter) repeat(first, last ir.Value, body func(counter ir.Value) ir.Value) *ir.Instr {
 	b := e.b
-	enter, before := e.compare(ir.SLE, first, last), b.Block()
+	enter := e.known.settle(e.compare(ir.SLE, first, last))
+	before := b.Block()
 	head := b.NewBlock("loop")
 	b.SetBlock(head)
 	counter := b.Phi(ir.I64)
@@ -43,6 +44,7 @@ func (e *emitter) branch(cond ir.Value, body func()) (skipped, ran *ir.Block) {
 	then := b.NewBlock("then")
 	b.SetBlock(then)
 	mark := e.known.mark()
+	e.known.assume(cond)
 	body()
 	e.known.forget(mark)
 	ran = b.Block()

@@ -46,6 +46,7 @@ func (e *emitter) tiled(f *looptree.For, first, last ir.Value) {
 			begins, run := e.b.ICmp(ir.EQ, k, s.start), e.b.NewBlock("tile")
 			e.b.SetBlock(run)
 			mark := e.known.mark()
+			e.known.assume(e.compare(ir.SLE, s.first, s.last))
 			s.emit()
 			e.known.forget(mark)
 			from = append(from, e.b.Block())

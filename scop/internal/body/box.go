@@ -5,28 +5,10 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/flow"
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
 )
-
-// boundary lists the values that a box takes from outside, and those that it leaves behind.
-func boundary(box *flow.Box) (inputs []ir.Value, outputs []*ir.Instr) {
-	inside := func(b *ir.Block) bool { return slices.Contains(box.Blocks, b) }
-	for _, b := range box.Blocks {
-		for in := range b.Instrs() {
-			for _, arg := range in.Args() {
-				_, isParam := arg.(*ir.Param)
-				if def, ok := arg.(*ir.Instr); (isParam || ok && !inside(def.Block())) && !slices.Contains(inputs, arg) {
-					inputs = append(inputs, arg)
-				}
-			}
-			if slices.ContainsFunc(in.Uses(), func(u ir.Use) bool { return !inside(u.User.Block()) }) {
-				outputs = append(outputs, in)
-			}
-		}
-	}
-	return inputs, outputs
-}
 
 // callBox returns the call of a copy of a boxed loop, which returns the loop's results as a struct.
 func (m *maker) callBox(at *flow.Node) *Task {
@@ -34,7 +16,7 @@ func (m *maker) callBox(at *flow.Node) *Task {
 	if here.box != nil {
 		return here.box
 	}
-	inputs, outputs := boundary(at.Box)
+	inputs, outputs := irquery.Boundary(at.Box.Blocks)
 	helper := m.outline(at, inputs, outputs)
 	var args []*Task
 	for _, v := range inputs {
@@ -61,7 +43,7 @@ func (m *maker) callBox(at *flow.Node) *Task {
 }
 
 func (m *maker) boxResult(in *ir.Instr, at *flow.Node) *Task {
-	_, outputs := boundary(at.Box)
+	_, outputs := irquery.Boundary(at.Box.Blocks)
 	t := pattern(ir.OpExtractValue, in.Type(), m.callBox(at))
 	t.Instr.SetIndices([]int{slices.Index(outputs, in)})
 	return t
