@@ -1,6 +1,7 @@
 package facet
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,16 +23,16 @@ func (j *judge) schedulePass() scopPass {
 		general := *s
 		var versions []*Scop
 		var names []string
-		for _, region := range s.region.Versions() {
+		for _, region := range slices.Backward(s.region.Versions()) {
 			version := j.finder.newScop(region, s)
 			version.general = &general
 			if err := j.modelAndSchedule(m, version); err != nil {
 				return err
 			}
-			if !version.givenUp() && beats(version, &general) {
+			if !version.givenUp() && beats(version, standIn(version, versions)) {
 				version.testGuessesFirst()
-				versions = append(versions, version)
-				names = append(names, region.Version)
+				versions = slices.Insert(versions, 0, version)
+				names = slices.Insert(names, 0, region.Version)
 			}
 		}
 		if len(versions) == 0 {
@@ -48,22 +49,38 @@ func (j *judge) schedulePass() scopPass {
 	})
 }
 
-func beats(version, general *Scop) bool {
-	if general.givenUp() {
-		return true
-	}
-	ours, theirs := version.plan.Prediction, general.plan.Prediction
-	// The two price the original differently where guards have become bounds, so there only the new code can be compared.
-	if general.Model.HasGuards() && !version.Model.HasGuards() {
-		return theirs.After() >= versionGain*ours.After()
-	}
-	guessed := map[int]int64{}
-	for i, param := range general.Model.ParamValues {
-		if guess := version.guessFor(param); guess != 0 {
-			guessed[i] = guess
+// standIn returns what would run in a version's place: the first of the later ones that covers it, or the general plan.
+func standIn(version *Scop, later []*Scop) *Scop {
+	for _, other := range later {
+		if other.region.Description().Version.Covers(version.region.Description().Version) {
+			return other
 		}
 	}
-	return ours.SpeedUp() >= versionGain*max(theirs.SpeedUpWith(guessed), 1)
+	return version.general
+}
+
+// beats reports whether a version is much faster than another plan for its region, at its own sample sizes.
+func beats(version, other *Scop) bool {
+	if other.givenUp() {
+		return true
+	}
+	if done := version.plan.Transformations; slices.Contains(done, "register-tiled") && !slices.Contains(done, "vectorized") {
+		return false // around loops of a few trips, such a tile is mostly edge
+	}
+	ours, theirs := version.plan.Prediction, other.plan.Prediction
+	sizes := theirs.Sizes()
+	for i, param := range other.Model.ParamValues {
+		isSame := func(own *scop.Expr) bool {
+			return param.Op == scop.ExprValue && own.Op == scop.ExprValue && own.Value == param.Value
+		}
+		if own := slices.IndexFunc(version.Model.ParamValues, isSame); own >= 0 {
+			sizes[i] = ours.Sizes()[own]
+		}
+		sizes[i] = cmp.Or(version.guessFor(param), sizes[i])
+	}
+	_, after := ours.Cycles(ours.Sizes())
+	original, planned := theirs.Cycles(sizes)
+	return min(original, planned) >= versionGain*after
 }
 
 // guessFor returns the constant that a version takes a parameter for, or zero.

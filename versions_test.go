@@ -36,16 +36,24 @@ func TestStepsOfOneGetAVersionOfTheirOwn(t *testing.T) {
 			text := withSteps(t, body)
 			module := parse(t, text)
 			report := mustOptimize(t, module, forced())
-			require.Contains(t, report.Scops[0].Transformations, "versioned for steps of one")
+			require.Regexp(t, "^versioned for (.*, or )?steps of one$", report.Scops[0].Transformations[0])
 			for _, step := range []int32{1, 2, 3} {
 				want, _ := runWithStep(t, parse(t, text), step)
 				got, machine := runWithStep(t, module, step)
 				assert.Equal(t, want, got, "step %d", step)
 				assert.Equal(t, 1, machine.Returns("f.facet", true), "step %d", step)
-				assert.Equal(t, step != 1, machine.Returns("f.facet.next", true) == 1, "step %d", step)
+				assert.Equal(t, step != 1, hasRunOther(module, machine), "step %d", step)
 			}
 		})
 	}
+}
+
+// hasRunOther reports whether a kernel has run that is not the last but one, which is that for steps of one.
+func hasRunOther(module *ir.Module, machine *interp.Machine) bool {
+	if module.Func("f.facet.next.1") == nil {
+		return machine.Returns("f.facet.next", true) == 1
+	}
+	return machine.Returns("f.facet.next", true) == machine.Returns("f.facet.next.1", true)
 }
 
 func TestVersionsForChannelsAndPooling(t *testing.T) {
@@ -94,6 +102,48 @@ func TestVersionsForChannelsAndPooling(t *testing.T) {
 	}
 }
 
+func TestWindowsOfUsualSizesGetVersions(t *testing.T) {
+	text := withSteps(t, `
+		const unsigned char *bytes = (void *)x;
+		for (int r = 0; r < n; r++) for (int c = 0; c < 4 * n; c++) {
+		  int sum = 0;
+		  for (int dr = 0; dr < step; dr++) for (int dc = 0; dc < step; dc++) sum += bytes[(r * step + dr) * 20 * n + c * step + dc];
+		  ((unsigned char *)y)[r * 4 * n + c] = sum / (step * step);
+		}`)
+	module := parse(t, text)
+	require.Contains(t, mustOptimize(t, module, forced()).Scops[0].Transformations, "versioned for windows of 2, or windows of 3")
+	for side, kernel := range map[int32]string{2: "f.facet", 3: "f.facet.next", 4: "f.facet.next.1"} {
+		want, _ := runWithStep(t, parse(t, text), side)
+		got, machine := runWithStep(t, module, side)
+		assert.Equal(t, want, got, "side %d", side)
+		assert.Equal(t, 1, machine.Returns(kernel, true), "side %d", side)
+	}
+}
+
+func TestWindowsThatWrapOrMirrorRunInVectors(t *testing.T) {
+	for name, column := range map[string]string{
+		"wrapped":  "(c + d + width) % width",
+		"mirrored": "c + d < 0 ? -c - d : c + d >= width ? 2 * width - 2 - c - d : c + d",
+	} {
+		text := withSteps(t, `
+			int width = shape->side * n;
+			for (int r = 0; r < n; r++) for (int c = 0; c < width; c++) {
+			  float sum = 0;
+			  for (int d = -step; d <= step; d++) sum += w[d + step] * x[r * width + (`+column+`)];
+			  y[r * width + c] = sum;
+			}`)
+		module := parse(t, text)
+		require.Contains(t, mustOptimize(t, module, forced()).Scops[0].Transformations, "vectorized", name)
+		assert.Contains(t, module.String(), "load <8 x float>", name)
+		for _, radius := range []int32{0, 2, 13} {
+			want, _ := runWithStep(t, parse(t, text), radius)
+			got, machine := runWithStep(t, module, radius)
+			assert.Equal(t, want, got, "%s, radius %d", name, radius)
+			assert.Equal(t, 1, machine.Returns("f.facet", true), "%s, radius %d", name, radius)
+		}
+	}
+}
+
 func withSteps(t *testing.T, body string) string {
 	return testkit.CompileC(t, `
 		struct shape { int step, side, pad, planes; };
@@ -132,13 +182,14 @@ func TestVersionsForGroups(t *testing.T) {
 		}`)
 	module := parse(t, text)
 	report := mustOptimize(t, module, Options{KeepRuntimeCalls: true})
-	require.Equal(t, []string{"versioned for groups of 32"}, report.Scops[0].Transformations)
+	require.Equal(t, []string{"versioned for groups of 32, or groups of 64"}, report.Scops[0].Transformations)
 	for _, step := range []int32{32, 64, 16, 48, 200} {
 		want, _ := runWithStep(t, parse(t, text), step)
 		got, machine := runWithStep(t, module, step)
 		assert.Equal(t, want, got, "groups of %d", step)
 		isSpecial := machine.Returns("f.facet", true) == 1 && machine.Returns("f.facet.next", true) == 0
 		assert.Equal(t, step == 32, isSpecial, "groups of %d", step)
+		assert.Equal(t, step == 64, machine.Returns("f.facet.next", true) == 1, "groups of %d", step)
 	}
 
 	// For any size, the number of a group is affine only if rows hold whole groups.

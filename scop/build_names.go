@@ -65,7 +65,9 @@ func (m *builder) sourceLoops(l *flow.Loop) []SourceLoop {
 		return nil
 	}
 	if m.loops[l] == nil {
-		m.loops[l] = append(slices.Clip(m.sourceLoops(l.Parent)), SourceLoop{l.IR.Header, m.counterName(l)})
+		m.loops[l] = append(slices.Clip(m.sourceLoops(l.Parent)), SourceLoop{
+			Header: l.IR.Header, Counter: m.counterName(l), HasFixedLength: m.nest.HasFixedLength(l), SparedDivisions: m.nest.SparedDivisions(l),
+		})
 	}
 	return m.loops[l]
 }

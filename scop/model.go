@@ -121,6 +121,10 @@ type SourceLoop struct {
 	Header *ir.Block
 	// Counter is the variable whose value the loop's dimension has, or empty if there is none.
 	Counter string
+	// HasFixedLength says that its trips are a constant.
+	HasFixedLength bool
+	// SparedDivisions counts those by a variable, in each iteration, that the model does without or makes by a constant.
+	SparedDivisions int
 }
 
 // AccessKind says whether an access reads or writes.

@@ -25,6 +25,7 @@ var forms = map[string]*Form{
 	"log.amd64":  {50, logByQuotient},
 	"tanh.amd64": {80, tanh},
 	"cosh.amd64": {50, cosh},
+	"pow.amd64":  {9, square},
 }
 
 // The forms that stand in for C's functions where an approximation is allowed.
@@ -36,7 +37,7 @@ func Has(name string) bool { return forms[name] != nil }
 // Of returns the form that may stand in for a call, or nil.
 func Of(call *ir.Instr) *Form {
 	callee := call.CalledFunc()
-	if callee == nil || len(callee.Params) != 1 || call.Type() != ir.F64 && call.Type() != ir.F32 {
+	if callee == nil || !hasOneOperand(call) || call.Type() != ir.F64 && call.Type() != ir.F32 {
 		return nil
 	}
 	if name, isKnown := callee.Attrs.Get(Attribute); isKnown {
@@ -50,6 +51,12 @@ func Of(call *ir.Instr) *Form {
 		name = id.String()
 	}
 	return approximations[name]
+}
+
+// hasOneOperand reports whether a call has one argument, or a second that is the exponent 2.
+func hasOneOperand(call *ir.Instr) bool {
+	params := len(call.CalledFunc().Params)
+	return params == 1 || params == 2 && call.Arg(1) == ir.Value(ir.Float(ir.F64, 2))
 }
 
 // hasFusedInstruction reports whether the forms' multiply-adds would not be calls themselves.

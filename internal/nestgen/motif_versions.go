@@ -2,7 +2,7 @@ package nestgen
 
 import "slices"
 
-// usualValues makes a nest in which ld is no row length, but a step or a number of channels. It often has a value for
+// usualValues makes a nest in which ld is no row length, but a step, a side or a number of channels. It often has a value for
 // which there is a version, and often not.
 func (g *generator) usualValues() []*stmt {
 	g.maxDepth = 3
@@ -19,7 +19,7 @@ func (g *generator) usualValues() []*stmt {
 	g.p.scalars = []*expr{variable(pick(g, F32, F64, U32), "s0")}
 	if isImage {
 		g.p.stride = pick[int64](g, 2, 3, 3, 3, 4)
-		return g.image()
+		return pick(g, g.image, g.image, g.squares)()
 	}
 	g.p.stride = pick[int64](g, 1, 1, 1, 0, 2)
 	g.p.scalars[0] = variable(g.p.Arrays[0].Elem, "s0")
@@ -66,6 +66,27 @@ func (g *generator) image() []*stmt {
 	target := pixel(0, x, channel)
 	body = append(body, &stmt{target: target, value: g.fit(target.typ, sum)})
 	return []*stmt{g.close(rows.loop, g.close(columns.loop, g.close(each.loop, body...)))}
+}
+
+// squares takes the means of windows with a side of ld, which move by one pixel or by their side.
+func (g *generator) squares() []*stmt {
+	width, side := g.p.size(1), ranged{g.p.size(2), 1, 5}
+	step := pick(g, side.expr, g.index(1))
+	sum := variable(pick(g, I32, I64, U32), "s0")
+	g.p.scalars[0] = sum
+	rows := g.between(g.fixed(0), combine(opDiv, g.size(), g.fixed(8)))
+	columns := g.between(g.fixed(0), ranged{width, 1, g.p.maxSize})
+	down := g.between(g.fixed(0), side)
+	across := g.between(g.fixed(0), side)
+	place := func(corner, offset axis) *expr {
+		return binary(opAdd, binary(opMul, corner.counter.expr, step), offset.counter.expr)
+	}
+	pixel := convert(sum.typ, g.flat(1, place(rows, down), binary(opMul, width, g.index(5)), place(columns, across)))
+	window := g.close(down.loop, g.close(across.loop, &stmt{target: sum, value: binary(opAdd, sum, pixel)}))
+	area := convert(sum.typ, binary(opAdd, binary(opMul, side.expr, side.expr), g.index(1)))
+	target := g.flat(0, rows.counter.expr, width, columns.counter.expr)
+	mean := &stmt{target: target, value: convert(target.typ, binary(pick(g, opDiv, opDiv, opRem), sum, area))}
+	return []*stmt{g.close(rows.loop, g.close(columns.loop, &stmt{target: sum, value: constant(sum.typ, 0)}, window, mean))}
 }
 
 // convolution has padding, a step of ld or one, and its loops in any order.

@@ -6,7 +6,7 @@ import (
 )
 
 // windows computes each pixel from a window around it, in several sums and selections at once. The window may be clamped,
-// cut off or slide along, or be missing; the channels of a pixel lie side by side.
+// wrapped, mirrored, cut off or slide along, or be missing; the channels of a pixel lie side by side.
 func (g *generator) windows() []*stmt {
 	t := g.p.Arrays[0].Elem
 	if t.Bytes() < 4 && g.chance(70) {
@@ -18,7 +18,8 @@ func (g *generator) windows() []*stmt {
 		g.p.scalars = append(g.p.scalars, variable(t, "s"+strconv.Itoa(len(g.p.scalars))))
 	}
 	rows := g.between(g.fixed(0), g.size())
-	columns := g.between(g.fixed(pick[int64](g, 0, 0, 1)), g.size())
+	width := g.size()
+	columns := g.between(g.fixed(pick[int64](g, 0, 0, 1)), width)
 	y := rows.counter
 	x := columns.counter
 	pixel := func(array int, row, column ranged, channel int64) *expr {
@@ -33,7 +34,7 @@ func (g *generator) windows() []*stmt {
 		for _, sum := range g.p.scalars {
 			body = append(body, &stmt{target: sum, value: pick(g, constant(t, 0), operand(y, x))})
 		}
-		body = append(body, g.window(y, x, operand))
+		body = append(body, g.window(y, x, width, operand))
 		results = g.p.scalars
 	}
 	var stores []*stmt
@@ -51,9 +52,9 @@ func (g *generator) windows() []*stmt {
 }
 
 // window returns a loop that gathers into each scalar from around the pixel y, x.
-func (g *generator) window(y, x ranged, operand func(row, column ranged) *expr) *stmt {
+func (g *generator) window(y, x, width ranged, operand func(row, column ranged) *expr) *stmt {
 	reach := pick(g, g.fixed(9), g.fixed(12), g.size())
-	style := g.IntN(7)
+	style := g.IntN(9)
 	low, high := g.fixed(0), reach
 	if style == 0 {
 		low, high = combine(opMax, g.plus(x, -4), g.fixed(0)), combine(opMin, g.plus(x, 5), g.size())
@@ -76,6 +77,10 @@ func (g *generator) window(y, x ranged, operand func(row, column ranged) *expr) 
 	case 6:
 		row = g.clamped(g.entry(pick(g, k, y)))
 		column = pick(g, x, g.clamped(g.entry(x)))
+	case 7: // it wraps around
+		column = ranged{binary(opRem, binary(opAdd, binary(opAdd, x.expr, k.expr), g.plus(width, -1).expr), width.expr), 0, width.high}
+	case 8: // it is mirrored at the left
+		column = combine(opMax, column, combine(opSub, g.fixed(0), column))
 	}
 	var body []*stmt
 	for _, sum := range g.p.scalars {

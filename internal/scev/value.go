@@ -112,6 +112,8 @@ func (ev *Evaluator) fixedValue(v ir.Value) *Value {
 	case *ir.Instr:
 		if ev.depth < maxDepth && isTransparent(v) && !ev.options.Opaque[v] && ev.mayFollow(v) {
 			x = moderate(ev.arithmetic(v, ev.Root.Back))
+		} else if len(ev.options.Guesses) > 0 {
+			x = ev.guessedDivisor(v)
 		}
 	}
 	switch {
@@ -125,6 +127,16 @@ func (ev *Evaluator) fixedValue(v ir.Value) *Value {
 		return &Value{Poly: sym.Const(guess), Needs: []*Need{holds}, signed: true, unsigned: true}
 	}
 	return atomValue(ev.Param(v))
+}
+
+// guessedDivisor returns the positive constant that a divisor is, behind a front end's test for -1, or nil.
+func (ev *Evaluator) guessedDivisor(v ir.Value) *Value {
+	if plain := ev.positiveDivisor(v); plain != v {
+		if x := ev.ValueAt(plain, ev.Root.Back); x != nil && x.Poly.IsConst() && x.Poly.Const > 0 {
+			return x
+		}
+	}
+	return nil
 }
 
 func atomValue(a *sym.Atom) *Value {

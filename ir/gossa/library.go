@@ -37,6 +37,8 @@ func (f *function) mathCall(fn *ssa.Function, args []ir.Value) ir.Value {
 		return f.b.Apply(intrinsic.FAbs, args...)
 	case "RoundToEven":
 		return f.b.Apply(intrinsic.RoundEven, args...)
+	case "Round": // it works on the bits, and so leaves a signalling NaN as it is
+		return f.b.Select(f.b.FCmp(ir.FUNO, args[0], args[0]), args[0], f.b.Apply(intrinsic.Round, args...))
 	case "Max", "Min":
 		if result := f.extreme(map[string]intrinsic.ID{"Max": intrinsic.Maximum, "Min": intrinsic.Minimum}[name], args[0], args[1]); result != nil {
 			return result
@@ -68,7 +70,7 @@ func (p *program) formOf(function string) string {
 	name := strings.ToLower(function) + "." + p.goarch
 	release := version.Lang(p.tools.GOVERSION)
 	isTested := version.Compare(firstTestedGo, release) <= 0 && version.Compare(release, lastTestedGo) <= 0
-	isFused := p.goarch == "amd64" && p.tools.GOAMD64 >= "v3" && function == "Tanh"
+	isFused := p.goarch == "amd64" && p.tools.GOAMD64 >= "v3" && (function == "Tanh" || function == "Pow")
 	if p.portable || !isTested || isFused || !mathform.Has(name) {
 		return ""
 	}

@@ -160,7 +160,7 @@ var table = [...]entry{
 	RInt:       {"rint", "f:f", Pure | Lanewise},
 	NearbyInt:  {"nearbyint", "f:f", Pure | Lanewise},
 	RoundEven:  {"roundeven", "f:f", Pure | Lanewise},
-	Round:      {"round", "f:f", Pure},
+	Round:      {"round", "f:f", Pure | Lanewise},
 	CopySign:   {"copysign", "f:ff", Pure | Lanewise},
 	Minimum:    {"minimum", "f:ff", Pure | Lanewise},
 	Maximum:    {"maximum", "f:ff", Pure | Lanewise},

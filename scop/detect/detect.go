@@ -42,7 +42,7 @@ type Region struct {
 func (r *Region) Description() *nest.Nest { return r.nest }
 
 // Versions describes the region anew for the values that some of its integers usually have: steps of one, as in y[i*step],
-// three or four channels, and groups of 32 or 64. The likeliest comes first.
+// three or four channels, windows of 2, 3 and 5, and groups of 32 or 64. The likeliest comes first.
 func (r *Region) Versions() (versions []*Region) {
 	for _, version := range r.nest.Versions() {
 		outline, ok := r.nest.Func.Between(r.Entry, r.Exit)

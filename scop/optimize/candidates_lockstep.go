@@ -289,16 +289,18 @@ func (l *lockstep) findStride(s *stmt, a *motion.Access) int64 {
 	if a.Access.Approximate {
 		return l.courseStride(s, a)
 	}
-	forms := bail.Must(a.Access.Subscripts[last].Forms(l.budget, l.scop.Params))
-	var stride int64
-	for _, form := range forms {
-		step := d.Step(form.Row[1+len(l.scop.Params):][:len(d)])
-		if len(form.Where.Divs) > 0 || step != 0 && stride != 0 {
+	var forms []simd.Form
+	first := 1 + len(l.scop.Params)
+	for _, form := range bail.Must(a.Access.Subscripts[last].Forms(l.budget, l.scop.Params)) {
+		if len(form.Where.Divs) > 0 {
 			return 0
 		}
-		stride += step
+		forms = append(forms, simd.FormOf(form.Row[1:first], d.Step(form.Row[first:][:len(d)])))
 	}
-	return stride
+	if main := simd.MainForm(forms); main >= 0 {
+		return forms[main].Step
+	}
+	return 0
 }
 
 // courseStride is findStride for a last subscript that has a part from data.

@@ -31,11 +31,6 @@ type profile struct {
 	vectors     bool // the source already has vector operations
 }
 
-func hasConstantDivisor(op *scop.Op) bool {
-	_, constant := op.Args[1].Value.(*ir.Const)
-	return constant
-}
-
 func isSquareRoot(in *ir.Instr) bool { return in.Intrinsic() == intrinsic.Sqrt || simd.IsSqrt(in) }
 
 func timing(core target.Core, op *scop.Op) target.Timing {
@@ -49,7 +44,7 @@ func timing(core target.Core, op *scop.Op) target.Timing {
 		return core.SquareRoot
 	case !simd.Widens(in) && in.IsCall(), mathform.Of(in) != nil, in.Op == ir.OpFRem:
 		return core.Call
-	case in.Op.IsDivision() && hasConstantDivisor(op):
+	case in.Op.IsDivision() && simd.HasConstantDivisor(op):
 		return core.DivideByConstant
 	case in.Op.IsDivision():
 		return core.Divide
@@ -261,6 +256,7 @@ const (
 	divisionSteps     = 6 // by a constant
 	byteMultiplySteps = 5 // of bytes, from two of 16 bits
 	wideMinimumSteps  = 3
+	conversionSteps   = 6 // of two integers to doubles, and of their quotient back
 )
 
 // laneWork returns an operation's cycles for each lane.
@@ -279,6 +275,11 @@ func (s *stmt) laneWork(op *scop.Op, lanes float64) float64 {
 		return float64(mathform.Of(in).Operations*64/op.Type.Bits()) * core.Float.Interval / lanes
 	case simd.GoesByLane(op, core) && !isNarrowed:
 		return time.Interval + 2*core.Lane // out of the vector, and back in
+	case simd.DividesInDoubles(op):
+		registers := max(64*lanes/float64(s.body.target.VectorBits), 1)
+		return (registers*(core.FloatDivide.Interval*max(float64(s.body.target.VectorBits)/256, 1)+conversionSteps*core.Float.Interval) + divisionSteps*core.Simple.Interval) / lanes
+	case simd.DividesInHalf(op) && !isNarrowed:
+		return (3*divisionSteps*core.Simple.Interval + core.Branch) / lanes
 	case in.Op.IsDivision():
 		return divisionSteps * core.Simple.Interval / lanes
 	case in.Op == ir.OpMul && wide:

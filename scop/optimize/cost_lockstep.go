@@ -244,11 +244,20 @@ func (l *lockstep) vectorAccess(s *stmt, a *motion.Access) float64 {
 			return each
 		}
 		// Rows of their own take a register each, of which there are few.
-		return lanes * (s.laneAccess(a, motion.AcrossRows, masked, lanes) + s.body.rowAddress/2)
+		return lanes * (s.laneAccess(a, motion.AcrossRows, masked, lanes) + s.body.rowAddress/2 + l.choosingCycles(a))
 	case moves != motion.Still:
 		moves = motion.Contiguous
 	}
 	return lanes * s.laneAccess(a, moves, masked, lanes)
+}
+
+// choosingCycles is finding which cases of an access's subscripts apply, in one lane.
+func (l *lockstep) choosingCycles(a *motion.Access) (cycles float64) {
+	const stepsForEach = 3 // its value, its test, and the choice
+	for _, subscript := range a.Access.Subscripts {
+		cycles += float64(subscript.Pieces()-1) * stepsForEach * l.core.Simple.Interval
+	}
+	return cycles
 }
 
 // missCycles is the wait, in each step of the innermost loop, for lines that no prefetcher foresees.

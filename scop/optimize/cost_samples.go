@@ -42,6 +42,8 @@ type role struct {
 	slides, spans bool
 	// shifts says that it moves both ends of a slanted loop the same way, and sides that it is the side of a window.
 	shifts, sides bool
+	// reaches says that it moves both ends of an inner loop outwards, as the r of -r <= d <= r does.
+	reaches bool
 }
 
 // sampleParams gives each parameter sample values by its role. One that widens more loops than it narrows is a size.
@@ -63,7 +65,7 @@ func (p *planner) sampleParams(pieces [][]iset.Conjunction) []*formula.Expr {
 			values = paddingSize
 		case (r.widens > 0 || r.sides) && !r.long:
 			values = tinySize
-		case r.widens > 0 && r.slides && !r.spans:
+		case r.widens > 0 && (r.reaches || r.slides && !r.spans):
 			values = reachSize
 		case r.widens > 0 && depth > 4:
 			values = layerSize
@@ -106,6 +108,9 @@ func (p *planner) noteRoles(roles []role, s *stmt, piece iset.Conjunction) {
 				r.spans = r.spans || len(slants) == 0
 				r.inner = r.inner || loop > 0
 				r.shifts = r.shifts || isSlanted(row[first:divs]) && slices.Contains(slants, -cmp.Compare(slope, 0))
+				r.reaches = r.reaches || loop > 0 && slope > 0 && slices.ContainsFunc(piece.Ineqs, func(other []int64) bool {
+					return num.View(other[first:divs]).Last() == loop && other[first+loop]*row[first+loop] < 0 && other[1+param] > 0
+				})
 				isSide := s.isWindowSide(piece, 1+param, loop)
 				r.sides = r.sides || isSide && slope > 0
 				r.long = r.long || slope > 0 && !p.isChannel(s, loop) && !isSide

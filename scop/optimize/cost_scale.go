@@ -19,14 +19,15 @@ func (p *planner) sourceScale() float64 {
 	return 1
 }
 
-// sparedDivisions is what the source spends on cutting a counter into those that the model has, in innermost loops.
+// sparedDivisions is what the source spends in innermost loops on those that the model lacks: to cut a counter, or to wrap a subscript.
 func (p *planner) sparedDivisions() cost {
 	return sum(p.ordered, func(s *stmt) cost {
 		if len(s.Loops) == 0 || s.gate != nil {
 			return always(formula.Zero)
 		}
+		innermost := s.Loops[len(s.Loops)-1]
 		// A quotient and its remainder take one instruction.
-		divisions := (pragma.Divisions(s.Loops[len(s.Loops)-1].Header) + 1) / 2
+		divisions := (pragma.Divisions(innermost.Header)+1)/2 + innermost.SparedDivisions
 		return always(s.instances().Scale(float64(divisions) * p.core.Divide.Interval / float64(max(len(s.neighbours), 1))))
 	})
 }

@@ -131,11 +131,21 @@ func (p *planner) sourceBusy(s *stmt, carried recurrence) float64 {
 // llvmUnrolls reports whether the back end leaves nothing of the loop around s, which has another around it.
 func (p *planner) llvmUnrolls(s *stmt) bool {
 	const mostTrips = 16
-	if p.opts.Target.SimpleBackEnd || len(s.around) < 2 {
+	if p.opts.Target.SimpleBackEnd || len(s.around) < 2 || p.hasGuessedLength(s) {
 		return false
 	}
 	trips, fixed := s.tripsAlong(s.original).Constant()
 	return fixed && trips <= mostTrips
+}
+
+// hasGuessedLength reports whether the loop around s has a constant length only in this version, and not in the source.
+func (p *planner) hasGuessedLength(s *stmt) bool {
+	if p.opts.General == nil || len(s.Loops) == 0 {
+		return false
+	}
+	ours := s.Loops[len(s.Loops)-1]
+	isOpen := func(l scop.SourceLoop) bool { return l.Header == ours.Header && !l.HasFixedLength }
+	return ours.HasFixedLength && slices.ContainsFunc(p.opts.General.Stmts, func(other *scop.Stmt) bool { return slices.ContainsFunc(other.Loops, isOpen) })
 }
 
 // llvmVectorizes reports whether the back end may vectorize s by itself. LLVM does for an innermost loop

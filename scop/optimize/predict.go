@@ -45,18 +45,8 @@ func (p *Prediction) SpeedUp() float64 {
 	return p.before.open.Values()[0] / max(p.after.open.Values()[0], 1)
 }
 
-// SpeedUpWith is SpeedUp with other values for some of the model's Params, by their index.
-func (p *Prediction) SpeedUpWith(values map[int]int64) float64 {
-	sizes := slices.Clone(p.sizes)
-	for param, value := range values {
-		sizes[param] = value
-	}
-	before, after := p.Cycles(sizes)
-	return before / max(after, 1)
-}
-
-// After returns the cycles of the new code at that size.
-func (p *Prediction) After() float64 { return p.after.open.Values()[0] }
+// Sizes returns the values of the model's Params at which SpeedUp is taken.
+func (p *Prediction) Sizes() []int64 { return slices.Clone(p.sizes) }
 
 // Share returns the part of the original's time that a statement takes at that size.
 func (p *Prediction) Share(s *scop.Stmt) float64 { return p.shares[s.Name] }

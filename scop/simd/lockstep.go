@@ -1,7 +1,9 @@
 package simd
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/facet/facet/ir/target"
@@ -72,4 +74,44 @@ func CanRepeat(accesses []*scop.Access, isPrivate func(*scop.Array) bool) bool {
 		isRead := func(a *scop.Access) bool { return a.Array == write.Array && a.Kind == scop.Read }
 		return write.Kind != scop.Read && !isPrivate(write.Array) && (len(write.Array.InPlace) > 0 || slices.ContainsFunc(accesses, isRead))
 	})
+}
+
+// A Form is one case of a piecewise subscript: its step from lane to lane, and how many parameters it has.
+type Form struct {
+	Step   int64
+	Params int
+}
+
+// FormOf returns the form with the given coefficients of the parameters.
+func FormOf(params []int64, step int64) Form {
+	form := Form{Step: step}
+	for _, coefficient := range params {
+		if coefficient != 0 {
+			form.Params++
+		}
+	}
+	return form
+}
+
+// MainForm returns the index of the case that lanes follow away from the border, or -1. It is the only one that moves, as in a
+// clamp. Of several it is the plainest that goes forwards: x, rather than the x - n of a wrap or the -x of a mirror.
+func MainForm(forms []Form) int {
+	if len(forms) == 0 {
+		return -1
+	}
+	rank := func(f Form) int {
+		switch {
+		case f.Step == 0:
+			return math.MaxInt
+		case f.Step < 0:
+			return math.MaxInt - 1
+		}
+		return f.Params
+	}
+	best := slices.MinFunc(forms, func(a, b Form) int { return cmp.Compare(rank(a), rank(b)) })
+	first := slices.Index(forms, best)
+	if best.Step == 0 || slices.ContainsFunc(forms[first+1:], func(f Form) bool { return rank(f) == rank(best) }) {
+		return -1
+	}
+	return first
 }

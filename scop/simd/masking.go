@@ -52,8 +52,7 @@ func Sifts(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, isScatte
 func GoesByLane(op *scop.Op, core target.Core) bool {
 	switch op.Instr.Op {
 	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
-		_, byConstant := op.Args[1].Value.(*ir.Const)
-		return op.Type == ir.I64 || !byConstant
+		return !DividesInHalf(op) && (op.Type == ir.I64 || !HasConstantDivisor(op))
 	case ir.OpSIToFP, ir.OpUIToFP, ir.OpFPToSI, ir.OpFPToUI:
 		return !core.WideMultiply && (op.Type == ir.I64 || op.Args[0].Type == ir.I64) && !ConvertsCoordinate(op)
 	case ir.OpFRem:

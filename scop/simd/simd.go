@@ -93,6 +93,9 @@ func Lanes(stmt *scop.Stmt, varying map[*scop.Op]bool, t target.Target, single b
 			continue
 		}
 		widest = max(widest, op.Type.Bits())
+		if t.SimpleBackEnd && DividesInDoubles(op) {
+			widest = 64
+		}
 		if op.Access != nil && op.Type != ir.I1 {
 			narrowest = min(narrowest, op.Type.Bits())
 		}

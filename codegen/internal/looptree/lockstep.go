@@ -8,6 +8,7 @@ import (
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
+	"github.com/facet/facet/scop/simd"
 )
 
 // A Lockstep is a stretch of a vector loop in which all iterations take the same way through its body.
@@ -100,19 +101,24 @@ func (g *generator) unclamp(p *piece, in scope) (bounds []num.Vec) {
 	return bounds
 }
 
-// followingForm returns the one case of f that changes with the last open loop, and bounds under which it applies.
+// followingForm returns the [simd.MainForm] of f along the last open loop, and bounds under which it applies.
 func (g *generator) followingForm(f iset.PwAff, p *piece, in scope) (form Expr, bounds []num.Vec, ok bool) {
-	following := slices.DeleteFunc(g.cases(f, p.run.Instance), func(c Case) bool { return !c.Expr.uses(in.next - 1) })
-	if len(following) != 1 {
+	cases := g.cases(f, p.run.Instance)
+	forms := make([]simd.Form, len(cases))
+	for i, c := range cases {
+		forms[i] = simd.FormOf(c.Expr.row.Resized(1+g.vars).Slice(1, 1+len(g.params)).Clamped(), c.Expr.coef(in.next-1).Clamped())
+	}
+	main := simd.MainForm(forms)
+	if main < 0 {
 		return form, nil, false
 	}
 	where := poly.Polyhedron{Vars: g.vars}
-	for _, c := range following[0].When {
+	for _, c := range cases[main].When {
 		if c.Equal || len(c.Expr.Floors) > 0 {
 			return form, nil, false
 		}
 		where = where.And(c.Expr.row.Resized(1 + g.vars))
 	}
 	bounds, ok = g.untie(where.Ineqs, p, in)
-	return following[0].Expr, bounds, ok
+	return cases[main].Expr, bounds, ok
 }

@@ -92,13 +92,18 @@ func (n *instance) convertThroughHalf(op *scop.Op, x ir.Value) ir.Value {
 		quick = n.b.IntCast(n.b.Cast(ir.OpFPToSI, x, half), whole, true)
 		isLarge = n.b.FCmp(ir.FUGE, n.b.Apply(intrinsic.FAbs, x), n.wide(ir.Float(x.Type().Scalar(), -math.MinInt32)))
 	}
+	return n.unlessLarge(isLarge, quick, func() ir.Value { return n.like(op, whole, []ir.Value{x}) })
+}
+
+// unlessLarge returns quick, unless some lane is too large for that.
+func (n *instance) unlessLarge(isLarge, quick ir.Value, exact func() ir.Value) ir.Value {
 	if !n.Target.SimpleBackEnd {
 		isLarge = n.b.Freeze(isLarge) // a lane that the program does not use may be poison
 	}
 	var slow ir.Value
-	skipped, ran := n.branch(n.anyLane(isLarge), func() { slow = n.like(op, whole, []ir.Value{x}) })
+	skipped, ran := n.branch(n.anyLane(isLarge), func() { slow = exact() })
 	hint.Weights(skipped.Term(), 1, rarely)
-	result := n.b.Phi(whole)
+	result := n.b.Phi(quick.Type())
 	result.AddIncoming(quick, skipped)
 	result.AddIncoming(slow, ran)
 	return result

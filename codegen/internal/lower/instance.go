@@ -228,6 +228,8 @@ func (n *instance) compute(op *scop.Op, guard ir.Value) ir.Value {
 		return n.valueWhen(n.anyLane(guard), func() ir.Value { return n.like(op, op.Type, args) })
 	case n.convertsThroughHalf(op):
 		return n.convertThroughHalf(op, args[0])
+	case simd.DividesInHalf(op):
+		return n.divideInHalf(op, args, guard)
 	case simd.IsSqrt(in):
 		return n.sqrt(op, args, guard)
 	case !simd.Widens(in) || guard != nil && !in.IsSpeculatable():

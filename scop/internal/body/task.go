@@ -37,7 +37,7 @@ func (m *maker) newTask(v ir.Value, at *flow.Node, known *Task) *Task {
 		return &Task{Kind: Compute, Type: ir.I1, Instr: v.(*ir.Instr), Args: []*Task{m.testedValue(c.X, at), m.task(c.Y, at)}}
 	}
 	if fixed := m.Invariant(v); fixed != nil {
-		return invariant(fixed)
+		return invariant(m.guessed(fixed, at))
 	}
 	in := v.(*ir.Instr)
 	home := m.NodeOf(in)
@@ -63,6 +63,20 @@ func (m *maker) newTask(v ir.Value, at *flow.Node, known *Task) *Task {
 }
 
 func invariant(v ir.Value) *Task { return &Task{Kind: Invariant, Type: v.Type(), Value: v} }
+
+// guessed returns the constant that a fixed value is in the nest's version, or else the value itself.
+func (m *maker) guessed(v ir.Value, at *flow.Node) ir.Value {
+	if len(m.Version.Guesses) == 0 || !v.Type().IsInt() || v.Type() == ir.I1 {
+		return v
+	}
+	x := m.ValueAt(v, at)
+	if x == nil || !x.Poly.IsConst() || len(x.Needs) == 0 {
+		return v
+	}
+	first := m.site(at).segment.nodes[0]
+	m.code.Requirements.Meet(x.Needs, m.Loops[0].IR.Header.First(), first, m.Domains)
+	return ir.Int(v.Type(), x.Poly.Const)
+}
 
 func isOfDims(p sym.Poly) bool {
 	return !slices.ContainsFunc(p.Terms, func(t sym.Term) bool { return t.Atom.Kind != sym.Dim })

@@ -17,7 +17,7 @@ type Version struct {
 	Guesses map[ir.Value]int64
 }
 
-// Versions lists those that may be worth having, the likeliest first.
+// Versions lists those that may be worth having, the likeliest first. Each comes before any that covers it.
 func (n *Nest) Versions() (versions []Version) {
 	var steps, windowSteps, channels, groups []ir.Value
 	leastChannels := int64(3)
@@ -43,10 +43,26 @@ func (n *Nest) Versions() (versions []Version) {
 	for count := int64(mostChannels); len(channels) > 0 && count >= leastChannels; count-- {
 		versions = append(versions, withSteps(Version{}.with(fmt.Sprint(count, " channels"), channels, count)))
 	}
-	if len(channels) == 0 && len(steps)+len(windowSteps) > 0 {
-		return []Version{withSteps(Version{})}
+	if len(channels) > 0 {
+		return versions
+	}
+	if w := n.findWindow(); w != nil {
+		versions = w.versions(steps, windowSteps)
+	}
+	if len(steps)+len(windowSteps) > 0 {
+		versions = append(versions, withSteps(Version{}))
 	}
 	return versions
+}
+
+// Covers reports whether v applies wherever other does.
+func (v Version) Covers(other Version) bool {
+	for value, guess := range v.Guesses {
+		if other.Guesses[value] != guess {
+			return false
+		}
+	}
+	return true
 }
 
 // mostChannels is those of a colour with its opacity.

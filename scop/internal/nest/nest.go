@@ -34,6 +34,8 @@ type Nest struct {
 	Overlaps     []Overlap
 	Requirements Requirements
 	LiveOuts     []*ir.Instr
+	// Version has the values that are taken for constants.
+	Version Version
 	// OrdersErrno reports that calls may set errno to different values.
 	OrdersErrno bool
 }
@@ -63,6 +65,7 @@ func (version Version) Describe(f *Function, r region.Region) (*Nest, []Refusal)
 		case algebra.Err() != nil:
 			return nil, []Refusal{GaveUp(algebra.Err())}
 		case n != nil:
+			n.Version = version
 			return n, nil
 		case !revised:
 			return nil, last.refusals

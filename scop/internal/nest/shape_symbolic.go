@@ -76,7 +76,12 @@ func (p *arrayFinder) splitBy(s shape, stride sym.Poly, accesses []*Access) shap
 	rest := make([]sym.Poly, len(accesses))
 	var unit int64
 	for i, x := range s.rest {
-		subscripts[i], rest[i] = p.divideChoices(x, stride)
+		subscripts[i], rest[i] = p.divideChoices(x, stride, sym.Poly{})
+		// Division leaves half an element of 4·(2r + 1)·r + 4·r, whose quotient by 2r + 1 is 4r + 2.
+		if spare := subscripts[i].Const % max(x.CommonFactor(), 1); rest[i].CommonFactor()%max(x.CommonFactor(), 1) != 0 {
+			subscripts[i] = subscripts[i].Plus(-spare)
+			rest[i] = rest[i].Add(stride.Scale(spare))
+		}
 		unit = num.GCD(unit, subscripts[i].CommonFactor())
 	}
 	unit = max(unit, 1)
@@ -92,14 +97,17 @@ func (p *arrayFinder) splitBy(s shape, stride sym.Poly, accesses []*Access) shap
 	return s.with(stride, subscripts, rest)
 }
 
-// divideChoices divides by a stride, also within a choice such as t%2 ? n : 0.
-func (p *arrayFinder) divideChoices(x, stride sym.Poly) (rows, rest sym.Poly) {
+// divideChoices divides by a stride, also within a choice such as t%2 ? n : 0. Column is what was left of the terms around x.
+func (p *arrayFinder) divideChoices(x, stride, column sym.Poly) (rows, rest sym.Poly) {
 	choices, plain := x.Split(func(a *sym.Atom) bool { return a.Kind == sym.Select && a.Varies() })
 	rows, rest = p.values.Divide(plain, stride)
+	column = column.Add(rest)
 	for _, t := range choices.Terms {
-		xRows, xRest := p.divideChoices(t.Atom.X.Scale(t.Coef), stride)
-		yRows, yRest := p.divideChoices(t.Atom.Y.Scale(t.Coef), stride)
-		if xRows.Is(0) && yRows.Is(0) || !xRest.Equal(yRest) {
+		xRows, xRest := p.divideChoices(t.Atom.X.Scale(t.Coef), stride, column)
+		yRows, yRest := p.divideChoices(t.Atom.Y.Scale(t.Coef), stride, column)
+		// A column that wraps around, as (j + 1) % n does, stays in its row.
+		wraps := t.Atom.Cond.Any(func(a *sym.Atom) bool { return a.Kind == sym.Dim && column.Add(xRest).Involves(a) })
+		if xRows.Is(0) && yRows.Is(0) || !xRest.Equal(yRest) || wraps {
 			rest = rest.AddScaled(t.Coef, t.Atom.Poly())
 			continue
 		}

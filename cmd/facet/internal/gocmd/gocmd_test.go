@@ -129,7 +129,7 @@ func TestHazardsBehaveTheSame(t *testing.T) {
 	}
 	assert.Subset(t, ranFast(counts.String()), []string{
 		"addTransposed", "scaleColumns", "convertAll", "leastAndGreatest", "smear", "spreadRows", "switched", "tallies",
-		"recolor", "shade", "interleave",
+		"recolor", "shade", "interleave", "functionsOf", "meansOf", "longMeans", "dividedBy",
 	})
 }
 
