@@ -19,6 +19,16 @@ func TestRecurrencesRunWithARowInEachLane(t *testing.T) {
 		"two arms":      {"int", forwards + "if (a[i] == a[j]) D(0, 0) = D(-1, -1) + 1; else D(0, 0) = MIN(D(-1, 0), D(0, -1)) ^ a[j];"},
 		"backwards": {"float", `for (int i = n - 2; i >= 0; i--) for (int j = m - 2; j >= 0; j--)
 			D(0, 0) = (D(1, 0) + D(0, 1) - D(1, 1)) / 3 + a[i*m + j];`},
+		"one row": {"int", `for (int i = 0; i < n; i++) { int corner = d[0]; d[0] = i;
+			for (int j = 1; j < m; j++) { int above = d[j]; d[j] = MIN(MIN(above, d[j-1]) + 1, corner + (a[i] != a[j])); corner = above; } }`},
+		"two rows": {"int", `int *last = d, *next = a + m; for (int i = 0; i < n; i++) { next[0] = i;
+			for (int j = 1; j < m; j++) next[j] = MIN(MIN(last[j], next[j-1]) + 1, last[j-1] + (i & 3) - (j & 1));
+			int *spare = last; last = next; next = spare; }`},
+		"two tables": {"int", forwards + `{ a[i*m + j] = MIN(a[i*m + j - 1] + 1, D(0, -1) + 3);
+			D(0, 0) = MIN(D(-1, -1) - j, a[i*m + j]) ^ a[(i-1)*m + j]; }`},
+		"a border in the loop": {"int", `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++)
+			if (i == 0 || j == 0) D(0, 0) = i + j; else D(0, 0) = MIN(D(-1, 0), D(0, -1)) + (a[i] == a[j]);`},
+		"looked-up scores": {"int", forwards + "D(0, 0) = MIN(D(-1, -1) + a[(a[i] >> 20 & 7) * 8 + (a[j] >> 20 & 7)] % 64, MIN(D(-1, 0), D(0, -1)) + 4);"},
 		"independent rows": {"float", forwards + "D(0, 0) = 0.25f * D(0, -1) + 0.5f * D(0, -2) + a[i*m + j];"},
 		"in place":         {"double", forwards + "D(0, 0) = (D(0, -1) + D(-2, 0) + D(0, -6) + D(0, 1) + D(1, 0) + D(0, 0)) / 7;"},
 	} {
@@ -29,6 +39,7 @@ func TestRecurrencesRunWithARowInEachLane(t *testing.T) {
 				void f(int n, int m, `+test.elem+` *d, `+test.elem+` *a) {`+test.nest+`}`, testkit.Raw, x86, haswell)
 			module := parse(t, text)
 			require.Subset(t, mustOptimize(t, module, forced()).Scops[0].Transformations, []string{"unrolled and jammed", "vectorized"})
+			assert.Contains(t, module.String(), "shufflevector")
 			for _, size := range [][2]int64{{29, 40}, {20, 19}, {11, 33}, {5, 40}} {
 				want, _ := fillTable(t, parse(t, text), size)
 				got, machine := fillTable(t, module, size)

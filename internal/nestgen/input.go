@@ -2,6 +2,7 @@ package nestgen
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 )
 
@@ -226,7 +227,11 @@ func (w *walker) eval(e *expr) (value int64, known bool) {
 func (w *walker) access(e *expr) {
 	a, extent := w.Arrays[e.value], &w.extents[e.value]
 	for d, subscript := range e.args {
-		x := w.known(subscript)
+		x, known := w.eval(subscript)
+		if !known {
+			x = math.MaxUint8
+			w.require(subscript.op == opConvert && subscript.args[0].typ == U8)
+		}
 		w.require(0 <= x && x < maxElements && (d == 0 || a.Rows || x < int64(a.Widths[d-1])))
 		if d == 0 || a.Rows {
 			extent[d] = max(extent[d], int(x)+1)

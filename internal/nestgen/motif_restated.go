@@ -63,13 +63,7 @@ func (g *generator) digits(index *expr, extents []ranged, mayBeNegative bool) (d
 func (g *generator) exchanges() []*stmt {
 	g.maxDepth = 3
 	g.declare(23, true)
-	g.p.exchanged = pick(g, 2, 2, 3)
-	for i := range g.p.exchanged {
-		name := g.p.Arrays[i].Name
-		g.p.Arrays[i] = g.p.Arrays[0] // they share their Widths, and so grow alike
-		g.p.Arrays[i].Name = name
-		g.ranks[i] = g.ranks[0]
-	}
+	g.exchange(pick(g, 2, 2, 3))
 	loop := g.open(0)[0].loop
 	body := []*stmt{g.sweep(0, 1), {kind: exchangeStmt}}
 	g.Shuffle(pick(g, 0, 0, 2), func(i, j int) { body[i], body[j] = body[j], body[i] })
@@ -79,4 +73,15 @@ func (g *generator) exchanges() []*stmt {
 		list = append(list, &stmt{target: corner(0), value: binary(opAdd, corner(1), corner(1))})
 	}
 	return list
+}
+
+// exchange makes so many of the first arrays alike, to change places at an exchangeStmt.
+func (g *generator) exchange(count int) {
+	g.p.exchanged = count
+	for i := range count {
+		name := g.p.Arrays[i].Name
+		g.p.Arrays[i] = g.p.Arrays[0] // they share their Widths, and so grow alike
+		g.p.Arrays[i].Name = name
+		g.ranks[i] = g.ranks[0]
+	}
 }

@@ -1,6 +1,12 @@
 package nestgen
 
-// table fills each cell from some earlier and later ones nearby, and from a sequence along each side. It may run backwards.
+import (
+	"slices"
+	"strconv"
+)
+
+// table fills each cell from some earlier and later ones nearby, and from a sequence along each side. It may run backwards, fill
+// a second table too, or keep only one row, or two that change places.
 func (g *generator) table() []*stmt {
 	g.maxDepth = 2
 	g.declare(61, true)
@@ -14,23 +20,62 @@ func (g *generator) table() []*stmt {
 			at[d] = ranged{binary(opSub, size.expr, at[d].expr), 0, size.high}
 		}
 	}
+	swaps := g.chance(20)
+	if swaps {
+		g.exchange(2)
+	}
+	rolls := []bool{swaps || g.chance(30), swaps || g.chance(30)}
 	cell := func(array int, up, left int64) *expr {
+		if rolls[array] {
+			return g.near(array, 0, g.fixed(0), g.plus(at[1], 5-left))
+		}
 		return g.near(array, 0, g.plus(at[0], 2-up), g.plus(at[1], 5-left))
 	}
-	target := cell(0, 0, 0)
-	t := target.typ
+	t := g.p.Arrays[0].Elem
 	neighbour := func() *expr {
+		if swaps && g.chance(85) {
+			return cell(1, 0, pick[int64](g, 0, 1, 1, -1))
+		}
 		return g.fit(t, cell(pick(g, 0, 0, 0, 1), pick[int64](g, 0, 1, 1, 1, 2, -1), pick[int64](g, 0, 0, 1, 1, 2, 5, -1)))
 	}
 	side := func(d int) *expr { return g.fit(t, g.near(2, 0, g.fixed(0), at[d])) }
-	value := binary(g.operator(t), cell(0, 0, 1), pick(g, neighbour(), neighbour(), side(1)))
-	for range g.IntN(3) {
-		value = binary(g.operator(t), value, pick(g, neighbour(), neighbour(), side(0), side(1)))
+	mixed := func(value *expr) *expr {
+		for range 1 + g.IntN(3) {
+			value = binary(g.operator(t), value, pick(g, neighbour(), neighbour(), side(0), side(1)))
+		}
+		return value
 	}
-	body := &stmt{target: target, value: value}
+	target := cell(0, 0, 0)
+	update := &stmt{target: target, value: mixed(cell(0, 0, 1))}
+	if g.chance(20) {
+		update.value = binary(opAdd, update.value, g.fit(t, g.lookUp(g.near(2, 0, g.fixed(0), at[1]))))
+	}
+	body := []*stmt{update}
 	if g.chance(30) {
 		other := &stmt{target: target, value: binary(opAdd, neighbour(), constant(t, 1))}
-		body = &stmt{kind: ifStmt, cond: binary(opLess, side(0), side(1)), body: []*stmt{body}, orElse: []*stmt{other}}
+		body = []*stmt{{kind: ifStmt, cond: binary(opLess, side(0), side(1)), body: body, orElse: []*stmt{other}}}
 	}
-	return []*stmt{g.close(axes[order[0]].loop, g.close(axes[order[1]].loop, body))}
+	if second := cell(1, 0, 0); !swaps && g.chance(40) {
+		body = slices.Insert(body, g.IntN(2), &stmt{target: second, value: g.fit(second.typ, mixed(neighbour()))})
+	}
+	var start []*stmt
+	if g.chance(30) { // a variable carries the cell above on to the next column
+		carried := variable(t, "s0")
+		g.p.scalars = []*expr{carried, variable(t, "s1")}
+		start = []*stmt{{target: carried, value: side(order[0])}}
+		update.value = binary(g.operator(t), update.value, carried)
+		body = slices.Concat([]*stmt{{target: g.p.scalars[1], value: cell(0, 1, 0)}}, body, []*stmt{{target: carried, value: g.p.scalars[1]}})
+	}
+	row := append(start, g.close(axes[order[1]].loop, body...))
+	if swaps {
+		row = append(row, &stmt{kind: exchangeStmt})
+	}
+	return []*stmt{g.close(axes[order[0]].loop, row...)}
+}
+
+// lookUp returns the element of a new table that a byte of some data picks.
+func (g *generator) lookUp(data *expr) *expr {
+	g.p.Arrays = append(g.p.Arrays, Array{Name: "lookup" + strconv.Itoa(len(g.p.Arrays)), Elem: pick(g, U8, data.typ)})
+	g.ranks = append(g.ranks, 1)
+	return g.access(len(g.ranks)-1, []ranged{{convert(g.p.sizeType, g.fit(U8, data)), 0, 255}})
 }

@@ -54,7 +54,7 @@ func (g *generator) windows() []*stmt {
 // window returns a loop that gathers into each scalar from around the pixel y, x.
 func (g *generator) window(y, x, width ranged, operand func(row, column ranged) *expr) *stmt {
 	reach := pick(g, g.fixed(9), g.fixed(12), g.size())
-	style := g.IntN(9)
+	style := g.IntN(10)
 	low, high := g.fixed(0), reach
 	if style == 0 {
 		low, high = combine(opMax, g.plus(x, -4), g.fixed(0)), combine(opMin, g.plus(x, 5), g.size())
@@ -79,6 +79,8 @@ func (g *generator) window(y, x, width ranged, operand func(row, column ranged) 
 		column = pick(g, x, g.clamped(g.entry(x)))
 	case 7: // it wraps around
 		column = ranged{binary(opRem, binary(opAdd, binary(opAdd, x.expr, k.expr), g.plus(width, -1).expr), width.expr), 0, width.high}
+	case 9:
+		weight = g.lookUp(g.near(1, 0, y, column))
 	case 8: // it is mirrored at the left
 		column = combine(opMax, column, combine(opSub, g.fixed(0), column))
 	}

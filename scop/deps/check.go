@@ -29,7 +29,9 @@ func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
 		return err
 	}
 	err = s.checkOrder(b, tree, false)
-	if broken, ok := errors.AsType[*Violation](err); ok && broken.Dependence.commutes && broken.loop == schedule.Sequential {
+	broken, isBroken := errors.AsType[*Violation](err)
+	reordersSums := isBroken && broken.Dependence.commutes && broken.loop == schedule.Sequential
+	if reordersSums {
 		// Value-based dependences tie other accesses only to a reduction's first and last updates, and rely on its order.
 		if s, err = (Options{Reassociate: s.options.Reassociate, MemoryBased: true}).Compute(b, s.scop); err == nil {
 			err = s.checkOrder(b, tree, true)
@@ -38,7 +40,7 @@ func (s *Set) Check(b *iset.Budget, tree *schedule.Tree) error {
 	if err != nil {
 		return err
 	}
-	return s.checkRegisterTiles(b, tree)
+	return s.checkRegisterTiles(b, tree, reordersSums)
 }
 
 func (s *Set) checkOrder(b *iset.Budget, tree *schedule.Tree, reorderReductions bool) error {

@@ -17,7 +17,7 @@ import (
 var ErrRegisterTile = errors.New("the register tile is not legal")
 
 // checkRegisterTiles checks every tile of a valid tree.
-func (s *Set) checkRegisterTiles(b *iset.Budget, tree *schedule.Tree) error {
+func (s *Set) checkRegisterTiles(b *iset.Budget, tree *schedule.Tree, reorderReductions bool) error {
 	for _, stmt := range s.scop.Stmts {
 		around, _ := tree.Shared(stmt.Name)
 		for depth, loop := range around {
@@ -29,9 +29,33 @@ func (s *Set) checkRegisterTiles(b *iset.Budget, tree *schedule.Tree) error {
 					return err
 				}
 			}
+			i := slices.IndexFunc(loop.Registers, schedule.RegisterTile.HasRowsInLanes)
+			if i >= 0 && loop.Registers[i].Stmt == stmt.Name {
+				if err := s.checkEdges(b, tree, stmt.Name, depth, reorderReductions); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
+}
+
+// checkEdges proves that the loop of a tile with rows in lanes may also run row by row, as it does outside the tile's stretch.
+// Where both orders keep a dependence, any mixture of them does.
+func (s *Set) checkEdges(b *iset.Budget, tree *schedule.Tree, stmt string, depth int, reorderReductions bool) error {
+	var edits []schedule.Edit
+	around, _ := tree.Shared(stmt)
+	for _, tile := range around[depth].Registers {
+		edits = append(edits, schedule.DropRegisters(tile.Stmt))
+	}
+	byRows, err := tree.Apply(append(edits, schedule.Interchange(stmt, depth, depth+1))...)
+	if err == nil {
+		err = s.checkOrder(b, byRows, reorderReductions)
+	}
+	if err != nil && !errors.Is(err, iset.ErrBudget) && !errors.Is(err, iset.ErrOverflow) {
+		return fmt.Errorf("%w: the rows of %s cannot run one after another: %w", ErrRegisterTile, stmt, err)
+	}
+	return err
 }
 
 // CheckRegisterTile proves what [schedule.RegisterTile] asks of a well-formed tile, given all the loops

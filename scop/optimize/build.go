@@ -135,7 +135,9 @@ func (r *rowwise) buildJam() schedule.Node {
 	if r.staggered {
 		along = wavefront(along, across)
 	}
-	along.Registers = []schedule.RegisterTile{{Stmt: r.stmts[0].Name, Rows: r.inFlight, Lanes: r.lanes, Hold: r.held}}
+	for _, s := range r.main() {
+		along.Registers = append(along.Registers, schedule.RegisterTile{Stmt: s.Name, Rows: r.inFlight, Lanes: r.lanes, Hold: r.held})
+	}
 	return inside([]schedule.Loop{r.tile(r.rowAxis(), r.inFlight), along, across}, r.child)
 }
 

@@ -279,7 +279,7 @@ func (l *lockstep) stride(op *scop.Op) int64 { return l.strides[op] }
 // It is zero if the access stays, or leaves its row.
 func (l *lockstep) findStride(s *stmt, a *motion.Access) int64 {
 	d := l.steps[s]
-	if kind := a.Along(d); kind == motion.Still || kind == motion.AcrossRows || a.Type != a.Array().Elem {
+	if kind := a.Along(d); kind == motion.Still || kind == motion.AcrossRows || simd.IsLookup(a.Op) || a.Type != a.Array().Elem {
 		return 0
 	}
 	last := len(a.Rows) - 1

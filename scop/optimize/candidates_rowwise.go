@@ -8,7 +8,6 @@ import (
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/schedule"
-	"github.com/facet/facet/scop/simd"
 )
 
 // A rowwise candidate runs a band that has only statements inside, with one axis innermost: its rows.
@@ -69,6 +68,9 @@ func (b *band) rowwiseCandidates() []candidate {
 		plain := rowwise{band: b, order: append(without(indices(len(b.axes)), v), v), loops: b.innerLoops(v)}
 		for _, j := range plain.jams() {
 			plain.jam = j
+			if j.inFlight > 1 {
+				plain.band = b.countingFromZero(plain.rowAxis())
+			}
 			for _, t := range plain.tilings() {
 				r := plain
 				r.tiling = t
@@ -80,6 +82,30 @@ func (b *band) rowwiseCandidates() []candidate {
 		}
 	}
 	return list
+}
+
+// countingFromZero returns the band with an axis shifted to start at zero, if it plainly can be. Its first tile is then a whole one.
+func (b *band) countingFromZero(i int) *band {
+	s := b.main()[0]
+	if s.piece == nil {
+		return b
+	}
+	first := s.piece.first
+	start := slices.IndexFunc(s.piece.rows, func(row []int64) bool { return slices.Equal(row[first:], b.axes[i][s][first:]) })
+	if start < 0 {
+		return b
+	}
+	shifted := *b
+	shifted.axes = slices.Clone(b.axes)
+	shifted.axes[i] = axis{}
+	for other, row := range b.axes[i] {
+		row = slices.Clone(row)
+		for column := range first {
+			row[column] += s.piece.rows[start][column] - b.axes[i][s][column]
+		}
+		shifted.axes[i][other] = row
+	}
+	return &shifted
 }
 
 func (s *stmt) goesAcrossRows(d motion.Direction) bool {
@@ -125,57 +151,30 @@ const maxRowsInFlight = 6
 
 func (r *rowwise) jams() []jam {
 	list := []jam{{inFlight: 1}}
-	s := r.stmts[0]
-	if l := r.loops[0]; len(r.stmts) > 1 || len(r.axes) < 2 || l.vector || l.carried == independent || r.direction(s, r.rowAxis()) == nil {
+	s := r.main()[0]
+	waits := slices.ContainsFunc(r.loops, func(l innerLoop) bool { return slices.Contains(l.stmts, s) && !l.vector && l.carried != independent })
+	if len(r.axes) < 2 || !waits || r.direction(s, r.rowAxis()) == nil {
 		return list
 	}
 	x := r.innerAxis()
 	y := r.rowAxis()
 	staggered := sync.OnceValue(func() bool { return r.carries(r.within(r.site.edges, without(r.axes, x, y)...), r.axes[y]) })
-	if busy := s.scalarCycles(r.direction(s, x)); s.body.latency > busy && len(s.body.guards) == 0 {
+	if busy := s.scalarCycles(r.direction(s, x)); len(r.stmts) == 1 && s.body.latency > busy && len(s.body.guards) == 0 {
 		// Twice the rows that would just fill the wait leave the processor some choice.
 		j := jam{inFlight: min(2*int(math.Ceil(s.body.latency/busy)), maxRowsInFlight), staggered: staggered(), lanes: 1}
 		j.held = !j.staggered && r.canHold(s, []axis{r.axes[x]}, y)
 		list = append(list, j)
 	}
-	if r.direction(s, x) == nil || s.rank < r.deepest || s.accesses.Accumulate(r.direction(s, x)) {
+	if r.direction(s, x) == nil || s.rank < r.deepest || s.accesses.Accumulate(r.direction(s, x)) || !r.mainsKeepPace() {
 		return list
 	}
-	j := jam{staggered: staggered(), inFlight: sweptRows}
-	if j.lanes = min(s.lanes(r.stepAcross(j), true), sweptRows); j.lanes > 1 {
-		if _, ok := r.sweep(j).Lags(); ok {
-			list = append(list, j)
+	// Rows that are skewed already may need no more delay.
+	for _, isStaggered := range []bool{false, true} {
+		if j, ok := r.sweptJam(isStaggered); ok {
+			return append(list, j)
 		}
 	}
 	return list
-}
-
-// sweptRows is the rows that run in lanes. More would crowd the cache, and lengthen the ragged ends.
-const sweptRows = 8
-
-// stepAcross returns the step from one row in flight to the next, at the same step along them.
-func (r *rowwise) stepAcross(j jam) motion.Direction {
-	s := r.stmts[0]
-	across := slices.Clone(r.direction(s, r.rowAxis()))
-	for dim, step := range r.direction(s, r.innerAxis()) {
-		if j.staggered {
-			across[dim] -= step
-		}
-	}
-	return across
-}
-
-// sweep describes the statement with its rows in lanes.
-func (r *rowwise) sweep(j jam) simd.Sweep {
-	s := r.stmts[0]
-	fixed := make([]int64, len(r.scop.Params))
-	subscripts := func(op *scop.Op) [][]int64 {
-		return s.accesses[slices.IndexFunc(s.accesses, func(a *motion.Access) bool { return a.Op == op })].Rows
-	}
-	return simd.Sweep{
-		Stmt: s.Stmt, Subscripts: subscripts, Rows: j.inFlight,
-		Along: slices.Concat(fixed, r.direction(s, r.innerAxis())), Across: slices.Concat(fixed, r.stepAcross(j)),
-	}
 }
 
 // canHold reports whether s may run in a register tile along the first of some loops, with the given axes as its sides.

@@ -36,7 +36,7 @@ func isSquareRoot(in *ir.Instr) bool { return in.Intrinsic() == intrinsic.Sqrt |
 func timing(core target.Core, op *scop.Op) target.Timing {
 	in := op.Instr
 	switch id := in.Intrinsic(); {
-	case simd.IsPair(op) && op.Guard != nil, in.Op == ir.OpExtractValue:
+	case simd.IsPair(op) && op.Guard != nil, in.Op == ir.OpExtractValue, in.Op == ir.OpGEP:
 		return target.Timing{}
 	case in.Op == ir.OpFDiv:
 		return core.FloatDivide
@@ -139,7 +139,7 @@ func (s *stmt) loopLanes(d motion.Direction) int {
 
 // repeats reports whether each vector of a loop along d reads the same elements of an array.
 func (s *stmt) repeats(a *motion.Access, d motion.Direction, lanes int64) bool {
-	if a.Along(d) != motion.AlongRow || a.Rows[len(a.Rows)-1] != nil || !simd.IsPlainRead(a.Op) {
+	if a.Along(d) != motion.AlongRow || !simd.IsPlainRead(a.Op) || a.Rows[len(a.Rows)-1] != nil {
 		return false
 	}
 	later := make([]iset.PwAff, len(d))
@@ -233,7 +233,7 @@ func (s *stmt) indexCycles() float64 {
 
 // indexCyclesOf is that for an access whose lanes each have such a subscript, and otherwise zero.
 func (s *stmt) indexCyclesOf(a *motion.Access, varying map[*scop.Op]bool) float64 {
-	if !slices.ContainsFunc(a.Indices(), func(index *scop.Op) bool { return varying[index] }) {
+	if !slices.ContainsFunc(simd.Locators(a.Op), func(index *scop.Op) bool { return varying[index] }) {
 		return 0
 	}
 	return s.indexCycles()
@@ -308,6 +308,8 @@ func (s *stmt) laneAccess(a *motion.Access, moves motion.Kind, masked bool, lane
 		return 2*core.Lane + core.Branch
 	case moves != motion.Contiguous && a.Writes():
 		return core.Lane
+	case simd.IsLookup(a.Op) && a.Bytes() < 4:
+		return core.LaneLoad + core.Lane
 	case moves == motion.AcrossRows && a.Bytes() < 4 && s.body.target.SimpleBackEnd:
 		return core.LaneLoad + s.body.rowAddress // such a lane goes through a general register
 	case moves != motion.Contiguous:

@@ -57,6 +57,9 @@ func (p *planner) measure() {
 			s.piece = nil
 			if s.part && i > 0 {
 				s.makeBorderOf(p.ordered[i-1].extent)
+			} else if isEdges(pieces[i], s.Domain.Dims(), s.rank) {
+				s.makeBorderOf(s.extent)
+				s.rank--
 			}
 		}
 		p.deepest = max(p.deepest, s.rank)
@@ -66,6 +69,13 @@ func (p *planner) measure() {
 		s.body = newProfile(s, p.opts.Target)
 		p.probes = append(p.probes, s)
 	}
+}
+
+// isEdges reports whether an equality fixes some iterator in each piece, and none in their hull, as where i = 0 or j = 0.
+func isEdges(pieces []iset.Conjunction, dims, hullRank int) bool {
+	return len(pieces) > 0 && dims > 1 && hullRank == dims && !slices.ContainsFunc(pieces, func(piece iset.Conjunction) bool {
+		return len(piece.Divs) > 0 || !slices.ContainsFunc(piece.Eqs, func(row []int64) bool { return num.View(row).Last() >= len(row)-dims })
+	})
 }
 
 // A polytope is the inequalities of a convex domain, with a value for each column that has one so far.

@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/optimize/internal/formula"
 	"github.com/facet/facet/scop/simd"
@@ -12,7 +11,9 @@ import (
 
 func (r *rowwise) cost() cost {
 	var total cost
-	if r.inFlight > 1 {
+	if r.lanes > 1 {
+		total = always(r.sweepCycles())
+	} else if r.inFlight > 1 {
 		total = always(r.jamCycles())
 	} else {
 		total = sum(r.loops, func(l innerLoop) cost {
@@ -124,52 +125,8 @@ func (r *rowwise) jamStep(latency float64) float64 {
 	return max(busy*rows, latency)
 }
 
-// sweepStep is jamStep for rows in lanes.
-func (r *rowwise) sweepStep() float64 {
-	const laneShift = 4 // cycles until a result has moved to the next lane
-	s := r.stmts[0]
-	sweep := r.sweep(r.jam)
-	lags, _ := sweep.Lags()
-	across := r.stepAcross(r.jam)
-	varying := s.accesses.Varying(s.Stmt, across)
-	lanes := float64(r.lanes)
-	latency := s.body.latency
-	if !s.body.floats && s.body.widest == 64 && !r.core.WideMultiply {
-		latency *= wideMinimumSteps
-	}
-	perLane := 0.0
-	for _, op := range s.Body {
-		if op.Kind == scop.Compute && varying[op] {
-			perLane += s.laneWork(op, lanes)
-		}
-	}
-	shifts := false
-	for _, a := range s.accesses {
-		lag, isKept := lags[a.Op]
-		switch {
-		case isKept && lag.Rows != 0:
-			shifts = true
-			perLane += r.core.Lane/lanes + r.core.Access/float64(r.inFlight)
-			if a.Guard != nil {
-				perLane += r.core.Lane / float64(r.inFlight)
-			}
-		case isKept, a.Along(r.direction(s, r.innerAxis())) == motion.Still:
-		case sweep.Walk(a.Op, r.lanes) != 0:
-			side := float64(simd.RowElements(a.Op))
-			perLane += (r.core.Lane+s.body.address)/side + math.Log2(side)*r.core.Lane/lanes
-		default:
-			perLane += s.laneAccess(a, a.Along(across), varying[a.Guard], lanes) + s.indexCyclesOf(a, varying) + r.core.Lane/lanes
-		}
-	}
-	if shifts {
-		latency += laneShift
-	}
-	busy := perLane*float64(r.inFlight) + s.body.newTrip
-	return max(busy, latency) + competing*min(busy, latency)
-}
-
 func (r *rowwise) jamCycles() *formula.Expr {
-	s := r.stmts[0]
+	s := r.main()[0]
 	along := r.direction(s, r.innerAxis())
 	across := r.direction(s, r.rowAxis())
 	rows := float64(r.inFlight)
@@ -177,25 +134,17 @@ func (r *rowwise) jamCycles() *formula.Expr {
 	if !r.held && s.body.floats {
 		latency += r.core.Forward
 	}
-	step := r.jamStep(latency)
-	entry := s.body.jamRun
-	plainSteps := 0
-	if r.lanes > 1 {
-		step = r.sweepStep()
-		entry += s.body.tileRun
-		plainSteps = 4 // to start from, and after the last block
-	}
-	trip := r.instanceCycles(s, step/rows).Scale(rows)
+	trip := r.instanceCycles(s, r.jamStep(latency)/rows).Scale(rows)
 	groups := s.across(along, across).Times(s.pieces(across, r.inFlight))
 	length := s.tripsAlong(along)
-	cycles := groups.Times(length.Times(trip).Plus(s.pieces(along, r.sizes[r.innerAxis()]).Scale(entry)))
+	cycles := groups.Times(length.Times(trip).Plus(s.pieces(along, r.sizes[r.innerAxis()]).Scale(s.body.jamRun)))
 
 	// Steps at which not all rows are there run as they are written.
 	ragged := s.slantsAlong(along, across)
 	if r.staggered {
 		ragged += 2
 	}
-	edgeSteps := groups.Times(length.AtMost(float64(ragged*(r.inFlight-1) + plainSteps)))
+	edgeSteps := groups.Times(length.AtMost(float64(ragged * (r.inFlight - 1))))
 	if !r.held {
 		lastGroup := s.tripsAlong(across).Mod(int64(r.inFlight)).AtMost(1)
 		edgeSteps = edgeSteps.Plus(s.across(across).Times(lastGroup))

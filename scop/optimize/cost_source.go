@@ -173,7 +173,7 @@ func (p *planner) sourceTestsBounds() bool {
 func (p *planner) gathersUnchecked(s *stmt) bool {
 	mayOverlap := slices.ContainsFunc(p.scop.Setup, func(step scop.Step) bool { return step.Assumption != nil && step.Assumption.Kind == scop.NoAlias })
 	return s.accesses.Any(func(a *motion.Access) bool {
-		return len(a.Access.Loose) > 0 && a.Along(s.original) == motion.AlongRow && (mayOverlap || a.Bytes() < 4)
+		return a.Access.Approximate && a.Along(s.original) == motion.AlongRow && (mayOverlap || a.Bytes() < 4)
 	})
 }
 

@@ -147,8 +147,21 @@ func (p *planner) learn(graph *deps.Set) {
 		if last := len(s.around) - 1; last >= 0 && p.recursForAnySize(s) {
 			carried = p.recurrence(p.within(among(p.edges, s), s.around[:last]...), s.around[last])
 		}
+		if carried != chained && p.isInChainedCycle(s) {
+			carried = chained
+		}
 		p.priceSource(s, carried)
 	}
+}
+
+// isInChainedCycle reports whether s and a neighbour that recurs feed each other in the source's innermost loop.
+func (p *planner) isInChainedCycle(s *stmt) bool {
+	last := len(s.around) - 1
+	if len(s.neighbours) < 2 || last < 0 || !slices.ContainsFunc(s.neighbours, p.recursForAnySize) {
+		return false
+	}
+	edges := p.within(among(p.edges, s.neighbours...), s.around[:last]...)
+	return slices.ContainsFunc(p.components(s.neighbours, edges), func(group []*stmt) bool { return len(group) > 1 && slices.Contains(group, s) })
 }
 
 func (p *planner) priceSource(s *stmt, carried recurrence) {

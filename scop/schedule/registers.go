@@ -21,7 +21,8 @@ import (
 //
 //	floor(i/8), i + j, i
 //
-// It runs only if the statement stores one element of its own at each step, which no other row reads in that step.
+// It runs only if the rows of a step store different elements, which no other row reads in that step. Several such tiles of one
+// size on one loop run together. What lies outside their stretch runs row by row, so that order must be legal too.
 type RegisterTile struct {
 	Stmt    string
 	Rows    int // zero if there is no row loop

@@ -10,21 +10,38 @@ import (
 
 // IndexOps returns the operations that only work out subscripts from data. They are needed for single lanes, never in a vector.
 func IndexOps(stmt *scop.Stmt) map[*scop.Op]bool {
-	if !slices.ContainsFunc(stmt.Accesses, func(a *scop.Access) bool { return len(a.Loose) > 0 }) {
+	if !slices.ContainsFunc(stmt.Accesses, func(a *scop.Access) bool { return a.Approximate }) {
 		return nil
 	}
 	only := map[*scop.Op]bool{}
 	hasOtherUse := map[*scop.Op]bool{}
 	for _, op := range slices.Backward(stmt.Body) {
-		if !hasOtherUse[op] && (op.Kind == scop.Affine || op.Kind == scop.Compute && op.Instr.Block() == nil && op.Instr.IsSpeculatable()) {
+		isSteps := op.Kind == scop.Compute && (op.Instr.Block() == nil && op.Instr.IsSpeculatable() || isAddressing(op))
+		if !hasOtherUse[op] && (op.Kind == scop.Affine || isSteps) {
 			only[op] = true
 			continue
 		}
 		for _, operand := range op.Operands() {
-			hasOtherUse[operand] = hasOtherUse[operand] || !slices.Contains(op.Indices(), operand) || op.Kind == scop.Store && operand == op.Args[0]
+			hasOtherUse[operand] = hasOtherUse[operand] || !slices.Contains(Locators(op), operand) || op.Kind == scop.Store && operand == op.Args[0]
 		}
 	}
 	return only
+}
+
+// isAddressing reports whether an operation steps a pointer, or widens the index for that.
+func isAddressing(op *scop.Op) bool {
+	return op.Instr.Op == ir.OpGEP || (op.Instr.Op == ir.OpZExt || op.Instr.Op == ir.OpSExt) && op.Type == ir.I64
+}
+
+// IsLookup reports whether an operation loads from a table at an address that it works out itself, as table[bytes[i]] does.
+func IsLookup(op *scop.Op) bool { return op.Kind == scop.Load && !op.Access.HasSubscripts() }
+
+// Locators returns the operands that say where an access goes: its subscripts from data, or the address of a lookup.
+func Locators(op *scop.Op) []*scop.Op {
+	if IsLookup(op) {
+		return op.Args
+	}
+	return op.Indices()
 }
 
 // A Course says how a subscript from data goes from lane to lane, where it is a counter plus what all lanes have alike.

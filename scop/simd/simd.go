@@ -68,6 +68,7 @@ func IsPair(op *scop.Op) bool {
 // Fits reports whether a statement can run in vectors of some width.
 func Fits(stmt *scop.Stmt, varying map[*scop.Op]bool) bool {
 	accesses := 0
+	indices := IndexOps(stmt)
 	for _, op := range stmt.Body {
 		if op.Access != nil {
 			accesses++
@@ -75,7 +76,8 @@ func Fits(stmt *scop.Stmt, varying map[*scop.Op]bool) bool {
 		if slices.ContainsFunc(op.Args, IsPair) && (op.Kind != scop.Compute || op.Instr.Op != ir.OpExtractValue) {
 			return false
 		}
-		if op.Type.IsVector() || op.Access != nil && !op.Access.HasSubscripts() || varying[op] && !fitsLane(op.Type) && !IsPair(op) {
+		isAddress := op.Type == ir.Ptr && indices[op] && op.Kind == scop.Compute && op.Instr.Op == ir.OpGEP
+		if op.Type.IsVector() || op.Kind == scop.Store && !op.Access.HasSubscripts() || varying[op] && !fitsLane(op.Type) && !IsPair(op) && !isAddress {
 			return false
 		}
 	}

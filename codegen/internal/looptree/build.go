@@ -156,8 +156,9 @@ func (g *generator) loops(n schedule.Node, index int, loop schedule.Loop, pieces
 		f, inner := g.open(group, outer, g.overTiles(loop, group[0]))
 		f.Kind, f.Lanes = loop.Kind, loop.Lanes
 		f.MinThreadWork = loop.MinWork
-		f.Tiles = g.tiles(loop.Registers, group, outer)
+		f.Tiles = g.tiles(loop.Registers, group, n.Stmts(), outer)
 		f.Body = g.nodes(n, index+1, group, inner)
+		g.finishSweep(f, n, index, group, outer)
 		if loop.Kind == schedule.Vector {
 			f.Private = g.privateTo(group)
 			f.Packs = loop.Packs

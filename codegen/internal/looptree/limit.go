@@ -59,6 +59,9 @@ func (l *limiter) loop(f *For) {
 	if f.Step > Beyond {
 		l.limit = 0
 	}
+	for _, t := range f.Tiles {
+		l.nodes(t.ByRows)
+	}
 	l.vars[f.Var] = m
 	for _, t := range f.Tiles {
 		for _, header := range append(slices.Clone(t.Inner), t.Row, t.Column) {

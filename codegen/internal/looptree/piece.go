@@ -20,6 +20,8 @@ type piece struct {
 	// variable is at most v describe its shadow on the variables up to v.
 	rows   poly.Polyhedron
 	floors []Cond
+	// origin is what it was projected from.
+	origin lifted
 }
 
 // A lifted piece still has hidden columns for the statement's iterators and for its divisions,
@@ -32,9 +34,13 @@ type lifted struct {
 // A layout gives the first column of each kind.
 type layout struct{ loops, iters, divs int }
 
+func (g *generator) layoutOf(stmt *scop.Stmt) layout {
+	return layout{loops: 1 + len(g.params), iters: 1 + g.vars, divs: 1 + g.vars + stmt.Domain.Dims()}
+}
+
 // pieces cuts a statement under the given loops into pieces.
 func (g *generator) pieces(stmt *scop.Stmt, domain []iset.Conjunction, loops []iset.PwAff) []*piece {
-	at := layout{loops: 1 + len(g.params), iters: 1 + g.vars, divs: 1 + g.vars + stmt.Domain.Dims()}
+	at := g.layoutOf(stmt)
 	var parts []lifted
 	for _, c := range domain {
 		parts = append(parts, lifted{}.and(at, iset.Form{Where: c}, 0))
@@ -55,6 +61,7 @@ func (g *generator) pieces(stmt *scop.Stmt, domain []iset.Conjunction, loops []i
 	var pieces []*piece
 	for _, part := range parts {
 		if p := g.project(stmt, part, at, len(loops)); p != nil {
+			p.origin = part
 			pieces = append(pieces, p)
 		}
 	}

@@ -10,25 +10,31 @@ import (
 	"github.com/facet/facet/scop/simd"
 )
 
-// tiles finds where the planned register tiles can run in the next loop around the pieces.
-func (g *generator) tiles(plans []schedule.RegisterTile, pieces []*piece, in scope) []*Tile {
+// tiles finds where the planned register tiles can run in the next loop around the pieces, whose statements run in the given order.
+func (g *generator) tiles(plans []schedule.RegisterTile, pieces []*piece, order []string, in scope) []*Tile {
 	var tiles []*Tile
+	add := func(plan schedule.RegisterTile, whole *piece, members []*piece) {
+		t := g.tile(plan, whole, in)
+		if t == nil {
+			return
+		}
+		for _, other := range pieces {
+			if !slices.Contains(members, other) {
+				when, _ := g.guard([]*piece{other}, in)
+				t.Others = append(t.Others, Range{when, span(endingAt(other.rows, in.next), in.next)})
+			}
+		}
+		tiles = append(tiles, t)
+	}
+	if members := sweptTogether(plans, pieces, order); members != nil {
+		add(plans[0], join(members), members)
+		return tiles
+	}
 	for _, plan := range plans {
 		for _, p := range pieces {
-			if p.run.Stmt.Name != plan.Stmt {
-				continue
+			if p.run.Stmt.Name == plan.Stmt {
+				add(plan, p, []*piece{p})
 			}
-			t := g.tile(plan, p, in)
-			if t == nil {
-				continue
-			}
-			for _, other := range pieces {
-				if other != p {
-					when, _ := g.guard([]*piece{other}, in)
-					t.Others = append(t.Others, Range{when, span(endingAt(other.rows, in.next), in.next)})
-				}
-			}
-			tiles = append(tiles, t)
 		}
 	}
 	return tiles
@@ -145,7 +151,7 @@ func (t *Tile) findLags(vars int) bool {
 		return rows
 	}
 	t.Sweep = simd.Sweep{
-		Stmt: t.Run.Stmt, Subscripts: subscripts, Rows: t.Rows,
+		Body: t.Run.Stmt.Body, Subscripts: subscripts, Rows: t.Rows,
 		Along: num.Unit(vars, t.Var).Clamped(), Across: num.Unit(vars, t.Row.Var).Clamped(),
 	}
 	var ok bool

@@ -126,6 +126,9 @@ type Tile struct {
 	// With rows in lanes, Sweep describes Run, and Lags has its loads of recent results.
 	Sweep simd.Sweep
 	Lags  map[*scop.Op]simd.Lag
+	// ByRows, with rows in lanes, is the whole loop with the rows outermost: Var counts those, and the next variable the steps.
+	// It runs what lies before the stretch and after it, as fast as the source would.
+	ByRows []Node
 }
 
 // FarCorner is the distance from the variable for a tile's first row or column to that for its last.

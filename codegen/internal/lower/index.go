@@ -37,6 +37,9 @@ func (x indexing) course(op *scop.Op) (c simd.Course, ok bool) {
 // period returns by how many elements an access advances along its row from lane to lane, or zero if it does not do so
 // evenly, and whether it moves at all.
 func (x indexing) period(op *scop.Op) (elements int64, moves bool) {
+	if simd.IsLookup(op) {
+		return 0, x.varies(op.Args[0])
+	}
 	subscripts := x.run.Subscripts[op.Access]
 	moving := slices.IndexFunc(subscripts, func(p looptree.Piecewise) bool { return p.Uses(x.v) })
 	course, ok := x.course(op)

@@ -54,6 +54,8 @@ type emitter struct {
 	indexOps map[*scop.Stmt]map[*scop.Op]bool
 	// passed has the tests that the bounds of the loop being written make true.
 	passed map[*scop.Op]bool
+	// limits narrows the loops over some variables.
+	limits map[int]interval
 	// cold is set in code that runs only at the edges of faster code.
 	cold bool
 	// inspect, if not nil, gets the result of each instance's last operation.
@@ -64,6 +66,7 @@ func newEmitter(b *ir.Builder, env Env) *emitter {
 	e := &emitter{Env: env, b: b, panels: map[*looptree.Tile]ir.Value{}, cells: map[*scop.Array]ir.Value{}}
 	e.indexOps = map[*scop.Stmt]map[*scop.Op]bool{}
 	e.passed = map[*scop.Op]bool{}
+	e.limits = map[int]interval{}
 	for v, value := range env.Params {
 		e.bind(v, index{value: value})
 	}
@@ -124,7 +127,7 @@ func (e *emitter) loop(f *looptree.For) {
 		e.cells[array] = e.b.Alloca(array.Elem)
 	}
 	body := func() { e.nodes(f.Body) }
-	if f.Once() {
+	if _, isLimited := e.limits[f.Var]; f.Once() && !isLimited {
 		e.bind(f.Var, e.index(f.Lower[0]))
 		body()
 		return
@@ -132,6 +135,9 @@ func (e *emitter) loop(f *looptree.For) {
 	first, last := e.bounds(f)
 	switch {
 	case f.Step != 1:
+	case len(f.Tiles) > 0 && f.Tiles[0].HasRowsInLanes():
+		e.stretch(f.Tiles[0], f.Var, interval{first, last}).sweepBetweenEdges()
+		return
 	case len(f.Tiles) > 0:
 		e.tiled(f, first, last)
 		return
@@ -167,7 +173,8 @@ func (e *emitter) bounds(f *looptree.For) (first, last ir.Value) {
 			greatest = e.max(greatest, e.choose(active, upper, number(-looptree.Beyond)))
 		}
 	}
-	first, last = e.max(first, least), e.min(last, greatest)
+	first = e.max(e.max(first, least), e.limits[f.Var].first)
+	last = e.min(e.min(last, greatest), e.limits[f.Var].last)
 	if f.Step > 1 {
 		gap := e.op(ir.OpSub, e.value(f.Phase), first)
 		first = e.op(ir.OpAdd, first, e.op(ir.OpSub, gap, e.op(ir.OpMul, e.floorDiv(gap, f.Step), number(f.Step))))

@@ -41,7 +41,7 @@ func (e *emitter) sizeOf(t ir.Type) int64 { return e.b.Module().Layout.SizeOf(t)
 // locateElement returns the lowest address that an access touches.
 func (n *instance) locateElement(op *scop.Op, s spread) address {
 	if !op.Access.HasSubscripts() {
-		return address{n.values[op.Args[len(op.Args)-1]], number(0)}
+		return address{n.inPresentLane(op.Args[len(op.Args)-1]), number(0)}
 	}
 	var shift int64
 	if s == backwards {

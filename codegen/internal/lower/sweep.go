@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/codegen/internal/hint"
+	"github.com/facet/facet/codegen/internal/looptree"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/simd"
@@ -13,17 +14,18 @@ import (
 // lanes read and write along their rows is moved a block of steps at a time, and transposed.
 type sweep struct {
 	*stretch
-	store *scop.Op
-	// results has the vectors of each step so far, the latest last.
-	results [][]ir.Value
+	// results has, for each store, its vectors in each step so far, the latest last.
+	results map[*scop.Op][][]ir.Value
 	// blocks has, for each load that walks and each vector, its values in the steps of the present block.
 	blocks map[*scop.Op][][]ir.Value
 }
 
-// depth is the number of steps whose results are kept.
-func (s *stretch) depth() (steps int) {
+// depth is the number of steps whose results are kept: of a store, or with nil of any.
+func (s *stretch) depth(store *scop.Op) (steps int) {
 	for _, lag := range s.Lags {
-		steps = max(steps, lag.Steps)
+		if store == nil || lag.Store == store {
+			steps = max(steps, lag.Steps)
+		}
 	}
 	return steps
 }
@@ -49,42 +51,83 @@ func (s *stretch) blockSteps() int {
 
 // fitSweep leaves to the plain loop the first steps, whose results the sweep starts from, and those that fill no block.
 func (s *stretch) fitSweep() {
-	s.first = s.add(s.first, number(int64(s.depth())))
+	s.first = s.add(s.first, number(int64(s.depth(nil))))
 	trips := s.max(s.add(s.op(ir.OpSub, s.last, s.first), number(1)), number(0))
 	s.last = s.add(s.add(s.first, s.op(ir.OpAnd, trips, number(int64(-s.blockSteps())))), number(-1))
 }
 
-func (s *stretch) sweep() {
-	w := &sweep{stretch: s, store: s.Sweep.Store(), blocks: map[*scop.Op][][]ir.Value{}}
-	kept := make([][]ir.Value, s.depth())
-	for i := range kept {
-		s.bind(s.k, index{s.first, int64(i - len(kept))})
-		kept[i] = w.eachVector(func(n *instance, _ int) ir.Value {
-			cell := s.b.Alloca(n.wideType(w.store.Type))
-			s.b.Store(n.gather(w.store, nil), cell)
-			return cell
+// sweepBetweenEdges writes the tile's whole loop. One copy of the plain code serves for both edges, or for all if there is no stretch.
+func (s *stretch) sweepBetweenEdges() {
+	runs := s.compare(ir.NE, s.start, number(looptree.Beyond))
+	s.repeat(number(0), s.b.IntCast(runs, ir.I64, false), func(edge ir.Value) ir.Value {
+		isBefore := s.compare(ir.EQ, edge, number(0))
+		s.limits[s.k+1] = interval{
+			first: s.choose(isBefore, number(-looptree.Beyond), s.add(s.last, number(1))),
+			last:  s.choose(isBefore, s.add(s.start, number(-1)), number(looptree.Beyond)),
+		}
+		s.coldly(func() { s.nodes(s.ByRows) })
+		delete(s.limits, s.k+1)
+		s.when(s.op(ir.OpAnd, isBefore, runs), func() {
+			s.known.assume(s.compare(ir.SLE, s.first, s.last))
+			s.sweep()
 		})
+		return s.b.AddNSW(edge, number(1))
+	})
+}
+
+func (s *stretch) sweep() {
+	w := &sweep{stretch: s, results: map[*scop.Op][][]ir.Value{}, blocks: map[*scop.Op][][]ir.Value{}}
+	stores := slices.DeleteFunc(slices.Clone(s.Run.Stmt.Body), func(op *scop.Op) bool { return op.Kind != scop.Store })
+	kept := map[*scop.Op][][]ir.Value{}
+	for _, store := range stores {
+		kept[store] = w.takeUp(store)
 	}
 	latch := s.count(s.k, s.first, s.last, int64(s.blockSteps()), func() {
-		for _, cells := range kept {
-			w.results = append(w.results, w.eachVector(func(_ *instance, vector int) ir.Value {
-				return s.b.Load(cellType(cells[vector]), cells[vector])
-			}))
+		for _, store := range stores {
+			w.reload(store, kept[store])
 		}
 		start := s.vars[s.k]
 		for step := range s.blockSteps() {
 			s.vars[s.k] = start.plus(int64(step))
-			w.results = append(w.results, w.eachVector(func(n *instance, vector int) ir.Value { return w.step(n, vector, step) }))
-			w.flush(step)
+			w.step(stores, step)
 		}
-		for i, cells := range kept {
-			for vector, cell := range cells {
-				s.b.Store(w.results[len(w.results)-len(kept)+i][vector], cell)
-			}
+		for _, store := range stores {
+			w.keep(store, kept[store])
 		}
 	})
 	if s.Target.MaxVectorTrips > 0 {
 		hint.Unbounded(latch)
+	}
+}
+
+// takeUp returns cells for the vectors of a store in the last steps, filled with what the plain loop has left in memory.
+func (w *sweep) takeUp(store *scop.Op) [][]ir.Value {
+	kept := make([][]ir.Value, w.depth(store))
+	for i := range kept {
+		w.bind(w.k, index{w.first, int64(i - len(kept))})
+		kept[i] = w.eachVector(func(n *instance, _ int) ir.Value {
+			cell := w.b.Alloca(n.wideType(store.Type))
+			w.b.Store(n.gather(store, nil), cell)
+			return cell
+		})
+	}
+	return kept
+}
+
+func (w *sweep) reload(store *scop.Op, kept [][]ir.Value) {
+	for _, cells := range kept {
+		w.results[store] = append(w.results[store], w.eachVector(func(_ *instance, vector int) ir.Value {
+			return w.b.Load(cellType(cells[vector]), cells[vector])
+		}))
+	}
+}
+
+func (w *sweep) keep(store *scop.Op, kept [][]ir.Value) {
+	latest := w.results[store][len(w.results[store])-len(kept):]
+	for i, cells := range kept {
+		for vector, cell := range cells {
+			w.b.Store(latest[i][vector], cell)
+		}
 	}
 }
 
@@ -97,9 +140,26 @@ func (w *sweep) eachVector(do func(n *instance, vector int) ir.Value) (all []ir.
 	return all
 }
 
-// step writes one instance of a block, and returns its result. A store that walks is left for flush.
-func (w *sweep) step(n *instance, vector, step int) ir.Value {
+// step writes one step of a block.
+func (w *sweep) step(stores []*scop.Op, step int) {
+	for _, store := range stores {
+		w.results[store] = append(w.results[store], make([]ir.Value, w.Rows/w.Lanes))
+	}
+	w.eachVector(func(n *instance, vector int) ir.Value {
+		w.body(n, vector, step)
+		return nil
+	})
+	for _, store := range stores {
+		w.flush(store, step)
+	}
+}
+
+// body writes the operations for one vector of rows. A store that walks is left for flush.
+func (w *sweep) body(n *instance, vector, step int) {
 	for _, op := range w.Run.Stmt.Body {
+		if op.Kind == scop.Store {
+			w.results[op][len(w.results[op])-1][vector] = n.wide(n.values[op.Args[0]])
+		}
 		lag, isKept := w.Lags[op]
 		switch {
 		case isKept:
@@ -114,12 +174,12 @@ func (w *sweep) step(n *instance, vector, step int) ir.Value {
 			n.values[op] = w.blocks[op][vector][column]
 		}
 	}
-	return n.wide(n.values[w.store.Args[0]])
 }
 
 // recall returns what a load with a lag reads. The lanes that look past the tile's rows take it from memory.
 func (w *sweep) recall(n *instance, op *scop.Op, lag simd.Lag, vector int) ir.Value {
-	then := w.results[len(w.results)-lag.Steps]
+	results := w.results[lag.Store]
+	then := results[len(results)-1-lag.Steps]
 	if lag.Rows == 0 {
 		return then[vector]
 	}
@@ -132,7 +192,7 @@ func (w *sweep) recall(n *instance, op *scop.Op, lag simd.Lag, vector int) ir.Va
 			places[lane] = row % w.Lanes
 			continue
 		}
-		n.inLane(lane, func() { sources[lane] = n.wide(w.readAlone(n, op)) })
+		n.inLane(lane, func() { sources[lane] = n.wide(w.readAlone(n, op, lag.Store)) })
 		places[lane] = lane
 	}
 	return w.pickLanes(sources, places)
@@ -140,10 +200,10 @@ func (w *sweep) recall(n *instance, op *scop.Op, lag simd.Lag, vector int) ir.Va
 
 // readAlone makes a load for the present lane. A branch on its guard would be mispredicted, so where that fails it reads the
 // element that the lane is about to store.
-func (w *sweep) readAlone(n *instance, op *scop.Op) ir.Value {
+func (w *sweep) readAlone(n *instance, op, store *scop.Op) ir.Value {
 	at := n.elementOf(op, 0)
 	if guard := n.lane(n.values[op.Guard], n.present); guard != nil {
-		own := n.elementOf(w.store, 0)
+		own := n.elementOf(store, 0)
 		at = address{w.b.Select(guard, at.base, own.base), w.b.Select(guard, at.offset, own.offset)}
 	}
 	return n.convert(n.describe(w.b.Load(inMemory(op), n.pointer(at)), op), op.Type)
@@ -195,17 +255,17 @@ func (w *sweep) loadBlock(n *instance, op *scop.Op) []ir.Value {
 }
 
 // flush stores the results of the last steps, if they fill a block.
-func (w *sweep) flush(step int) {
-	if w.walk(w.store) == 0 || (step+1)%simd.RowElements(w.store) != 0 {
+func (w *sweep) flush(store *scop.Op, step int) {
+	if w.walk(store) == 0 || (step+1)%simd.RowElements(store) != 0 {
 		return
 	}
-	side := simd.RowElements(w.store)
+	side := simd.RowElements(store)
 	w.eachVector(func(n *instance, vector int) ir.Value {
 		var columns []ir.Value
-		for _, vectors := range w.results[len(w.results)-side:] {
+		for _, vectors := range w.results[store][len(w.results[store])-side:] {
 			columns = append(columns, vectors[vector])
 		}
-		if w.walk(w.store) < 0 {
+		if w.walk(store) < 0 {
 			slices.Reverse(columns)
 		}
 		rows := w.turn(columns)
@@ -215,7 +275,7 @@ func (w *sweep) flush(step int) {
 				picks[i] = lane/side*side + i
 			}
 			row := rows[lane%side]
-			n.ofPixels(w.b.Store(w.b.Shuffle(row, ir.Poison(row.Type()), picks), w.rowOf(n, w.store, lane, side-1)), w.store)
+			n.ofPixels(w.b.Store(w.b.Shuffle(row, ir.Poison(row.Type()), picks), w.rowOf(n, store, lane, side-1)), store)
 		}
 		return nil
 	})

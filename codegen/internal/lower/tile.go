@@ -227,10 +227,6 @@ func (s *stretch) at(c cell) *instance {
 }
 
 func (s *stretch) emit() {
-	if s.HasRowsInLanes() {
-		s.sweep()
-		return
-	}
 	var cells []cell
 	columns := s.places(s.Column, s.columns, s.Vectors, s.Lanes)
 	for _, row := range s.places(s.Row, s.rows, s.Rows, 1) {

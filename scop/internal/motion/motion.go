@@ -63,6 +63,8 @@ type Access struct {
 	Column []int64
 	// Slopes has for each dimension the linear functions of the iterators that the subscript depends on.
 	Slopes [][][]int64
+	// lookup has such functions for the address of a [simd.IsLookup], which has no rows.
+	lookup [][]int64
 }
 
 // Accesses are the loads and stores of one statement.
@@ -77,6 +79,9 @@ func Of(b *iset.Budget, params []string, stmt *scop.Stmt) (Accesses, error) {
 		}
 		a := &Access{Op: op}
 		list = append(list, a)
+		if simd.IsLookup(op) {
+			a.lookup = unitsFor(op.Args[0], stmt.Domain.Dims())
+		}
 		if !op.Access.HasSubscripts() {
 			continue
 		}
@@ -169,11 +174,14 @@ func (a *Access) Along(d Direction) Kind {
 	if d == nil {
 		return Still
 	}
-	if !a.Access.HasSubscripts() {
+	moves := func(row []int64) bool { return d.Step(row) != 0 }
+	switch {
+	case simd.IsLookup(a.Op) && slices.ContainsFunc(a.lookup, moves):
+		return AlongRow // such tables are small
+	case a.Writes() && !a.Access.HasSubscripts():
 		return AcrossRows
 	}
 	last := len(a.Slopes) - 1
-	moves := func(row []int64) bool { return d.Step(row) != 0 }
 	for dim, slopes := range a.Slopes {
 		switch {
 		case !slices.ContainsFunc(slopes, moves):
