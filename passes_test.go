@@ -21,11 +21,11 @@ import (
 	"github.com/facet/facet/scop/schedule"
 )
 
-// carried runs a[j][i] = a[j][i + 1] + 1: its outer loop cannot be reversed, and its inner loop can.
+// carried runs a[j][i + 1] = a[j][i] + 1: its outer loop cannot be reversed, and its inner loop can.
 func carried() string {
 	return function("void @f", loop("i", "%n", loop("j", "%n", `
-  %to = getelementptr inbounds [64 x double], ptr %a, i64 %j, i64 %i
-  %from = getelementptr inbounds double, ptr %to, i64 1
+  %from = getelementptr inbounds [64 x double], ptr %a, i64 %j, i64 %i
+  %to = getelementptr inbounds double, ptr %from, i64 1
   %x = load double, ptr %from
   %y = fadd double %x, 1.0
   store double %y, ptr %to`)))

@@ -50,6 +50,22 @@ func TestRecurrencesRunWithARowInEachLane(t *testing.T) {
 	}
 }
 
+func TestReadingAheadIsNoRecurrence(t *testing.T) {
+	text := testkit.CompileC(t, `void f(int n, int m, float *d, float *a) {
+		for (int i = 1; i < n; i++) for (int j = 0; j < m - i; j++) d[j] = a[i] * d[j] + d[j + 1] - d[j + 9];
+	}`, testkit.Raw, x86, haswell)
+	assert.Zero(t, mustOptimize(t, parse(t, text), Options{}).Optimized(), "LLVM vectorizes this as it is")
+
+	module := parse(t, text)
+	done := mustOptimize(t, module, forced()).Scops[0].Transformations
+	assert.Contains(t, done, "vectorized")
+	assert.NotContains(t, done, "unrolled and jammed")
+	want, _ := fillTable(t, parse(t, text), [2]int64{11, 40})
+	got, machine := fillTable(t, module, [2]int64{11, 40})
+	assert.Equal(t, want, got)
+	assert.Equal(t, 1, machine.Returns("f.facet", true))
+}
+
 // fillTable starts from bits that are moderate numbers of any type.
 func fillTable(t *testing.T, module *ir.Module, size [2]int64) ([]uint32, *interp.Machine) {
 	var arrays [2][]uint32

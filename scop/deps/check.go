@@ -13,7 +13,8 @@ import (
 
 // Check returns nil if tree runs every instance once and keeps all the dependences: the source of
 // each runs before its target, no parallel loop carries one, and no vector loop carries one that
-// is not a reduction, or a sum that the loop takes in order. The updates of a reduction may run in any order, unless
+// is not a reduction, a sum that the loop takes in order, or in an innermost loop a load of what a later iteration of its statement
+// overwrites. The updates of a reduction may run in any order, unless
 // it is tentative. A broken dependence is reported as a *Violation. Check does not trust a band's Permutable.
 //
 // It also proves the tree's openings, private scalars, splits and register tiles. Where the first three reshape the
@@ -119,7 +120,7 @@ func (w *walk) forbidsCarrying(loop *step) bool {
 		return loop.kind() == schedule.Parallel
 	}
 	keepsOrder := loop.band.Loops[loop.index].InOrder && w.edge.Folds()
-	return !w.edge.Reduction && !keepsOrder
+	return !w.edge.Reduction && !keepsOrder && (!loop.isInnermost || !w.edge.ReadsAhead())
 }
 
 // checkDistance checks one loop, and narrows pairs to those that have no distance along it.

@@ -72,6 +72,16 @@ func (e *Edge) Folds() bool {
 	return !slices.ContainsFunc(e.deps, func(d *Dependence) bool { return !d.folds })
 }
 
+// ReadsAhead reports whether all the edge's dependences go from a load to a later store of the same statement, as in
+// a[i] = a[i + 1]. A vector of instances makes all its loads before that store, and so keeps them.
+func (e *Edge) ReadsAhead() bool {
+	return e.From == e.To && !slices.ContainsFunc(e.deps, func(d *Dependence) bool {
+		body := d.From.Stmt.Body
+		load := slices.Index(body, d.From.Op())
+		return d.Kind != Anti || load < 0 || load >= slices.Index(body, d.To.Op())
+	})
+}
+
 // add records d, and those of its edges that are new.
 func (s *Set) add(d *Dependence) {
 	for _, e := range d.Edges {

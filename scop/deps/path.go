@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/facet/facet/internal/num"
+	"github.com/facet/facet/internal/poly"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/iset"
 	"github.com/facet/facet/scop/schedule"
@@ -23,6 +24,8 @@ type step struct {
 	index    int            // in band
 	linear   num.Vec        // the loop's function, if it is linear
 	forms    []iset.Form    // its pieces, whether it is linear or not
+	// isInnermost says that the loops up to this one leave one instance of the statement.
+	isInnermost bool
 }
 
 func (st *step) isLinear() bool { return st.linear.Len() > 0 }
@@ -102,10 +105,17 @@ func (sv *solver) pathTo(stmt *scop.Stmt, above path) path {
 	dims := stmt.Domain.Dims()
 	p := append(make(path, 0, len(above)+dims), above...)
 	sv.Hold(cap(p) * (sv.fixed + dims))
+	var fixed poly.Basis
+	var last *step
 	for i := range p {
-		if st := &p[i]; st.isLoop && sv.Err == nil {
-			sv.Check(sv.setFunction(st, stmt))
+		if st := &p[i]; st.isLoop && sv.Err == nil && sv.Check(sv.setFunction(st, stmt)) {
+			if last = st; st.isLinear() {
+				fixed.Add(st.linear.From(sv.fixed))
+			}
 		}
+	}
+	if last != nil {
+		last.isInnermost = fixed.Rank() == dims
 	}
 	for dim := range dims {
 		own := step{isLoop: true}

@@ -116,6 +116,9 @@ func (s *stmt) goesAcrossRows(d motion.Direction) bool {
 // statements that run most often get it.
 func (b *band) innerLoops(v int) []innerLoop {
 	edges := b.within(b.site.edges, without(b.axes, v)...)
+	if !isSlanted(b.direction(b.main()[0], v)) { // diagonals do better with rows in lanes
+		edges = withoutReadsAhead(edges)
+	}
 	var loops []innerLoop
 	for _, group := range b.components(b.stmts, edges) {
 		l := innerLoop{stmts: group, carried: b.recurrence(among(edges, group...), b.axes[v])}

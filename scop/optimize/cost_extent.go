@@ -326,6 +326,20 @@ func (e *extent) pieces(d motion.Direction, size int) *formula.Expr {
 	return count
 }
 
+// diagonals counts the further runs along d that there are because it moves inner loops too, and so ends at their bounds.
+// A box of n by m has n + m diagonals, and not m.
+func (e *extent) diagonals(d motion.Direction) *formula.Expr {
+	count := formula.Zero
+	for dim, step := range d {
+		if step != 0 && dim != loopOf(d) {
+			inner := make(motion.Direction, len(d))
+			inner[dim] = 1
+			count = count.Plus(e.across(inner).Scale(float64(num.Abs(step))))
+		}
+	}
+	return count
+}
+
 // slantsAlong counts the bounds that cut both directions.
 func (e *extent) slantsAlong(a, b motion.Direction) (count int) {
 	for _, slopes := range e.slants {

@@ -47,6 +47,9 @@ func (r *rowwise) instanceCycles(s *stmt, busy float64) *formula.Expr {
 	return r.withMemory(busy, s, steps, planned)
 }
 
+// diagonalWait is the time between two vector loops along the diagonals of a table, in forwarded stores.
+const diagonalWait = 5
+
 // loopCost prices one statement of an innermost loop.
 func (r *rowwise) loopCost(l innerLoop, s *stmt) cost {
 	d := r.direction(s, r.innerAxis())
@@ -57,7 +60,8 @@ func (r *rowwise) loopCost(l innerLoop, s *stmt) cost {
 	if d == nil {
 		return always(s.instances().Scale(scalar + s.body.newRun))
 	}
-	runs := s.across(d).Times(s.pieces(d, r.sizes[r.innerAxis()]))
+	diagonals := s.diagonals(d)
+	runs := s.across(d).Times(s.pieces(d, r.sizes[r.innerAxis()])).Plus(diagonals)
 	if l.carried != independent {
 		latency := s.body.latency
 		if !s.accesses.Accumulate(d) && s.body.floats && r.opts.Target.SimpleBackEnd {
@@ -88,6 +92,10 @@ func (r *rowwise) loopCost(l innerLoop, s *stmt) cost {
 	}
 	open := s.instances().Times(r.instanceCycles(s, vector)).Plus(
 		runs.Scale(run), s.across(d).Times(s.pieces(d, 0), rest).Scale(scalar-vector))
+	if diagonals != formula.Zero {
+		// Their lengths keep changing, so that loops are mispredicted, and each waits for the stores of the last.
+		open = open.Plus(runs.Scale(diagonalWait*r.core.Forward), diagonals.Scale(float64(lanes/2)*(scalar-vector)))
+	}
 	if gate := simd.Gate(s.Stmt); s.gate != nil && gate != nil && !s.accesses.Varying(s.Stmt, d)[gate] {
 		// An iteration of the loop around a vector loop whose gate is shut.
 		return cost{open, runs.Scale(max(minTrip, 2.5*s.body.newTrip-s.body.trip))}

@@ -17,6 +17,8 @@ type edge struct {
 	system    poly.Polyhedron
 	reduction bool
 	folds     bool // is among the updates of one sum, whose order may have to stay
+	// readsAhead says that it only keeps a load before a store of the same statement, which nobody waits for.
+	readsAhead bool
 }
 
 // distance returns the row for how far the target lies behind the source along an axis.
@@ -72,6 +74,11 @@ func (p *planner) recurrence(edges []edge, a axis) recurrence {
 		return chained
 	}
 	return reducing
+}
+
+// withoutReadsAhead drops the dependences that an innermost loop keeps even in vectors.
+func withoutReadsAhead(edges []edge) []edge {
+	return slices.DeleteFunc(slices.Clone(edges), func(e edge) bool { return e.readsAhead })
 }
 
 // among keeps the dependences between the given statements.

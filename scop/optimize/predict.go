@@ -317,6 +317,9 @@ func (p *planner) sureWork() []term {
 	for _, s := range p.ordered {
 		key := box{s.extent, len(s.rough)}
 		cycles := s.busy
+		if trips, isFixed := s.tripsAlong(s.original).Constant(); isFixed && p.hasGuessedLength(s) {
+			cycles += s.body.run / max(trips, 1)
+		}
 		if s.gate != nil {
 			key.loops -= s.gate.loops
 			cycles = minTrip

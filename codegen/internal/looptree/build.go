@@ -183,12 +183,19 @@ func (g *generator) groups(n schedule.Node, loop schedule.Loop, pieces []*piece,
 	}
 	if band, ok := n.(*schedule.Band); ok && loop.Kind == schedule.Vector {
 		if _, alone := band.Child.(*schedule.Leaf); alone && len(g.params)+pieces[0].depth == v+1 &&
-			len(reduction.Find(pieces[0].run.Stmt, true)) == 0 {
-			// A vector loop's iterations may run in any order, but a reordered sum might wrap.
+			len(reduction.Find(pieces[0].run.Stmt, true)) == 0 && !mayReadAhead(pieces[0].run.Stmt) {
+			// Such a vector loop's iterations may run in any order. A reordered sum might wrap.
 			return slices.Collect(slices.Chunk(pieces, 1))
 		}
 	}
 	return scc.SourcesFirst(pieces, func(a, b *piece) bool { return g.mayPrecede(a, b, v) })
+}
+
+// mayReadAhead reports whether a statement reads other elements of an array than those that it writes.
+func mayReadAhead(stmt *scop.Stmt) bool {
+	return slices.ContainsFunc(stmt.Accesses, func(w *scop.Access) bool {
+		return w.Kind != scop.Read && slices.ContainsFunc(stmt.AccessesTo(w.Array), func(r *scop.Access) bool { return r.Kind == scop.Read && !r.IsObviouslyAt(w) })
+	})
 }
 
 // mayPrecede reports whether, in one run of the loop over v, a may run no later than b.
