@@ -142,7 +142,7 @@ func (r *Report) addSearch(found *search) {
 func (s *Scop) entry(loops []Position) ScopReport {
 	entry := ScopReport{
 		Position: s.at, Region: s.name, Depth: s.region.Depth, Optimized: s.code != nil,
-		Assumptions: s.Model.Assumptions(), Loops: loops, Model: s.Model, Composite: len(s.parts) > 0,
+		Assumptions: cmp.Or(s.plan.Scop, s.Model).Assumptions(), Loops: loops, Model: s.Model, Composite: len(s.parts) > 0,
 	}
 	if !entry.Optimized {
 		entry.Reason = cmp.Or(s.declined, "the pipeline generated no code for it")

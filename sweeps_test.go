@@ -2,6 +2,7 @@ package facet
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,6 +30,10 @@ func TestRecurrencesRunWithARowInEachLane(t *testing.T) {
 		"a border in the loop": {"int", `for (int i = 0; i < n; i++) for (int j = 0; j < m; j++)
 			if (i == 0 || j == 0) D(0, 0) = i + j; else D(0, 0) = MIN(D(-1, 0), D(0, -1)) + (a[i] == a[j]);`},
 		"looked-up scores": {"int", forwards + "D(0, 0) = MIN(D(-1, -1) + a[(a[i] >> 20 & 7) * 8 + (a[j] >> 20 & 7)] % 64, MIN(D(-1, 0), D(0, -1)) + 4);"},
+		"a workspace": {"float", `for (int i = 0; i < n; i++) { a[0] = d[i*m];
+			for (int j = 1; j < m; j++) a[j] = D(0, 0) / (2 + a[j - 1]);
+			d[i*m + m - 1] = a[m - 1];
+			for (int j = m - 2; j >= 0; j--) D(0, 0) = a[j] - D(0, 1) / 2; }`},
 		"independent rows": {"float", forwards + "D(0, 0) = 0.25f * D(0, -1) + 0.5f * D(0, -2) + a[i*m + j];"},
 		"in place":         {"double", forwards + "D(0, 0) = (D(0, -1) + D(-2, 0) + D(0, -6) + D(0, 1) + D(1, 0) + D(0, 0)) / 7;"},
 	} {
@@ -78,5 +83,5 @@ func fillTable(t *testing.T, module *ir.Module, size [2]int64) ([]uint32, *inter
 	require.NoError(t, err)
 	_, err = machine.Call("f", interp.Int(size[0]), interp.Int(size[1]), interp.Slice(arrays[0]), interp.Slice(arrays[1]))
 	require.NoError(t, err)
-	return arrays[0], machine
+	return slices.Concat(arrays[0], arrays[1]), machine
 }

@@ -89,6 +89,8 @@ type Array struct {
 	Loops int
 	// Shrunk reports that a Temp stands for a Local array, and has its subscripts. Those of any other are loop counters.
 	Shrunk bool
+	// OwnDims counts the dimensions that follow those counters, if a Temp holds copies of an array.
+	OwnDims int
 
 	// Base is the pointer at which Memory starts, defined before the region or by a Hoist.
 	Base ir.Value

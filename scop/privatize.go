@@ -17,47 +17,57 @@ func notPrivate(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", ErrNotPrivate, fmt.Sprintf(format, args...))
 }
 
-// Privatize returns a copy of s in which a scalar has become elements of an array. A statement that is
-// left copying an element onto itself is dropped.
+// Privatize returns a copy of s in which a scalar has become elements of an array, or an array has a copy for each iteration.
+// A statement that is left copying an element onto itself is dropped.
 func (s *Scop) Privatize(b *iset.Budget, p schedule.Private) (*Scop, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(s.Arrays, func(a *Array) bool { return a.Name == p.Scalar && a.Kind == Scalar })
+	i := slices.IndexFunc(s.Arrays, func(a *Array) bool { return a.Name == p.Scalar && a.Kind != Temp })
 	if i < 0 || s.Arrays[i].LiveOut {
-		return nil, notPrivate("%s is no scalar, or is used after the region", p.Scalar)
+		return nil, notPrivate("%s is no variable of the program, or is a scalar that is used after the region", p.Scalar)
 	}
 	w := newWeb(b, s.derive(), s.Arrays[i])
-	if err := w.checkPrivate(); err != nil {
+	privatize := w.privatizeScalar
+	if w.variable.Kind == Memory {
+		privatize = w.privatizeArray
+	}
+	if err := privatize(p); err != nil {
 		return nil, err
+	}
+	w.model.Schedule.Private = append(slices.Clip(s.Schedule.Private), p)
+	return w.model, nil
+}
+
+func (w *web) privatizeScalar(p schedule.Private) error {
+	if err := w.checkPrivate(); err != nil {
+		return err
 	}
 	move := w.expand
 	if p.Home != "" {
 		move = w.moveHome
 	}
 	if err := move(p); err != nil {
-		return nil, err
+		return err
 	}
-	derived := w.model
-	derived.Arrays = slices.Delete(derived.Arrays, i, i+1)
-	derived.Schedule.Private = append(slices.Clip(s.Schedule.Private), p)
-	return derived, nil
+	w.model.Arrays = slices.DeleteFunc(w.model.Arrays, func(a *Array) bool { return a == w.variable })
+	return nil
 }
 
-// A web is a scalar with the statements that use it. An iteration of the web is one of the loops around
+// A web is a scalar, or a workspace, with the statements that use it. An iteration of the web is one of the loops around
 // all of them. Their counters are the first iterators of each user.
 type web struct {
-	budget *iset.Budget
-	model  *Scop
-	scalar *Array
-	users  []*Stmt
-	loops  int
-	steps  []schedule.Node // the body of the innermost of those loops
+	budget   *iset.Budget
+	model    *Scop
+	variable *Array
+	users    []*Stmt
+	loops    int
+	steps    []schedule.Node // the body of the innermost of those loops
 }
 
 func newWeb(b *iset.Budget, s *Scop, scalar *Array) *web {
 	users, names := s.Users(scalar)
-	w := &web{budget: b, model: s, scalar: scalar, users: users}
+	w := &web{budget: b, model: s, variable: scalar, users: users}
 	loops, body := s.Schedule.Shared(names...)
 	w.loops = len(loops)
 	if sequence, ok := body.(*schedule.Sequence); ok {
@@ -100,17 +110,17 @@ func (w *web) covers(others []*Stmt, user *Stmt) (bool, error) {
 // checkPrivate makes sure that no value passes from one iteration to another.
 func (w *web) checkPrivate() error {
 	if w.loops == 0 || len(w.steps) == 0 {
-		return notPrivate("no loop holds several users of %s", w.scalar.Name)
+		return notPrivate("no loop holds several users of %s", w.variable.Name)
 	}
-	writesFirst := func(s *Stmt) bool { return s.AccessesTo(w.scalar)[0].Kind == MustWrite }
+	writesFirst := func(s *Stmt) bool { return s.AccessesTo(w.variable)[0].Kind == MustWrite }
 	for _, user := range w.users {
-		reads := slices.ContainsFunc(user.AccessesTo(w.scalar), func(a *Access) bool { return a.Kind == Read })
+		reads := slices.ContainsFunc(user.AccessesTo(w.variable), func(a *Access) bool { return a.Kind == Read })
 		if !reads || writesFirst(user) {
 			continue
 		}
 		earlier := slices.DeleteFunc(slices.Clone(w.users), func(s *Stmt) bool { return w.step(s) >= w.step(user) || !writesFirst(s) })
 		if covered, err := w.covers(earlier, user); err != nil || !covered {
-			return cmp.Or(err, notPrivate("%s may read what an earlier iteration left in %s", user.Name, w.scalar.Name))
+			return cmp.Or(err, notPrivate("%s may read what an earlier iteration left in %s", user.Name, w.variable.Name))
 		}
 	}
 	return nil
@@ -121,7 +131,7 @@ func (w *web) redirect(array *Array, subscripts func(user *Stmt) []iset.PwAff) {
 	for i, old := range w.users {
 		user := old.copyWith(old.Domain)
 		at := subscripts(user)
-		for _, a := range user.AccessesTo(w.scalar) {
+		for _, a := range user.AccessesTo(w.variable) {
 			a.Array = array
 			a.Subscripts = slices.Clone(at)
 			a.Relation = iset.MapFromPwAffs(user.Domain.Space(), array.Name, at...)
@@ -136,7 +146,7 @@ func (w *web) expand(p schedule.Private) error {
 	if p.Dims < 1 || p.Dims > w.loops {
 		return notPrivate("%s cannot have %d dimensions in %d loops", p.Scalar, p.Dims, w.loops)
 	}
-	temp := &Array{Name: p.Scalar, Source: w.scalar.Source, Kind: Temp, Dims: p.Dims, Elem: w.scalar.Elem, Loops: w.loops}
+	temp := &Array{Name: p.Scalar, Source: w.variable.Source, Kind: Temp, Dims: p.Dims, Elem: w.variable.Elem, Loops: w.loops}
 	w.model.Arrays = append(w.model.Arrays, temp)
 	w.redirect(temp, func(user *Stmt) []iset.PwAff { return w.counters(user)[w.loops-p.Dims:] })
 	return nil
@@ -180,7 +190,7 @@ func (w *web) isHome(a *Access) bool {
 		return false
 	}
 	later := a.Stmt.Accesses[slices.Index(a.Stmt.Accesses, a):]
-	if slices.ContainsFunc(later, func(other *Access) bool { return other.Array == w.scalar }) {
+	if slices.ContainsFunc(later, func(other *Access) bool { return other.Array == w.variable }) {
 		return false
 	}
 	// The scalar's loads and stores have no instruction of their own, so they promise the type's alignment.
@@ -188,7 +198,7 @@ func (w *web) isHome(a *Access) bool {
 		return false
 	}
 	array := a.Array
-	return array.Kind == Memory && array.Dims > 0 && len(array.InPlace) == 0 && store.Type == w.scalar.Elem && store.Type == array.Elem
+	return array.Kind == Memory && array.Dims > 0 && len(array.InPlace) == 0 && store.Type == w.variable.Elem && store.Type == array.Elem
 }
 
 // checkVacant makes sure that home is overwritten in every iteration that uses the scalar, and that nothing
@@ -211,7 +221,7 @@ func (w *web) checkVacant(home *Access) error {
 				continue
 			}
 			if apart, err := a.Relation.ApplyDomain(w.iteration(stmt)).IsDisjoint(w.budget, element); err != nil || !apart {
-				return cmp.Or(err, notPrivate("%s touches the element while it would hold %s", stmt.Name, w.scalar.Name))
+				return cmp.Or(err, notPrivate("%s touches the element while it would hold %s", stmt.Name, w.variable.Name))
 			}
 		}
 	}
@@ -226,7 +236,7 @@ func (w *web) during(stmt *Stmt, home *Access) []*Access {
 	case stmt == home.Stmt:
 		return stmt.Accesses[:slices.Index(stmt.Accesses, home)]
 	case stmt == w.users[0] && alone:
-		return stmt.Accesses[slices.Index(stmt.Accesses, stmt.AccessesTo(w.scalar)[0]):]
+		return stmt.Accesses[slices.Index(stmt.Accesses, stmt.AccessesTo(w.variable)[0]):]
 	}
 	return stmt.Accesses
 }

@@ -34,8 +34,8 @@ func (s *Scop) Windows(temp *Array, tree *schedule.Tree) []Window {
 		if !ok || !loop.IsPlain() {
 			break
 		}
-		for dim := range windows {
-			if size := s.blockSize(counter, iset.Var(iteration, temp.Loops-temp.Dims+dim)); size > 0 {
+		for dim := range temp.Counters() {
+			if size := s.blockSize(counter, iset.Var(iteration, temp.Loops-temp.Counters()+dim)); size > 0 {
 				windows[dim] = Window{Depth: depth, Size: size}
 			}
 		}
@@ -100,5 +100,8 @@ func (s *Scop) IsLanePrivate(temp *Array, tree *schedule.Tree) bool {
 		}
 		inVectors = inVectors || loop.Kind == schedule.Vector
 	}
-	return inVectors && !temp.Shrunk && fixed.Rank() == temp.Loops
+	return inVectors && !temp.Shrunk && temp.OwnDims == 0 && fixed.Rank() == temp.Loops
 }
+
+// Counters returns how many of the dimensions of a Temp that is not Shrunk are the innermost counters around its users.
+func (a *Array) Counters() int { return a.Dims - a.OwnDims }

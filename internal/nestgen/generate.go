@@ -39,7 +39,7 @@ func Generate(seed uint64) *Program {
 	case restated:
 		g.p.body = pick(g, g.collapsed, g.collapsed, g.exchanges)()
 	case 20, 21:
-		g.p.body = g.table()
+		g.p.body = pick(g, g.table, g.table, g.lines)()
 	case 18, 19:
 		g.p.body = g.usualValues()
 	case 15, 16, 17:

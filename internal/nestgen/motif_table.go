@@ -79,3 +79,27 @@ func (g *generator) lookUp(data *expr) *expr {
 	g.ranks = append(g.ranks, 1)
 	return g.access(len(g.ranks)-1, []ranged{{convert(g.p.sizeType, g.fit(U8, data)), 0, 255}})
 }
+
+// lines sweeps forwards along each row into a workspace, and then back out of it. At times it reads what another row has left there.
+func (g *generator) lines() []*stmt {
+	g.maxDepth = 2
+	g.declare(45, true)
+	rows := g.between(g.fixed(0), g.size())
+	length := g.size()
+	cell := func(at ranged) *expr { return g.near(0, 0, rows.counter, at) }
+	work := func(at ranged) *expr { return g.near(1, 0, g.fixed(0), at) }
+	update := func(target, x, y *expr) *stmt {
+		return &stmt{target: target, value: binary(g.operator(target.typ), g.fit(target.typ, x), g.fit(target.typ, y))}
+	}
+	body := []*stmt{update(work(g.fixed(pick[int64](g, 0, 0, 0, 0, 1))), cell(g.fixed(0)), cell(g.fixed(1)))}
+	forwards := g.between(g.fixed(0), pick(g, length, length, length, length, rows.counter))
+	j := forwards.counter
+	body = append(body, g.close(forwards.loop, update(work(g.plus(j, 1)), work(j), cell(j))))
+	if g.chance(50) {
+		body = append(body, update(cell(length), work(length), cell(length)))
+	}
+	backwards := g.between(g.fixed(0), length)
+	j = ranged{binary(opSub, g.plus(length, -1).expr, backwards.counter.expr), 0, length.high}
+	body = append(body, g.close(backwards.loop, update(pick(g, cell, cell, cell, work)(j), work(j), cell(g.plus(j, 1)))))
+	return []*stmt{g.close(rows.loop, body...)}
+}

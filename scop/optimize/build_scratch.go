@@ -47,11 +47,14 @@ func (p *planner) boundScratch(tree *schedule.Tree) *schedule.Tree {
 		if bytes, fixed := p.scratchBytes(temp, tree).Constant(); fixed && bytes <= smallScratch {
 			continue
 		}
-		sizes := p.blockSizes(temp.Dims)
+		sizes := p.blockSizes(temp.Counters())
+		if temp.OwnDims > 0 {
+			sizes = append(slices.Repeat([]int{1}, temp.Counters()-1), sweptRows) // each copy may be large
+		}
 		var open []block
-		for dim, window := range p.scop.Windows(temp, tree) {
+		for dim, window := range p.scop.Windows(temp, tree)[:temp.Counters()] {
 			if window.Size == 0 {
-				open = append(open, block{temp.Loops - temp.Dims + dim, sizes[dim]})
+				open = append(open, block{temp.Loops - temp.Counters() + dim, sizes[dim]})
 			}
 		}
 		// Blocks of the outer counters alone keep more of the source's order.

@@ -220,8 +220,11 @@ func (p *planner) scratchBytes(temp *scop.Array, tree *schedule.Tree) *formula.E
 	users, _ := p.scop.Users(temp)
 	s := p.stmts[users[0].Name]
 	bytes := formula.Const(float64(max(temp.Elem.Bits()/8, 1)))
-	for dim, window := range p.scop.Windows(temp, tree) {
-		counter := temp.Loops - temp.Dims + dim
+	if temp.OwnDims > 0 {
+		bytes = p.copyBytes(temp)
+	}
+	for dim, window := range p.scop.Windows(temp, tree)[:temp.Counters()] {
+		counter := temp.Loops - temp.Counters() + dim
 		length := s.trips[counter]
 		if !s.isEven(s.unit(counter)) && counter > 0 {
 			length = length.Plus(s.trips[counter-1]) // the box around a band
@@ -230,6 +233,19 @@ func (p *planner) scratchBytes(temp *scop.Array, tree *schedule.Tree) *formula.E
 			length = length.AtMost(float64(window.Size))
 		}
 		bytes = bytes.Times(length)
+	}
+	return bytes
+}
+
+// copyBytes is the size of one iteration's copy of a workspace.
+func (p *planner) copyBytes(temp *scop.Array) *formula.Expr {
+	bytes := formula.Zero
+	for _, s := range p.users[temp] {
+		for _, a := range s.accesses {
+			if a.Array() == temp {
+				bytes = bytes.Max(s.footprint(a, s.units()[temp.Loops:]))
+			}
+		}
 	}
 	return bytes
 }

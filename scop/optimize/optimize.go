@@ -116,11 +116,16 @@ func planDense(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error) {
 	return bestPlan(b, opened, opts)
 }
 
-// bestPlan returns the better of the scheduler's plan and one in lockstep.
+// bestPlan returns the best of the scheduler's plan, one with private workspaces, and one in lockstep.
 func bestPlan(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error) {
 	scheduled, err := reshapeAndPlan(b, s, opts)
 	if _, declined := errors.AsType[*Declined](err); err != nil && !declined {
 		return nil, err
+	}
+	if private, failure := planWithWorkspaces(b, s, opts, scheduled); failure != nil && !isLimit(failure) {
+		return nil, failure
+	} else if failure == nil && private != nil {
+		scheduled, err = private, nil
 	}
 	switch inLockstep, failure := planLockstep(b, s, opts, scheduled); {
 	case failure != nil && !isLimit(failure):

@@ -30,8 +30,13 @@ func detachTables(s *scop.Scop, t target.Target) *scop.Scop {
 
 // fillsTable reports whether a store goes along the rows of a table, and needs an earlier cell of its row.
 func fillsTable(w *scop.Access) bool {
+	return len(w.Subscripts) > 1 && needsEarlierCell(w) && movesAlongRow(w)
+}
+
+// needsEarlierCell reports whether an access is a store whose statement reads another element of the same row.
+func needsEarlierCell(w *scop.Access) bool {
 	last := len(w.Subscripts) - 1
-	return w.Kind == scop.MustWrite && last > 0 && movesAlongRow(w) && slices.ContainsFunc(w.Stmt.AccessesTo(w.Array), func(r *scop.Access) bool {
+	return w.Kind == scop.MustWrite && last >= 0 && slices.ContainsFunc(w.Stmt.AccessesTo(w.Array), func(r *scop.Access) bool {
 		return r.Kind == scop.Read && !r.Approximate && !r.IsObviouslyAt(w) && slices.EqualFunc(r.Subscripts[:last], w.Subscripts[:last], iset.PwAff.IsObviouslyEqual)
 	})
 }

@@ -52,6 +52,8 @@ func (o Opening) String() string {
 //
 // In "for i { s = 0; for k { s += a[k][i] }; c[i] = s }" the loops cannot be interchanged, but they
 // can once s lives in c[i], or in a scratch array s[i].
+//
+// Scalar may also name an array that each iteration fills before it reads it. That has no Home, and ends up as the last iteration leaves it.
 type Private struct {
 	Scalar string
 	// Home, if not empty, names the scalar's last user. The copy lives in the element that this statement
