@@ -25,6 +25,8 @@ type Core struct {
 	MaskBits    int
 	// WideMultiply reports that vectors of 64-bit integers can be multiplied by one instruction.
 	WideMultiply bool
+	// ExtremesKeepNaN says that one instruction takes the greater or the lesser of two floats, and passes a NaN on.
+	ExtremesKeepNaN bool
 	// Forward is the wait of a load for what was just stored.
 	Forward float64
 	// Branch is one that is predicted.
@@ -103,6 +105,7 @@ func neoverseV1() Core {
 	c.LaneLoad = 0.6     // a load, and a move into the lane
 	c.Lane = 1
 	c.Forward = 6
+	c.ExtremesKeepNaN = true
 	return c
 }
 

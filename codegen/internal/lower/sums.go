@@ -3,7 +3,6 @@ package lower
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/intrinsic"
@@ -55,7 +54,7 @@ func (l *vectorLoop) finishSum(r reduction.Reduction, partial ir.Value, starts i
 
 // skirtsNaN reports whether op is a step of a tentative reduction that would take several instructions to pass a NaN on.
 func (l *vectorLoop) skirtsNaN(op *scop.Op) bool {
-	if op.Kind != scop.Compute || strings.HasSuffix(l.Target.Name, "neon") {
+	if op.Kind != scop.Compute || l.Target.Core.ExtremesKeepNaN {
 		return false
 	}
 	id := op.Instr.Intrinsic()

@@ -24,7 +24,7 @@ func assumeNoErrors(ahead lookahead, rareCalls map[*ir.Block]*ir.Instr) (require
 			skips.Needs = ahead.data.boundNeeds(ahead.values.Algebra, skips.Needs)
 			if call := rareCalls[target]; call != nil && !ahead.isRare(skips, node) {
 				v.refuseCall(call)
-			} else if !ahead.canTest(skips, node) {
+			} else if !ahead.canTest(skips, node) || ahead.isGuardedByData(skips, node) {
 				v.refuse(rules.NonAffBranch, term, "whether this check fails depends on data, so it cannot be made before the loop")
 			}
 			required.Meet(skips.Needs, term, node, ahead.domains)
@@ -59,6 +59,18 @@ func avoids(values *scev.Evaluator, node *flow.Node, succ int) scev.Test {
 func (ahead lookahead) isRare(skips scev.Test, node *flow.Node) bool {
 	isFixed := skips.Cond.Traits&sym.Varying == 0 && ahead.domains.Guard(node) == sym.True
 	return skips.Cond.Traits&sym.NotAffine == 0 && !skips.Cond.Any(ahead.data.Involve) && (isFixed || ahead.f.Options.ProcessUnprofitable)
+}
+
+// isGuardedByData reports whether a test is on an entry of a table that the node's guard is on too, as in
+// "if w[i] <= c { best[c - w[i]] }". It is likely to pass only thanks to that guard, which a scan knows nothing of.
+func (ahead lookahead) isGuardedByData(t scev.Test, node *flow.Node) bool {
+	return slices.ContainsFunc(ahead.data, func(d *Datum) bool {
+		compares := func(guard *sym.Cond) bool {
+			test := ir.AsInstr(guard.Value, ir.OpICmp)
+			return test != nil && slices.Contains(test.Args(), ir.Value(d.Instr))
+		}
+		return !d.IsSum() && d.Along == nil && t.Cond.Involves(d.Dim) && slices.ContainsFunc(ahead.domains.Guard(node).Conjuncts(), compares)
+	})
 }
 
 // canTest reports whether a test can be made ahead for all iterations. One that reads memory
