@@ -63,3 +63,15 @@ func TestLargeKernelsAreDividedForLLVM(t *testing.T) {
 	assert.True(t, tile.Attrs.Has("noimplicitfloat"))
 	sameResult(t, text, module, 1)
 }
+
+func TestLLVMMayNotGatherTheRowsOfAScalarTile(t *testing.T) {
+	module, report := optimizeC(t, `void f(long long n, long long m, float *y, const float *w, const float *x) {
+  for (long long j = 0; j < n; j++) {
+    float gates[4];
+    for (int q = 0; q < 4; q++) { float sum = 0; for (long long k = 0; k < m; k++) sum += w[(q*n + j)*m + k] * x[k]; gates[q] = sum; }
+    y[j] = __builtin_expf(gates[0]) * gates[1] + gates[2] * gates[3];
+  }
+}`, forced(), x86, haswell)
+	require.Contains(t, report.Scops[0].Transformations, "unrolled and jammed")
+	assert.True(t, module.Func("f.facet").Attrs.Has("noimplicitfloat"))
+}

@@ -60,6 +60,11 @@ func TestReadingAheadIsNoRecurrence(t *testing.T) {
 		for (int i = 1; i < n; i++) for (int j = 0; j < m - i; j++) d[j] = a[i] * d[j] + d[j + 1] - d[j + 9];
 	}`, testkit.Raw, x86, haswell)
 	assert.Zero(t, mustOptimize(t, parse(t, text), Options{}).Optimized(), "LLVM vectorizes this as it is")
+	_, report := optimizeC(t, `void f(int n, int m, double *u) {
+		for (int i = 0; i < n; i++) { double left = u[0];
+		  for (int j = 1; j < m; j++) { double own = u[j]; u[j] = (left + own + u[j + 1]) * 0.3; left = own; } }
+	}`, Options{}, x86, haswell)
+	assert.Zero(t, report.Optimized(), "and this, where a value is only handed on")
 
 	module := parse(t, text)
 	done := mustOptimize(t, module, forced()).Scops[0].Transformations
@@ -69,6 +74,30 @@ func TestReadingAheadIsNoRecurrence(t *testing.T) {
 	got, machine := fillTable(t, module, [2]int64{11, 40})
 	assert.Equal(t, want, got)
 	assert.Equal(t, 1, machine.Returns("f.facet", true))
+}
+
+func TestATemporaryStaysIfALaterRunMayFailTheTestOfAWorkspace(t *testing.T) {
+	text := testkit.CompileC(t, `static volatile int fresh = 1;
+	void f(int n, int m, float *restrict d, float *restrict w) {
+	  float (*kept)[40] = __builtin_malloc(sizeof(float) * 40 * 40000);
+	  for (int step = 0; step < 2; step++) {
+	    long long renews = fresh--;
+	    for (long long i = 0; i < n; i++) {
+	      if (renews > 0) for (long long j = 0; j < 40; j++) kept[i][j] = d[i*40 + j] * 3;
+	      if (renews > 0) w[0] = 1;
+	      for (long long j = 1; j < 40; j++) w[j] = kept[i][j] / (3 + w[j-1] * .25f);
+	      for (long long j = 38; j >= 0; j--) d[i*40 + j] = w[j] - d[i*40 + j + 1] * .5f;
+	    }
+	  }
+	  __builtin_free(kept);
+	}`, testkit.Raw, x86, haswell)
+	module := parse(t, text)
+	require.Contains(t, mustOptimize(t, module, forced()).Scops[0].Transformations, "scalars expanded")
+	want, _ := fillTable(t, parse(t, text), [2]int64{20, 40})
+	got, machine := fillTable(t, module, [2]int64{20, 40})
+	assert.Equal(t, want, got)
+	assert.Equal(t, 1, machine.Returns("f.facet", true))
+	assert.Equal(t, 1, machine.Returns("f.facet", false))
 }
 
 // fillTable starts from bits that are moderate numbers of any type.

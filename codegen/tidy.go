@@ -111,6 +111,7 @@ func (r *Result) extract(l *loops.Loop) {
 }
 
 // hasAllItsVectors reports whether f leaves nothing for LLVM to vectorize: no loop, and no stores unless it has vectors of its own.
+// It does too if it has a loop that must stay scalar.
 func hasAllItsVectors(f *ir.Func) bool {
 	var hasVectors, stores bool
 	for in := range f.Instrs() {
@@ -120,6 +121,7 @@ func hasAllItsVectors(f *ir.Func) bool {
 		hasVectors = hasVectors || in.Type().IsVector()
 		stores = stores || in.Op == ir.OpStore
 	}
+	all := loops.New(f, dom.New(f)).All
 	isOpen := func(l *loops.Loop) bool { return !hint.IsSettled(l) }
-	return (hasVectors || !stores) && !slices.ContainsFunc(loops.New(f, dom.New(f)).All, isOpen)
+	return slices.ContainsFunc(all, hint.IsScalar) || (hasVectors || !stores) && !slices.ContainsFunc(all, isOpen)
 }

@@ -98,8 +98,9 @@ func (s *Scop) local(name string) (*Array, error) {
 	if i < 0 {
 		return nil, notTemporary("%s is not memory that only the region uses", name)
 	}
-	if s.Arrays[i].lasts && len(s.Probes) > 0 {
-		return nil, notTemporary("a later run may need the contents of %s, if its data fails an opening", name)
+	// A reshaped model may check more than the one that was built.
+	if s.Arrays[i].lasts && (len(s.Probes) > 0 || !s.checksOnlyLayout()) {
+		return nil, notTemporary("a later run may need the contents of %s, if it fails the check", name)
 	}
 	return s.Arrays[i], nil
 }

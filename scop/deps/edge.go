@@ -7,6 +7,7 @@ import (
 
 	"github.com/facet/facet/internal/num"
 	"github.com/facet/facet/internal/poly"
+	"github.com/facet/facet/scop"
 )
 
 // An Edge is one convex piece of one or more dependences, in the form that facet's own scheduler
@@ -75,10 +76,29 @@ func (e *Edge) Folds() bool {
 // ReadsAhead reports whether all the edge's dependences go from a load to a later store of the same statement, as in
 // a[i] = a[i + 1]. A vector of instances makes all its loads before that store, and so keeps them.
 func (e *Edge) ReadsAhead() bool {
-	return e.From == e.To && !slices.ContainsFunc(e.deps, func(d *Dependence) bool {
-		body := d.From.Stmt.Body
-		load := slices.Index(body, d.From.Op())
-		return d.Kind != Anti || load < 0 || load >= slices.Index(body, d.To.Op())
+	return e.From == e.To && !slices.ContainsFunc(e.deps, func(d *Dependence) bool { return !d.readsAhead() })
+}
+
+func (d *Dependence) readsAhead() bool {
+	body := d.From.Stmt.Body
+	load := slices.Index(body, d.From.Op())
+	return d.Kind == Anti && load >= 0 && load < slices.Index(body, d.To.Op())
+}
+
+// Waits reports whether an instance may have to wait for the result of another. Within a statement it need not if it reads ahead,
+// or if a value is only handed on, as by "previous = a[i]".
+func (e *Edge) Waits() bool {
+	return e.From != e.To || slices.ContainsFunc(e.deps, func(d *Dependence) bool { return !d.readsAhead() && d.feedsItself() })
+}
+
+// feedsItself reports whether the statement may store in the dependence's array what it has computed from that array.
+func (d *Dependence) feedsItself() bool {
+	own := d.From.Stmt.AccessesTo(d.From.Array)
+	return d.From.Array != d.To.Array || slices.ContainsFunc(own, func(write *scop.Access) bool {
+		store := write.Op()
+		return store == nil || write.Kind != scop.Read && slices.ContainsFunc(own, func(read *scop.Access) bool {
+			return read.Kind == scop.Read && store.Needs(read.Op())
+		})
 	})
 }
 

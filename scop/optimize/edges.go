@@ -17,8 +17,10 @@ type edge struct {
 	system    poly.Polyhedron
 	reduction bool
 	folds     bool // is among the updates of one sum, whose order may have to stay
-	// readsAhead says that it only keeps a load before a store of the same statement, which nobody waits for.
+	// readsAhead says that it only keeps a load before a store of the same statement.
 	readsAhead bool
+	// waits says that it may be part of a recurrence.
+	waits bool
 }
 
 // distance returns the row for how far the target lies behind the source along an axis.

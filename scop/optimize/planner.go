@@ -140,12 +140,13 @@ func (s *stmt) units() []motion.Direction {
 func (p *planner) learn(graph *deps.Set) {
 	p.graph = graph
 	for _, e := range graph.Edges {
-		p.edges = append(p.edges, edge{p.ordered[e.From], p.ordered[e.To], e.System, e.Reduction, e.Folds(), e.ReadsAhead()})
+		p.edges = append(p.edges, edge{p.ordered[e.From], p.ordered[e.To], e.System, e.Reduction, e.Folds(), e.ReadsAhead(), e.Waits()})
 	}
 	for _, s := range p.ordered {
 		var carried recurrence
 		if last := len(s.around) - 1; last >= 0 && p.recursForAnySize(s) {
-			carried = p.recurrence(p.within(withoutReadsAhead(among(p.edges, s)), s.around[:last]...), s.around[last])
+			waits := slices.DeleteFunc(among(p.edges, s), func(e edge) bool { return !e.waits })
+			carried = p.recurrence(p.within(waits, s.around[:last]...), s.around[last])
 		}
 		if carried != chained && p.isInChainedCycle(s) {
 			carried = chained

@@ -20,8 +20,11 @@ func property(name string, values ...int64) ir.Field {
 
 // Finished says how often to unroll the loop of a back edge, and to spend no other time on it.
 func Finished(latch *ir.Instr, unrolling int64) {
-	latch.Metadata = latch.Metadata.With(loopKind, ir.SelfTuple(
-		property("llvm.loop.unroll.count", unrolling), property("llvm.loop.isvectorized", 1), property("llvm.loop.unswitch.nontrivial.disable")))
+	latch.Metadata = latch.Metadata.With(loopKind, ir.SelfTuple(finished(unrolling)...))
+}
+
+func finished(unrolling int64) []ir.Field {
+	return []ir.Field{property("llvm.loop.unroll.count", unrolling), property("llvm.loop.isvectorized", 1), property("llvm.loop.unswitch.nontrivial.disable")}
 }
 
 // Cold says not to unroll or vectorize the loop of a back edge, which would only cost compile time.
@@ -37,10 +40,23 @@ func Unbounded(latch *ir.Instr) {
 }
 
 // IsUnbounded reports whether that was said of a loop.
-func IsUnbounded(l *loops.Loop) bool {
+func IsUnbounded(l *loops.Loop) bool { return has(l, unboundedName) }
+
+const scalarName = "facet.loop.scalar"
+
+// Scalar is Finished for a loop whose copies of a statement are meant to stay apart. LLVM would gather their operands into a
+// vector, which is much slower on many processors.
+func Scalar(latch *ir.Instr) {
+	latch.Metadata = latch.Metadata.With(loopKind, ir.SelfTuple(append([]ir.Field{property(scalarName)}, finished(1)...)...))
+}
+
+// IsScalar reports whether that was said of a loop.
+func IsScalar(l *loops.Loop) bool { return has(l, scalarName) }
+
+func has(l *loops.Loop, firstProperty string) bool {
 	return slices.ContainsFunc(l.Latches, func(latch *ir.Block) bool {
 		id := latch.Term().Metadata.Get(loopKind)
-		return id != nil && id.At(1).Node.At(0).Text == unboundedName
+		return id != nil && id.At(1).Node.At(0).Text == firstProperty
 	})
 }
 

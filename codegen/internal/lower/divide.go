@@ -14,8 +14,16 @@ func (n *instance) divideInHalf(op *scop.Op, args []ir.Value, guard ir.Value) ir
 	if guard != nil && !simd.HasConstantDivisor(op) {
 		y = n.b.Select(guard, y, n.wide(ir.Int(op.Type, 1)))
 	}
+	var isLarge ir.Value
+	safe := y
+	if !simd.FitsHalf(op) {
+		isLarge = n.b.ICmp(ir.UGT, n.b.Or(n.magnitude(op, x), y), n.wide(ir.Int(op.Type, math.MaxInt32)))
+	}
+	if isLarge != nil && !simd.HasConstantDivisor(op) {
+		safe = n.b.Select(isLarge, n.wide(ir.Int(op.Type, 1)), y) // half of it may be zero, and the program may trap on that
+	}
 	half := n.wideType(ir.I32)
-	dividend, divisor := n.b.IntCast(x, half, true), n.b.IntCast(y, half, true)
+	dividend, divisor := n.b.IntCast(x, half, true), n.b.IntCast(safe, half, true)
 	var result ir.Value
 	if simd.HasConstantDivisor(op) {
 		result = n.b.Binary(ir.OpSDiv, 0, dividend, divisor)
@@ -26,10 +34,9 @@ func (n *instance) divideInHalf(op *scop.Op, args []ir.Value, guard ir.Value) ir
 	if op.Instr.Op == ir.OpSRem || op.Instr.Op == ir.OpURem {
 		result = n.b.Sub(dividend, n.b.Mul(result, divisor))
 	}
-	if simd.FitsHalf(op) {
+	if isLarge == nil {
 		return result
 	}
-	isLarge := n.b.ICmp(ir.UGT, n.b.Or(n.magnitude(op, x), y), n.wide(ir.Int(op.Type, math.MaxInt32)))
 	return n.unlessLarge(isLarge, n.b.IntCast(result, x.Type(), true), func() ir.Value { return n.like(op, x.Type(), []ir.Value{x, y}) })
 }
 

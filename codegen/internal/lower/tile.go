@@ -256,8 +256,11 @@ func (s *stretch) emit() {
 			}
 		})
 	})
-	if panel != nil && s.Lanes > 1 && s.Target.VectorBits <= 256 {
+	switch {
+	case panel != nil && s.Lanes > 1 && s.Target.VectorBits <= 256:
 		hint.Finished(latch, packedUnrolling)
+	case s.Column == nil:
+		hint.Scalar(latch)
 	}
 	s.putBack(cells, stores)
 }
