@@ -37,8 +37,13 @@ func (f *function) mathCall(fn *ssa.Function, args []ir.Value) ir.Value {
 		return f.b.Apply(intrinsic.FAbs, args...)
 	case "RoundToEven":
 		return f.b.Apply(intrinsic.RoundEven, args...)
-	case "Round": // it works on the bits, and so leaves a signalling NaN as it is
-		return f.b.Select(f.b.FCmp(ir.FUNO, args[0], args[0]), args[0], f.b.Apply(intrinsic.Round, args...))
+	case "Round":
+		rounded := f.b.Apply(intrinsic.Round, args...)
+		if f.prog.goarch == "arm64" {
+			return rounded
+		}
+		// Without an instruction, the library works on the bits, and so leaves a signalling NaN as it is.
+		return f.b.Select(f.b.FCmp(ir.FUNO, args[0], args[0]), args[0], rounded)
 	case "Max", "Min":
 		if result := f.extreme(map[string]intrinsic.ID{"Max": intrinsic.Maximum, "Min": intrinsic.Minimum}[name], args[0], args[1]); result != nil {
 			return result
