@@ -22,7 +22,7 @@ func (p *planner) sourceCost(s *stmt, carried recurrence) cost {
 	}
 	// Statements in one loop share its cost, and wait side by side.
 	share := 1 / float64(len(s.neighbours))
-	cycles := s.instances().Times(p.withMemory(busy, s, s.units(), asWritten))
+	cycles := s.instances().Times(p.withMemory(busy, s, s.units(), asWritten)).Minus(p.unrollingSaves(s, carried))
 	if carried != independent && !p.llvmVectorizes(s, carried) {
 		cycles = cycles.Max(p.waiting(s, p.sourceLatency(s)*share))
 	}
@@ -43,6 +43,20 @@ func (p *planner) leftover(s *stmt, carried recurrence) *formula.Expr {
 	}
 	loss := p.sourceBusy(s, chained) - p.sourceBusy(s, carried)
 	return s.across(s.original).Times(s.tripsAlong(s.original).Mod(fewestLanes)).Scale(loss)
+}
+
+// unrollingSaves is what a plain scalar sum gains in the iterations that fill LLVM's groups of eight: the loop costs nothing
+// there, and the arithmetic runs beside the loads.
+func (p *planner) unrollingSaves(s *stmt, carried recurrence) *formula.Expr {
+	const group, mostOps = 8, 2
+	isPlainSum := s.body.floats && s.body.ops <= mostOps && len(s.neighbours) == 1 && len(s.body.guards) == 0 && s.accesses.Accumulate(s.original)
+	if p.opts.Target.SimpleBackEnd || carried != chained || !isPlainSum || p.llvmUnrolls(s) || !s.isEven(s.original) {
+		return formula.Zero
+	}
+	trips := s.tripsAlong(s.original)
+	loading := p.core.Access * float64(len(s.sweeps(s.original)))
+	saved := s.body.trip + min(s.body.work, loading)*(1-competing)
+	return s.across(s.original).Times(trips.Minus(trips.Mod(group))).Scale(saved)
 }
 
 func (s *stmt) gatedLoops() []motion.Direction { return s.units()[len(s.around)-s.gate.loops:] }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -246,5 +247,28 @@ func TestJSCoPKeepsAllThatShapesTheCode(t *testing.T) {
 	require.Contains(t, planned.String(), "<4 x double>")
 	for _, f := range planned.Funcs() {
 		require.Equal(t, f.String(), imported.Func(f.Name()).String())
+	}
+}
+
+func TestShortSumsThatLLVMUnrollsRunAsWrittenInNarrowRows(t *testing.T) {
+	text := testkit.CompileC(t, `void dots(float *c, float *a, float *b, int n, int m, int k) {
+		for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+			float s = 0;
+			for (int l = 0; l < k; l++) s += a[i * k + l] * b[j * k + l];
+			c[i * m + j] = s;
+		}
+	}`, testkit.Raw, "--target=x86_64-linux-gnu", "-march=icelake-server")
+	module, _ := optimized(t, text, facet.Options{})
+	const rows, terms = 1000, 8
+	ones := slices.Repeat([]float32{1}, rows*terms)
+	for columns, fastRuns := range map[int]int{3: 0, 16: 1} {
+		machine, err := interp.New(module, interp.Options{})
+		require.NoError(t, err)
+		c := make([]float32, rows*columns)
+		_, err = machine.Call("dots", interp.Slice(c), interp.Slice(ones), interp.Slice(ones),
+			interp.Int(rows), interp.Int(int64(columns)), interp.Int(terms))
+		require.NoError(t, err)
+		require.Equal(t, slices.Repeat([]float32{terms}, len(c)), c)
+		require.Equal(t, fastRuns, machine.Returns("dots.facet", true), "%d columns", columns)
 	}
 }
