@@ -68,17 +68,17 @@ func beats(version, other *Scop) bool {
 		return false // around loops of a few trips, such a tile is mostly edge
 	}
 	ours, theirs := version.plan.Prediction, other.plan.Prediction
-	sizes := theirs.Sizes()
+	ownSizes, sizes := ours.Sizes(), theirs.Sizes()
 	for i, param := range other.Model.ParamValues {
 		isSame := func(own *scop.Expr) bool {
 			return param.Op == scop.ExprValue && own.Op == scop.ExprValue && own.Value == param.Value
 		}
 		if own := slices.IndexFunc(version.Model.ParamValues, isSame); own >= 0 {
-			sizes[i] = ours.Sizes()[own]
+			sizes[i] = ownSizes[own]
 		}
 		sizes[i] = cmp.Or(version.guessFor(param), sizes[i])
 	}
-	_, after := ours.Cycles(ours.Sizes())
+	_, after := ours.Cycles(ownSizes)
 	original, planned := theirs.Cycles(sizes)
 	return min(original, planned) >= versionGain*after
 }

@@ -30,7 +30,7 @@ func (r *Result) Tidy(licm transform.LICMOptions) {
 	licm.KeepAddresses = licm.KeepAddresses || !forLLVM
 	for _, f := range r.funcs() {
 		transform.Cleanup(f)
-		if forLLVM && sizeOf(f.Blocks()) >= minDivided {
+		if forLLVM && irquery.Size(f.Blocks()) >= minDivided {
 			r.divide(f)
 		}
 	}
@@ -44,15 +44,6 @@ func (r *Result) Tidy(licm transform.LICMOptions) {
 			f.Attrs = f.Attrs.With(ir.Attr{Key: "noimplicitfloat"}) // the one way to turn off LLVM's search for more
 		}
 	}
-}
-
-func sizeOf(blocks []*ir.Block) (instrs int) {
-	for _, b := range blocks {
-		for range b.Instrs() {
-			instrs++
-		}
-	}
-	return instrs
 }
 
 func levelsOf(l *loops.Loop) (levels int) {
@@ -76,7 +67,7 @@ func (r *Result) divide(f *ir.Func) {
 }
 
 func isPart(l *loops.Loop) bool {
-	size := sizeOf(l.Blocks())
+	size := irquery.Size(l.Blocks())
 	if size < minPart || l.Parent != nil && (size < minInnerPart || levelsOf(l) < minInnerLevels) {
 		return false
 	}

@@ -3,6 +3,7 @@ package inliner
 import (
 	"fmt"
 
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/effects"
 	"github.com/facet/facet/ir/analysis/loops"
@@ -52,9 +53,7 @@ func (in *inliner) judge(m *passmgr.Manager, f *ir.Func) (v verdict, _ error) {
 	if err := checkCallee(f); err != nil {
 		return verdict{refusal: err.Error()}, nil
 	}
-	for range f.Instrs() {
-		v.size++
-	}
+	v.size = irquery.Size(f.Blocks())
 	if v.size > in.MaxCalleeSize {
 		v.refusal = fmt.Sprintf("it has %d instructions, and the limit is %d", v.size, in.MaxCalleeSize)
 		return v, nil

@@ -126,15 +126,20 @@ func (w *web) checkPrivate() error {
 	return nil
 }
 
+// moveTo makes an access go to an element of another array.
+func (a *Access) moveTo(array *Array, subscripts []iset.PwAff) {
+	a.Array = array
+	a.Subscripts = subscripts
+	a.Relation = iset.MapFromPwAffs(a.Stmt.Domain.Space(), array.Name, subscripts...)
+}
+
 // redirect replaces the users by copies that access an element of array instead of the scalar.
 func (w *web) redirect(array *Array, subscripts func(user *Stmt) []iset.PwAff) {
 	for i, old := range w.users {
 		user := old.copyWith(old.Domain)
 		at := subscripts(user)
 		for _, a := range user.AccessesTo(w.variable) {
-			a.Array = array
-			a.Subscripts = slices.Clone(at)
-			a.Relation = iset.MapFromPwAffs(user.Domain.Space(), array.Name, at...)
+			a.moveTo(array, slices.Clone(at))
 		}
 		w.users[i] = user
 		w.model.Stmts[slices.Index(w.model.Stmts, old)] = user

@@ -54,9 +54,7 @@ func (w *web) privatizeArray(p schedule.Private) error {
 
 // moveInto makes an access go to its iteration's copy.
 func (w *web) moveInto(temp *Array, a *Access) {
-	a.Array = temp
-	a.Subscripts = slices.Concat(w.counters(a.Stmt)[w.loops-temp.Counters():], a.Subscripts)
-	a.Relation = iset.MapFromPwAffs(a.Stmt.Domain.Space(), temp.Name, a.Subscripts...)
+	a.moveTo(temp, slices.Concat(w.counters(a.Stmt)[w.loops-temp.Counters():], a.Subscripts))
 }
 
 // checkFilled makes sure that an access, if it reads, finds only what its own iteration has written.

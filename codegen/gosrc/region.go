@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/codegen/internal/prepare"
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/analysis/loops"
@@ -95,10 +96,10 @@ func (r *regionFinder) group() {
 			preds = slices.DeleteFunc(slices.Clone(preds), l.Contains)
 		}
 		group := r.commonGroup(preds)
-		if group == nil || r.forest.IsHeader(b) && sizes[group]+size(blocks) > maxRegionSize && isSealed(r.forest.Of(b)) {
+		if group == nil || r.forest.IsHeader(b) && sizes[group]+irquery.Size(blocks) > maxRegionSize && isSealed(r.forest.Of(b)) {
 			group = b
 		}
-		sizes[group] += size(blocks)
+		sizes[group] += irquery.Size(blocks)
 		for _, member := range blocks {
 			r.groups[member] = group
 		}
@@ -118,7 +119,7 @@ func (r *regionFinder) fits(l *loops.Loop) bool {
 	if slices.ContainsFunc(l.Blocks(), func(b *ir.Block) bool { return r.inGo[b] }) {
 		return false
 	}
-	return len(l.Children) == 0 || size(l.Blocks()) <= maxRegionSize || !isSealed(l)
+	return len(l.Children) == 0 || irquery.Size(l.Blocks()) <= maxRegionSize || !isSealed(l)
 }
 
 // isSealed reports whether no vector enters l.
@@ -126,15 +127,6 @@ func isSealed(l *loops.Loop) bool {
 	return !slices.ContainsFunc(l.Blocks(), func(b *ir.Block) bool {
 		return slices.ContainsFunc(tiedBlocks(b), func(tied *ir.Block) bool { return !l.Contains(tied) })
 	})
-}
-
-func size(blocks []*ir.Block) (instrs int) {
-	for _, b := range blocks {
-		for range b.Instrs() {
-			instrs++
-		}
-	}
-	return instrs
 }
 
 // giveUpPartedVectors leaves to Go the blocks between which a vector would enter or leave assembly. It reports whether

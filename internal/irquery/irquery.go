@@ -45,3 +45,13 @@ func Boundary(blocks []*ir.Block) (inputs []ir.Value, outputs []*ir.Instr) {
 	}
 	return inputs, outputs
 }
+
+// Size counts the instructions of some blocks.
+func Size(blocks []*ir.Block) (instrs int) {
+	for _, b := range blocks {
+		for range b.Instrs() {
+			instrs++
+		}
+	}
+	return instrs
+}

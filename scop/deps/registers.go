@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
 	"github.com/facet/facet/scop/iset"
@@ -52,7 +53,7 @@ func (s *Set) checkEdges(b *iset.Budget, tree *schedule.Tree, stmt string, depth
 	if err == nil {
 		err = s.checkOrder(b, byRows, reorderReductions)
 	}
-	if err != nil && !errors.Is(err, iset.ErrBudget) && !errors.Is(err, iset.ErrOverflow) {
+	if err != nil && !budget.IsLimit(err) {
 		return fmt.Errorf("%w: the rows of %s cannot run one after another: %w", ErrRegisterTile, stmt, err)
 	}
 	return err

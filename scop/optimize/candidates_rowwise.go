@@ -3,7 +3,6 @@ package optimize
 import (
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/internal/motion"
@@ -161,10 +160,10 @@ func (r *rowwise) jams() []jam {
 	}
 	x := r.innerAxis()
 	y := r.rowAxis()
-	staggered := sync.OnceValue(func() bool { return r.carries(r.within(r.site.edges, without(r.axes, x, y)...), r.axes[y]) })
 	if busy := s.scalarCycles(r.direction(s, x)); len(r.stmts) == 1 && s.body.latency > busy && len(s.body.guards) == 0 {
+		staggered := r.carries(r.within(r.site.edges, without(r.axes, x, y)...), r.axes[y])
 		// Twice the rows that would just fill the wait leave the processor some choice.
-		j := jam{inFlight: min(2*int(math.Ceil(s.body.latency/busy)), maxRowsInFlight), staggered: staggered(), lanes: 1}
+		j := jam{inFlight: min(2*int(math.Ceil(s.body.latency/busy)), maxRowsInFlight), staggered: staggered, lanes: 1}
 		j.held = !j.staggered && r.canHold(s, []axis{r.axes[x]}, y)
 		list = append(list, j)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/facet/facet/internal/bail"
+	"github.com/facet/facet/internal/budget"
 	"github.com/facet/facet/ir/target"
 	"github.com/facet/facet/scop"
 	"github.com/facet/facet/scop/deps"
@@ -116,25 +117,25 @@ func planDense(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error) {
 	return bestPlan(b, opened, opts)
 }
 
+// A challenger returns a plan that beats the rival, which may be nil, or else nil.
+type challenger func(b *iset.Budget, s *scop.Scop, opts Options, rival *Result) (*Result, error)
+
 // bestPlan returns the best of the scheduler's plan, one with private workspaces, and one in lockstep.
 func bestPlan(b *iset.Budget, s *scop.Scop, opts Options) (*Result, error) {
 	scheduled, err := reshapeAndPlan(b, s, opts)
 	if _, declined := errors.AsType[*Declined](err); err != nil && !declined {
 		return nil, err
 	}
-	if private, failure := planWithWorkspaces(b, s, opts, scheduled); failure != nil && !isLimit(failure) {
-		return nil, failure
-	} else if failure == nil && private != nil {
-		scheduled, err = private, nil
-	}
-	switch inLockstep, failure := planLockstep(b, s, opts, scheduled); {
-	case failure != nil && !isLimit(failure):
-		return nil, failure
-	case failure == nil && inLockstep != nil:
-		return inLockstep, nil
+	for _, challenge := range []challenger{planWithWorkspaces, planLockstep} {
+		switch better, failure := challenge(b, s, opts, scheduled); {
+		case failure != nil && !budget.IsLimit(failure):
+			return nil, failure
+		case failure == nil && better != nil:
+			scheduled, err = better, nil
+		}
 	}
 	if scheduled == nil && opts.General != nil {
-		if asWritten, failure := planAsWritten(b, s, opts); asWritten != nil || failure != nil && !isLimit(failure) {
+		if asWritten, failure := planAsWritten(b, s, opts); asWritten != nil || failure != nil && !budget.IsLimit(failure) {
 			return asWritten, failure
 		}
 	}
@@ -191,7 +192,7 @@ func plan(b *iset.Budget, s *scop.Scop, opts Options) (_ *Result, err error) {
 // checkOwn is the last check of a tree that the planner has made.
 func checkOwn(b *iset.Budget, graph *deps.Set, tree *schedule.Tree) error {
 	err := graph.Check(b, tree)
-	if err != nil && !isLimit(err) {
+	if err != nil && !budget.IsLimit(err) {
 		return fmt.Errorf("%w: %w", ErrIllegal, err)
 	}
 	return err
@@ -201,14 +202,9 @@ func checkOwn(b *iset.Budget, graph *deps.Set, tree *schedule.Tree) error {
 // which is a fault of facet's.
 var ErrIllegal = errors.New("the optimizer's schedule is not legal")
 
-// isLimit reports whether err says that a question was too hard, rather than that the answer is no.
-func isLimit(err error) bool {
-	return errors.Is(err, iset.ErrBudget) || errors.Is(err, iset.ErrOverflow)
-}
-
 // allowed reports whether a check passed, and gives up if it could not be made.
 func allowed(err error) bool {
-	if isLimit(err) {
+	if budget.IsLimit(err) {
 		bail.Out(err)
 	}
 	return err == nil

@@ -19,15 +19,16 @@ const maxSweptOps = 120
 
 // mainsKeepPace reports whether the main statements are few, and differ along each loop by no more than a constant delay.
 func (r *rowwise) mainsKeepPace() bool {
-	first := r.main()[0]
+	mains := r.main()
+	first := mains[0]
 	ops := 0
-	for _, s := range r.main() {
+	for _, s := range mains {
 		ops += len(s.Body)
 		if slices.ContainsFunc(slices.Concat(r.outer, r.axes), func(a axis) bool { return !slices.Equal(a[s][1:], a[first][1:]) }) {
 			return false
 		}
 	}
-	return len(r.main()) == 1 || ops <= maxSweptOps
+	return len(mains) == 1 || ops <= maxSweptOps
 }
 
 // sweptJam returns the jam with rows in lanes, if they can run so.
@@ -54,7 +55,8 @@ func (r *rowwise) stepAcross(j jam) motion.Direction {
 
 // sweep describes the main statements with their rows in lanes, in the iterators of the first.
 func (r *rowwise) sweep(j jam) simd.Sweep {
-	first := r.main()[0]
+	mains := r.main()
+	first := mains[0]
 	fixed := make([]int64, len(r.scop.Params))
 	subscripts := map[*scop.Op][][]int64{}
 	sweep := simd.Sweep{
@@ -62,28 +64,28 @@ func (r *rowwise) sweep(j jam) simd.Sweep {
 		Along: slices.Concat(fixed, r.direction(first, r.innerAxis())), Across: slices.Concat(fixed, r.stepAcross(j)),
 	}
 	for _, s := range r.under(r.child) {
-		if !slices.Contains(r.main(), s) {
+		if !slices.Contains(mains, s) {
 			continue
 		}
 		sweep.Body = append(sweep.Body, s.Body...)
 		for _, a := range s.accesses {
 			for _, row := range a.Rows {
-				subscripts[a.Op] = append(subscripts[a.Op], r.besideFirst(s, row))
+				subscripts[a.Op] = append(subscripts[a.Op], r.beside(first, s, row))
 			}
 		}
 	}
 	return sweep
 }
 
-// besideFirst moves a subscript of s, which may be nil, to the instance that runs together with the first main statement's.
-func (r *rowwise) besideFirst(s *stmt, row []int64) []int64 {
+// beside moves a subscript of s, which may be nil, to the instance that runs together with that of first.
+func (r *rowwise) beside(first, s *stmt, row []int64) []int64 {
 	if row == nil {
 		return nil
 	}
 	moved := slices.Clone(row)
 	steps := r.allSteps(s)
 	for i, a := range slices.Concat(r.outer, r.axes) {
-		moved[0] += (a[r.main()[0]][0] - a[s][0]) * steps[i].Step(row[1+len(r.scop.Params):])
+		moved[0] += (a[first][0] - a[s][0]) * steps[i].Step(row[1+len(r.scop.Params):])
 	}
 	return moved
 }
@@ -94,7 +96,8 @@ const sharedLoopLoss = 1.4
 // sweepCycles prices rows in lanes. The corners of each group, and the rows that fill none, run one row after another.
 func (r *rowwise) sweepCycles() *formula.Expr {
 	const plainSteps = 4 // to start from, and after the last block
-	s := r.main()[0]
+	mains := r.main()
+	s := mains[0]
 	along, across := r.direction(s, r.innerAxis()), r.direction(s, r.rowAxis())
 	rows := float64(r.inFlight)
 	// Each row starts so many steps after the one above, and a slanted bound may take as many again.
@@ -106,18 +109,18 @@ func (r *rowwise) sweepCycles() *formula.Expr {
 
 	var alone, latency float64
 	for _, other := range r.stmts {
-		if slices.Contains(r.main(), other) {
-			alone += max(other.loopCycles(along, len(r.main())), other.busy)
+		if slices.Contains(mains, other) {
+			alone += max(other.loopCycles(along, len(mains)), other.busy)
 			latency = max(latency, r.sourceLatency(other))
 		} else {
 			cycles = cycles.Plus(other.instances().Scale(other.scalarCycles(nil) + other.body.newRun))
 		}
 	}
-	if len(r.main()) > 1 {
+	if len(mains) > 1 {
 		alone *= sharedLoopLoss
 	}
 	edges := s.instances().Minus(steps.Scale(rows)).Scale(scalarLoss * max(alone, latency))
-	return cycles.Plus(edges, s.across(along).Times(blocks).Scale(2*(s.body.edgeRun+s.body.newRun)*float64(len(r.main()))))
+	return cycles.Plus(edges, s.across(along).Times(blocks).Scale(2*(s.body.edgeRun+s.body.newRun)*float64(len(mains))))
 }
 
 // sweepStep is the cycles of one step of all rows.

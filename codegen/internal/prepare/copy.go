@@ -2,6 +2,7 @@
 package prepare
 
 import (
+	"github.com/facet/facet/internal/irquery"
 	"github.com/facet/facet/ir"
 	"github.com/facet/facet/ir/analysis/dom"
 	"github.com/facet/facet/ir/intrinsic"
@@ -15,11 +16,7 @@ func WorkingCopy(f *ir.Func) (clone *ir.Func, originals map[ir.Value]ir.Value) {
 	clone = m.NewFunc(f.Name(), f.Sig())
 	originals = map[ir.Value]ir.Value{}
 	entry := clone.NewBlock("entry")
-	size := 0
-	for range f.Instrs() {
-		size++
-	}
-	mapping := ir.CloneMap{Values: make(map[ir.Value]ir.Value, size)}
+	mapping := ir.CloneMap{Values: make(map[ir.Value]ir.Value, irquery.Size(f.Blocks()))}
 	for i, p := range f.Params {
 		mapping.Set(p, clone.Params[i])
 	}
